@@ -1,0 +1,1 @@
+"""The audit itself: no terminal code and no SQL."""

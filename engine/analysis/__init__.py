@@ -1,0 +1,1 @@
+"""Statistics as pure functions: data frames in, data frames out."""

@@ -1,0 +1,63 @@
+"""The frame that every analysis takes: one row for each photo that a provider was asked about.
+
+The index is the photo's id. Columns:
+
+    subject                      integer code; a photo without a subject has a code of its own
+    age_low, age_high            the true age, equal when it is exact
+    age                          the exact age, NaN for a range
+    group                        ordered category: the whole year as an int, or a range such as "3-9"
+    estimate                     NaN where the provider gave none
+    estimate_low, estimate_high  the provider's own range, NaN where it gives none
+    error                        estimate minus age, NaN for a range
+    absolute                     the distance from the estimate to the age or its range
+
+Every column with a dot in its name is an attribute: float64 for numbers and for flags (0 or 1), or
+a category of strings.
+"""
+
+import numpy as np
+import pandas as pd
+
+OLDEST = 120
+"""The highest age that a label may give, and the upper end of an open range such as "70+"."""
+
+
+def age_groups(low: pd.Series, high: pd.Series) -> pd.Series:
+    """Group exact ages by whole year, rounded down. A range is a group of its own."""
+    exact = low == high
+    start = np.floor(low)
+    end = np.floor(high).where(~exact, start)
+    codes, keys = pd.factorize(start * 1000 + end, sort=True)
+    names = [_group_name(*divmod(int(key), 1000)) for key in keys]
+    groups = pd.Categorical.from_codes(codes, pd.Index(names, dtype=object), ordered=True)
+    return pd.Series(groups, index=low.index)
+
+
+def _group_name(start: int, end: int) -> int | str:
+    if start == end:
+        return start
+    return f"{start}+" if end == OLDEST else f"{start}-{end}"
+
+
+def with_errors(frame: pd.DataFrame) -> pd.DataFrame:
+    """Derive the rest of a cases frame from `subject`, `age_low`, `age_high` and `estimate`."""
+    low, high, estimate = frame["age_low"], frame["age_high"], frame["estimate"]
+    age = low.where(low == high)
+    return frame.assign(
+        age=age,
+        group=age_groups(low, high),
+        estimate_low=frame.get("estimate_low", np.nan),
+        estimate_high=frame.get("estimate_high", np.nan),
+        error=estimate - age,
+        absolute=np.maximum(np.maximum(low - estimate, estimate - high), 0.0),
+    )
+
+
+def answered(cases: pd.DataFrame) -> pd.DataFrame:
+    """The cases that have an estimate."""
+    known = cases["estimate"].notna()
+    return cases if known.all() else cases[known]
+
+
+def attribute_names(cases: pd.DataFrame) -> list[str]:
+    return [name for name in cases.columns if "." in name]

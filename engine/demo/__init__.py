@@ -1,0 +1,1 @@
+"""A drawn cohort and two small estimators to audit on it."""

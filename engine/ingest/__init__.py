@@ -1,0 +1,1 @@
+"""Turn folders, label tables and dataset layouts into labelled photos."""

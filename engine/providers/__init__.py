@@ -1,0 +1,1 @@
+"""Everything that returns an age for a photo."""

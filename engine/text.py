@@ -1,0 +1,16 @@
+"""The one gate for outside text: file names, labels and other programs' messages."""
+
+import re
+
+# Control characters, direction overrides, and the surrogates that stand for bytes that are not UTF-8.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """Spell out whatever could steer a terminal or break SQLite, such as ESC as `\\x1b`."""
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), str(text))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """A number with its noun: `1 photo`, `1,200 photos`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

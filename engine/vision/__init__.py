@@ -1,0 +1,1 @@
+"""Decode a photo, find its face and measure it."""

@@ -1,0 +1,48 @@
+"""Fixtures for every test: seeded properties, no cloud identity, and no socket beyond loopback."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support import loopback
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+loopback.confine()
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True)
+def no_outside_connection():
+    yield
+    attempts = loopback.refused[:]
+    loopback.refused.clear()
+    assert not attempts, f"the test reached beyond loopback: {attempts}"
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The public research data, which is not part of the project."""
+    if not DATA.is_dir():
+        pytest.skip("the research data is not at ../shared/data")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def models():
+    """The folder with both model files, which `make test` fills."""
+    folder = Path(os.environ["AGEAUDIT_MODELS"])
+    if len(list(folder.glob("*.onnx")) + list(folder.glob("*.dat"))) < 2:
+        pytest.skip("the model files are not installed; `make test` fetches them")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def program():
+    """The installed command, for tests that need a process of their own."""
+    return shutil.which("ageaudit", path=Path(sys.executable).parent)

@@ -1,0 +1,1 @@
+"""The two front ends: headless commands and the Textual app."""
