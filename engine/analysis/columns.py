@@ -1,0 +1,90 @@
+"""Attributes as numbers: a category becomes a 0/1 column for each level, named `attribute=level`."""
+
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from ageaudit.engine.analysis.cases import attribute_names
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.text import printable
+
+MOST_LEVELS = 24
+"""Only a category's commonest levels get a column, so that free text cannot make thousands."""
+
+
+def is_category(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.CategoricalDtype)
+
+
+def column_names(cases: pd.DataFrame) -> list[str]:
+    """The names of `expand`'s columns, for callers that take them a few at a time with `column`."""
+    attributes = attribute_names(cases)
+    names = []
+    for attribute in attributes:
+        if is_category(cases[attribute]):
+            named = (f"{attribute}={level}" for level in _levels(cases[attribute]))
+            names += [name for name in named if source_of(name, attributes) == attribute]
+        else:
+            names.append(attribute)
+    return names
+
+
+def _levels(values: pd.Series) -> list[str]:
+    counts = values.value_counts(sort=False)
+    counts = counts[counts > 0].rename(index=str)
+    commonest = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:MOST_LEVELS]
+    levels = sorted(str(level) for level, _ in commonest)
+    # Two levels mirror each other. The later name is kept, which reads well for no/yes and false/true.
+    return levels[1:] if len(levels) == 2 else levels
+
+
+def expand(cases: pd.DataFrame) -> pd.DataFrame:
+    """Every attribute as float columns, NaN where it is missing. Numbers and flags are not copied."""
+    columns = {name: column(cases, name) for name in column_names(cases)}
+    return pd.DataFrame(columns, index=cases.index, copy=False)
+
+
+def column(cases: pd.DataFrame, name: str) -> pd.Series:
+    """One float column: a number, a flag, or any level of a category as `attribute=level`."""
+    attribute = source_of(name, attribute_names(cases))
+    values = cases[attribute]
+    if not is_category(values):
+        if name != attribute:
+            raise AuditError(f"{printable(attribute)} is a number and has no levels.", "Name it without `=`.")
+        return values
+    levels = values.cat.categories
+    level = name[len(attribute) + 1 :]
+    if level not in levels:
+        choices = [f"{attribute}={level}" for level in levels]
+        if name == attribute:
+            raise AuditError(f"{printable(name)} is a category: name a level.", _listed(choices))
+        raise unknown("level", name, choices)
+    codes = values.cat.codes.to_numpy()
+    flags = np.where(codes < 0, np.nan, codes == levels.get_loc(level))
+    return pd.Series(flags, index=cases.index, name=name, copy=False)
+
+
+def source_of(name: str, attributes: Collection[str]) -> str:
+    """The attribute behind a column's name. Attributes and levels may both hold `=`: the longest wins."""
+    for end in range(len(name), 0, -1):
+        if name[end : end + 1] in ("", "=") and name[:end] in attributes:
+            return name[:end]
+    raise unknown("attribute", name, attributes)
+
+
+def unknown(noun: str, name: str, choices: Iterable[str]) -> AuditError:
+    """The error for a name that is not among the choices, pointing to the nearest ones."""
+    choices = list(choices)
+    holding = [choice for choice in choices if name and name.casefold() in choice.casefold()]
+    near = holding[:3] or get_close_matches(name, choices)
+    hint = f"Did you mean {' or '.join(map(printable, near))}?" if near else _listed(choices)
+    return AuditError(f"There is no {noun} '{printable(name)}'.", hint)
+
+
+def _listed(choices: list[str], most: int = 12) -> str:
+    if not choices:
+        return "These photos have none."
+    more = f" and {len(choices) - most:,} more" if len(choices) > most else ""
+    return f"Choose from {', '.join(map(printable, choices[:most]))}{more}."
