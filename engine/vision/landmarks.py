@@ -1,0 +1,86 @@
+"""Places the 68 landmarks, and cuts out the head at the one scale at which every face is measured."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ageaudit.engine.vision.decode import Picture
+from ageaudit.engine.vision.detect import working_copy
+from ageaudit.engine.vision.detectors import Face
+from ageaudit.engine.vision.geometry import roll_of
+from ageaudit.engine.vision.raster import Array, grey_of, resized, rotation, warped
+from ageaudit.engine.vision.shape import FEATURES, MEAN_FACE
+
+FACE_WIDTH = 112
+HEAD_REACH = 0.65
+"""How far the cut-out goes from the face's centre, in face widths."""
+MAX_TILT = 12
+"""The degrees of roll beyond which the landmark model's fit is worth repeating on a straighter face."""
+
+
+@dataclass(frozen=True)
+class Head:
+    """The face and a little around it, scaled so that the face is `FACE_WIDTH` wide.
+
+    The pixels are not turned upright, since that would smooth away noise in tilted faces only.
+    """
+
+    rgb: Array
+    points: Array
+    width: float
+    """The face's width in the original."""
+
+
+def cut_head(picture: Picture, face: Face, model: Path | None) -> Head:
+    longest = max(picture.size)
+    pixels = working_copy(picture, FACE_WIDTH * longest / face.width)
+    scale = max(pixels.shape[:2]) / longest
+    face = replace(face, x=face.x * scale, y=face.y * scale, width=face.width * scale)
+    if model:
+        points = _fit(pixels, face, model)
+        if abs(math.remainder(roll_of(points) - face.roll, 360)) > MAX_TILT:
+            points = _fit(pixels, replace(face, roll=roll_of(points)), model)
+    else:
+        points = MEAN_FACE[:, :2] @ rotation(face.roll).T * face.width + (face.x, face.y)
+
+    # The landmarks give a steadier size than a detector's box, which comes in steps.
+    width = _spread(points) / _MEAN_SPREAD
+    centre = (points.min(axis=0) + points.max(axis=0)) / 2
+    limit = np.array(pixels.shape[1::-1])
+    low = np.clip(np.rint(centre - HEAD_REACH * width), 0, limit - 1).astype(int)
+    high = np.clip(np.rint(centre + HEAD_REACH * width), low + 1, limit).astype(int)
+    rgb = resized(pixels[low[1] : high[1], low[0] : high[0]], FACE_WIDTH / width)
+    return Head(rgb, (points - low + 0.5) * FACE_WIDTH / width - 0.5, width / scale)
+
+
+def _spread(points: Array) -> float:
+    features = points[FEATURES]
+    return float(np.linalg.norm(features - features.mean(axis=0)))
+
+
+_MEAN_SPREAD = _spread(MEAN_FACE[:, :2])
+
+
+def _fit(pixels: Array, face: Face, model: Path) -> Array:
+    import dlib
+
+    # The model expects an upright face, and answers in whole pixels, so it is shown a large one.
+    width, margin = 160, 32
+    side = width + 2 * margin
+    matrix = rotation(face.roll) * face.width / width
+    to_source = np.column_stack([matrix, (face.x, face.y) - matrix @ (side / 2, side / 2)])
+    upright = grey_of(warped(pixels, to_source, (side, side)))
+    shape = _predictor(model)(upright, dlib.rectangle(margin, margin, margin + width, margin + width))
+    points: Array = np.array([(point.x, point.y, 1) for point in shape.parts()]) @ to_source.T
+    return points
+
+
+@cache
+def _predictor(model: Path) -> Any:
+    import dlib
+
+    return dlib.shape_predictor(str(model))

@@ -1,0 +1,19 @@
+"""What measuring one picture gives."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ageaudit.engine.attributes import Value
+from ageaudit.engine.providers.protocol import Box
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """Every attribute in the catalogue is in either `values` or `missing`, which gives the reason."""
+
+    outcome: Literal["ok", "no_face", "many_faces"]
+    reason: str | None
+    box: Box | None
+    """The largest face, also when there are many."""
+    values: dict[str, Value]
+    missing: dict[str, str]

@@ -1,0 +1,142 @@
+"""The two optional model files: where they are looked for, and how they get there."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.vision.catalogue import RECIPE
+
+SYSTEM_FOLDER = Path("/usr/share/dlib")
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    name: str
+    purpose: str
+    licence: str
+    without: str
+    sha256: str
+    url: str
+
+
+YUNET = ModelFile(
+    name="face_detection_yunet_2023mar.onnx",
+    purpose="finds faces (YuNet)",
+    licence="MIT",
+    without="dlib's HOG detector is used, which misses more faces, and dark-skinned ones most",
+    sha256="8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+    url="https://huggingface.co/opencv/face_detection_yunet/resolve/"
+    "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310/face_detection_yunet_2023mar.onnx",
+)
+LANDMARKS = ModelFile(
+    name="shape_predictor_68_face_landmarks.dat",
+    purpose="places 68 points on a face (dlib)",
+    licence="its training set, iBUG 300-W, bars commercial use",
+    without="a mean face shape is used, and pose, eyes and mouth are not measured",
+    sha256="fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f",
+    url="https://dlib.net/files/shape_predictor_68_face_landmarks.dat.bz2",
+)
+MODEL_FILES = (YUNET, LANDMARKS)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The model files that measuring uses."""
+
+    yunet: Path | None
+    landmarks: Path | None
+
+    def record(self) -> dict[str, str]:
+        """What a study stores, so that it never mixes the measures of two set-ups."""
+        return {
+            "detector": f"yunet:{YUNET.sha256}" if self.yunet else "hog",
+            "landmarks": f"dlib68:{LANDMARKS.sha256}" if self.landmarks else "mean",
+            "recipe": RECIPE,
+        }
+
+
+def find_setup(folder: Path | None) -> Setup:
+    """The best set-up that the files at hand allow."""
+    return Setup(yunet=locate(YUNET, folder), landmarks=locate(LANDMARKS, folder))
+
+
+def locate(model: ModelFile, folder: Path | None) -> Path | None:
+    """The checked file: in `folder` if one is given, else in the user's cache or the system's folder."""
+    for place in [folder] if folder else [_cache(), SYSTEM_FOLDER]:
+        path = place / model.name
+        if os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on a folder that we may not enter)
+            if _sha256(path) != model.sha256:
+                raise AuditError(
+                    f"{path} is not the expected model file: its SHA-256 differs.",
+                    "Replace it with `ageaudit models fetch` or `ageaudit models add FILE`.",
+                )
+            return path.absolute()
+    return None
+
+
+def fetch(model: ModelFile, folder: Path | None) -> Path:
+    """Download the file, unless a good copy is already where it would go."""
+    import pooch
+
+    target = (folder or _cache()) / model.name
+    if target.is_file() and _sha256(target) == model.sha256:
+        return target
+    pooch.get_logger().setLevel("ERROR")
+    hint = f"Get {model.url} another way, then run `ageaudit models add FILE`."
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            download = pooch.retrieve(
+                model.url,
+                known_hash=None,  # The hash is that of the unpacked file, and is checked below.
+                path=scratch,
+                processor=pooch.Decompress("bzip2") if model.url.endswith(".bz2") else None,
+            )
+        except (OSError, EOFError) as error:
+            status = getattr(getattr(error, "response", None), "status_code", None)
+            cause = f"the server answered {status}" if status else type(error).__name__
+            raise AuditError(f"Could not download {model.name} ({cause}).", hint) from None
+        if _sha256(Path(download)) != model.sha256:
+            raise AuditError(f"The download of {model.name} has the wrong SHA-256.", hint)
+        return _install(Path(download), target)
+
+
+def add(path: Path, folder: Path | None) -> Path:
+    """Copy in a model file that came another way. It is recognised by its contents."""
+    digest = _sha256(path)
+    for model in MODEL_FILES:
+        if model.sha256 == digest:
+            return _install(path, (folder or _cache()) / model.name)
+    raise AuditError(
+        f"{path} is not one of the model files: its SHA-256 matches neither.",
+        f"They are {YUNET.name} and {LANDMARKS.name}. Unpack a .bz2 first.",
+    )
+
+
+def _cache() -> Path:
+    return platformdirs.user_cache_path("ageaudit") / "models"
+
+
+def _sha256(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise AuditError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _install(source: Path, target: Path) -> Path:
+    """Copy, then rename, so that nobody ever finds half a file."""
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+            return shutil.copyfile(source, Path(scratch) / target.name).replace(target)
+    except OSError as error:
+        raise AuditError(
+            f"Cannot write to {target.parent}: {error.strerror}.", "Name another folder with --models."
+        ) from None

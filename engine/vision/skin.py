@@ -1,0 +1,105 @@
+"""Skin tone: the paper's SSD, FCE and von Luschan tile, and the apparent tone of cheeks and nose."""
+
+import math
+
+import cv2
+import numpy as np
+
+from ageaudit.engine.attributes import Value
+from ageaudit.engine.vision.landmarks import Head
+from ageaudit.engine.vision.raster import Array, grey_of, hull_mask, inside
+
+
+def _lab(colours: Array) -> Array:
+    return cv2.cvtColor(np.asarray(colours, np.float32).reshape(1, -1, 3) / 255, cv2.COLOR_RGB2Lab)[0]
+
+
+def _chart(tiles: str) -> Array:
+    return _lab(np.frombuffer(bytes.fromhex(tiles), np.uint8))
+
+
+VON_LUSCHAN = _chart("""
+    f4f2f5 ecebe9 faf9f7 fdfbe6 fdf6e6 fef7e5 faf0ef f3eae5 f4f1ea fbfcf4 fcf8ed fef6e1
+    fff9e1 fff9e1 f1e7c3 efe2ad e0d293 f2e297 ebd69f ebd985 e3c467 e1c16a dfc17b deb877
+    c7a464 bc9762 9c6b43 8e583e 794d30 643116 653020 603121 573229 402015 312529 1b1c2e
+""")
+VON_LUSCHAN_GROUPS = ((1, 5), (6, 10), (11, 15), (16, 21), (22, 28), (29, 36))
+MONK = _chart("f6ede4 f3e7db f7ead0 eadaba d7bd96 a07e56 825c43 604134 3a312a 292420")
+
+
+def ssd(rgb: Array) -> dict[str, Value]:
+    """The mean of the pixels that are on Otsu's brighter side and pass a fixed colour gate."""
+    _, keep = cv2.threshold(grey_of(rgb), 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
+    keep &= cv2.inRange(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb), (0, 140, 90), (255, 170, 120))
+    keep &= cv2.inRange(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV), (0, 0, 0), (170, 255, 255))
+    return _channels("skin.ssd", cv2.mean(rgb, keep)[:3]) if cv2.countNonZero(keep) else {}
+
+
+def skin(head: Head) -> dict[str, Value]:
+    """FCE with its von Luschan tile, and the apparent tone."""
+    values: dict[str, Value] = {}
+    face = inside(head.rgb, hull_mask(head.points, head.rgb.shape))
+    if face.size:
+        colour = dominant_colour(face)
+        tile = _nearest(VON_LUSCHAN, _lab(colour)[0])
+        group = next(f"{first}-{last}" for first, last in VON_LUSCHAN_GROUPS if tile <= last)
+        values |= _channels("skin.fce", colour.tolist())
+        values |= {"skin.von_luschan": float(tile), "skin.von_luschan_group": group}
+    cheeks = inside(head.rgb, hull_mask(_cheeks_and_nose(head.points), head.rgb.shape))
+    if cheeks.size:
+        # The median passes over highlights, nostrils and the rims of glasses.
+        tone = np.sort(_lab(cheeks).T)[:, len(cheeks) // 2]
+        lightness, a, b = tone.tolist()
+        values |= {
+            "skin.lightness": lightness,
+            "skin.hue": math.degrees(math.atan2(b, a)),
+            # A bluish cast would flip the angle's sign, and make light skin read as the darkest.
+            "skin.ita": math.degrees(math.atan2(lightness - 50, max(b, 0))),
+            "skin.monk": float(_nearest(MONK, tone)),
+        }
+    return values
+
+
+def dominant_colour(colours: Array) -> Array:
+    """The heaviest of three k-means clusters, started from the darkest, middle and lightest thirds.
+
+    Clustering a histogram's few hundred filled cells costs a fraction of clustering the pixels.
+    """
+    channels = np.ascontiguousarray(colours.T)
+    red, green, blue = (channels >> 3).astype(np.intp)
+    cell_of = red << 10 | green << 5 | blue
+    counts = np.bincount(cell_of)
+    filled = np.flatnonzero(counts > 0)
+    counts[filled], weights = np.arange(filled.size), counts[filled]
+    cell_of = counts[cell_of]
+    totals = np.stack([*(np.bincount(cell_of, channel) for channel in channels), weights], axis=1)
+    cells = totals / totals[:, 3:]
+
+    order = cells.sum(axis=1).argsort(kind="stable")
+    cluster_of = np.empty(filled.size, np.intp)
+    cluster_of[order] = (weights[order].cumsum() - weights[order] / 2) * 3 // len(colours)
+    members = np.eye(3)
+    for _ in range(100):
+        sums = members.take(cluster_of, axis=1) @ totals
+        centres = sums[:, :3] / np.maximum(sums[:, 3:], 1)
+        nearest = (cells[:, :3] @ centres.T - (centres * centres).sum(axis=1) / 2).argmax(axis=1)
+        if nearest.tobytes() == cluster_of.tobytes():
+            break
+        cluster_of = nearest
+    heaviest: Array = centres[sums[:, 3].argmax()]
+    return heaviest
+
+
+def _cheeks_and_nose(points: Array) -> Array:
+    """A band across the face from under the eyes to the nose's base, well inside the jaw line."""
+    under_eyes = 0.7 * points[[36, 45]] + 0.3 * points[[4, 12]]
+    beside_nose = 0.55 * points[[2, 14]] + 0.45 * points[[31, 35]]
+    return np.concatenate([under_eyes, beside_nose])
+
+
+def _nearest(chart: Array, lab: Array) -> int:
+    return int(((chart - lab) ** 2).sum(axis=1).argmin()) + 1
+
+
+def _channels(name: str, colour: list[float] | tuple[float, ...]) -> dict[str, Value]:
+    return dict(zip((f"{name}_red", f"{name}_green", f"{name}_blue"), colour, strict=True))
