@@ -1,0 +1,128 @@
+"""One request to Azure Face through its SDK, and what each way of failing means."""
+
+import os
+import re
+import threading
+from typing import Any
+
+from azure.ai.vision.face import FaceClient
+from azure.core.credentials import AzureKeyCredential
+from azure.core.pipeline.transport import RequestsTransport
+from requests import Session
+from requests.adapters import HTTPAdapter
+
+from ageaudit.engine.errors import AuditError, JobStopped
+from ageaudit.engine.providers.cloud import parsing, service
+from ageaudit.engine.providers.cloud.azure import AZURE, TITLE, error_code
+from ageaudit.engine.providers.cloud.secrecy import check_key, endpoint_host, quoted, without_keys
+from ageaudit.engine.providers.cloud.service import Refused, Reply, Tell, Throttled, TryAgain
+
+OPEN = ("accessories", "blur", "exposure", "glasses", "headPose", "noise", "occlusion")
+APPROVED = (*OPEN, "age", "facialHair", "hair", "makeup", "smile")
+BAD_PICTURES = ("InvalidImage", "InvalidImageSize")
+LONGEST_PAUSE = 120  # The free tier's limit is by the minute; a longer wait means that a quota is spent.
+PORTAL = "Copy AZURE_FACE_ENDPOINT and AZURE_FACE_KEY from the Face resource's page 'Keys and Endpoint'."
+NOT_APPROVED = (
+    "Azure Face refused age, smile, hair and makeup, which need Microsoft's approval, so it gives no "
+    "estimates. Its other attributes are still collected, and can explain other providers' errors. "
+    "Once the account is approved, ask again under a new name: --provider approved=azure."
+)
+
+
+def destination() -> str:
+    return f"at {_endpoint()[1]}"
+
+
+def _setting(name: str) -> str:
+    if value := os.environ.get(name, "").strip():
+        return value
+    raise AuditError(f"{name} is not set.", PORTAL)
+
+
+def _endpoint() -> tuple[str, str]:
+    """The address for the SDK, which adds the API's own path, and the host to show."""
+    url = _setting("AZURE_FACE_ENDPOINT")
+    host = endpoint_host(url, "AZURE_FACE_ENDPOINT", "https://NAME.cognitiveservices.azure.com")
+    return re.sub(r"(/face/v\d.*|/+)$", "", url), host
+
+
+class Face:
+    def __init__(self, threads: int, tell: Tell) -> None:
+        url, self._host = _endpoint()
+        self._keys = [_setting("AZURE_FACE_KEY")]
+        check_key(self._keys[0], "AZURE_FACE_KEY")
+        self._tell = tell
+        self._attributes: tuple[str, ...] = APPROVED
+        self._narrowing = threading.Lock()
+        session = Session()
+        adapter = HTTPAdapter(pool_maxsize=threads)
+        session.mount("http://", adapter)
+        session.mount("https://", adapter)
+        self._client = FaceClient(
+            url,
+            AzureKeyCredential(self._keys[0]),
+            api_version=AZURE.settings["api_version"],
+            retry_total=0,
+            permit_redirects=False,  # The user agreed to one destination.
+            transport=RequestsTransport(
+                session=session, connection_timeout=service.CONNECT_SECONDS, read_timeout=service.READ_SECONDS
+            ),
+        )
+
+    def send(self, image: bytes) -> Reply:
+        attributes = self._attributes
+        response = self._exchange(image, attributes)
+        body = without_keys(response.content.decode(errors="replace"), self._keys)
+        if response.status_code == 200:
+            return Reply(body, {"endpoint": self._host, "attributes": ",".join(attributes), **AZURE.settings})
+        document = parsing.load(body)
+        if attributes == APPROVED and error_code(document) == "UnsupportedFeature":
+            self._narrow()
+            raise TryAgain("the account is not approved for age")
+        raise self._fault(response.status_code, document, response.headers.get("Retry-After", ""))
+
+    def _exchange(self, image: bytes, attributes: tuple[str, ...]) -> Any:
+        """The response as it came, whether or not the SDK could make sense of it."""
+        responses: list[Any] = []
+        trouble = ""
+        try:
+            self._client.detect(
+                image,
+                detection_model=AZURE.settings["detection_model"],
+                recognition_model="recognition_01",
+                return_face_id=False,
+                return_face_attributes=list(attributes),
+                raw_response_hook=lambda exchange: responses.append(exchange.http_response),
+            )
+        except Exception as error:
+            trouble = quoted(error, self._keys)
+        if not responses:
+            raise TryAgain(trouble)  # Outside the handler, so that no traceback shows the SDK's error.
+        return responses[0]
+
+    def _narrow(self) -> None:
+        with self._narrowing:
+            if self._attributes != OPEN:
+                self._attributes = OPEN
+                self._tell(NOT_APPROVED)
+
+    def _fault(self, status: int, document: parsing.Node, retry_after: str) -> Exception:
+        code, message = error_code(document), document["error.message"].value
+        said = f"{code}: {message}" if code else f"HTTP {status}"
+        reason = f"{TITLE} answered {quoted(said, self._keys)}"
+        pause = int(retry_after) if retry_after.isdecimal() else 0
+        if status in (403, 429) and pause > LONGEST_PAUSE:
+            wait = f"It asks for a wait of {pause / 3600:,.1f} hours. Run again then, or raise the quota."
+            return JobStopped(f"The quota is spent: {reason}.", wait)
+        if status == 429:
+            return Throttled(reason, pause)
+        if status == 408 or status >= 500:
+            return TryAgain(reason)
+        if code in BAD_PICTURES or status == 413:
+            return Refused(reason)
+        if status in (401, 404):
+            return JobStopped(f"{reason}.", PORTAL)
+        return JobStopped(f"{reason}.", "Check the Face resource's quota and network rules, and any proxy.")
+
+    def close(self) -> None:
+        self._client.close()
