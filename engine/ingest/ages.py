@@ -1,0 +1,95 @@
+"""Read ages and age ranges."""
+
+import math
+import re
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ageaudit.engine.analysis.cases import OLDEST
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.ingest.cells import clean, distinct, is_unknown, number, quoted
+
+PER_YEAR = {"y": 1.0, "m": 12.0, "w": 365.25 / 7, "d": 365.25}
+
+_N = r"(\d+(?:[.,]\d+)?)"
+_UNIT = r"(y(?:ears?|rs?|\.?o\.?|/o)?|m(?:onths?|ths?|os?)|w(?:eeks?|ks?)|days?)"
+_WITH_UNIT = re.compile(rf"(.*?) ?{_UNIT}\.?(?: old)?")
+_YEARS_AND_MONTHS = re.compile(r"(\d+) ?y(?:ears?|rs?)?,? ?(?:and )?(\d+) ?m(?:onths?|ths?|os?)?")
+_RANGE = re.compile(rf"{_N} ?(?:[-\u2010-\u2015\u2212]|to|\.\.) ?{_N}|[(\[](\d+), ?(\d+)[)\]]")
+_FROM = re.compile(rf"(?:more than|over|above|>=?|\u2265) ?{_N}|{_N} ?(?:\+|(?:and|or) (?:over|older|above))")
+_UNDER = re.compile(r"(?:less than|under|below|<) ?([1-9]\d*)")
+_UP_TO = re.compile(rf"(?:up to|<=|\u2264) ?{_N}|{_N} (?:and|or) (?:under|younger|below)")
+_MONTH = r"(?:jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+_DATE = re.compile(
+    rf"\d+\.?[-/ ]{_MONTH}(?:[-/ ]\d+)?|{_MONTH}[-/ ]\d+"
+    r"|(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./](?:\d\d){1,2})(?:[ t]0?0:00.*)?"
+)
+
+
+class Age(NamedTuple):
+    age_low: float
+    age_high: float
+    outcome: str
+    reason: str | None
+
+
+def no_age(outcome: str, reason: str) -> Age:
+    return Age(math.nan, math.nan, outcome, reason)
+
+
+def parse_age(text: str, unit: str = "y") -> Age:
+    """One label as an age in years. `unit` is that of a bare number: a key of PER_YEAR."""
+    if is_unknown(text):
+        return no_age("unlabelled", "no age is given")
+    low, high = _bounds(clean(text).casefold().lstrip("'"), unit)
+    if math.isnan(low):
+        return no_age("bad_label", f"{quoted(text)} is not an age")
+    if low < 0:
+        return no_age("bad_label", f"the age {quoted(text)} is negative")
+    if max(low, high) > OLDEST:
+        return no_age("bad_label", f"the age {quoted(text)} is over {OLDEST}")
+    if low > high:
+        return no_age("bad_label", f"the range {quoted(text)} is reversed")
+    return Age(abs(low), abs(high), "ok", None)  # abs, because "-0" is 0
+
+
+def _bounds(text: str, unit: str) -> tuple[float, float]:
+    if match := _YEARS_AND_MONTHS.fullmatch(text):
+        age = number(match[1]) + number(match[2]) / 12
+        return age, age
+    if match := _WITH_UNIT.fullmatch(text):
+        text, unit = match[1], match[2][0]
+
+    def years(match: re.Match[str]) -> list[float]:
+        return [number(group) / PER_YEAR[unit] for group in match.groups() if group]
+
+    if match := _RANGE.fullmatch(text):
+        low, high = years(match)
+        return low, high
+    if match := _FROM.fullmatch(text):
+        return years(match)[0], OLDEST
+    if match := _UP_TO.fullmatch(text):
+        return 0, years(match)[0]
+    if match := _UNDER.fullmatch(text):
+        # Ages count completed units, so "under 18" ends at 17, as "10-17" does.
+        return 0, (number(match[1]) - 1) / PER_YEAR[unit]
+    age = number(text) / PER_YEAR[unit]
+    return age, age
+
+
+def read_ages(column: pd.Series, unit: str = "y") -> pd.DataFrame:
+    """A column of labels as the columns of `Age`."""
+    codes, ages = distinct(column, lambda text: (text, parse_age(text, unit)))
+    for code, (text, age) in enumerate(ages):
+        # Leaving such rows out would drop just the children, whose ranges are the ones that look like dates.
+        if age.outcome == "bad_label" and _DATE.fullmatch(clean(text).casefold()):
+            raise AuditError(
+                f"The age in row {column.index[np.argmax(codes == code)]} is {quoted(text)}: "
+                "a spreadsheet has turned a range, such as 3-9, into a date.",
+                "Use the original file, or format the column as text and type those ages again.",
+            )
+    frame = pd.DataFrame([age for _, age in ages], columns=Age._fields)
+    types = {"age_low": float, "age_high": float, "outcome": object, "reason": object}
+    return frame.astype(types).take(codes).set_axis(column.index)

@@ -1,0 +1,91 @@
+"""Read single cells as people type them: blanks, numbers and words."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ageaudit.engine.text import printable
+
+T = TypeVar("T")
+Floats = NDArray[np.float64]
+
+# Missing in any column. "None" and "unknown" are not here, since they are levels of a category.
+BLANKS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "-", "\u2013", "\u2014"})
+# Missing where a number, a date or a subject is expected.
+UNKNOWNS = BLANKS | {"none", "unknown", "missing", "nil", "nat", "?", ".", "--"}
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
+_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([., '\u2019])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
+
+
+def clean(text: str) -> str:
+    """A cell without stray spaces, and with its accents composed."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+    return " ".join(text.split())
+
+
+def is_unknown(text: str) -> bool:
+    return clean(text).casefold() in UNKNOWNS
+
+
+def quoted(text: str) -> str:
+    """A cell as a message shows it."""
+    text = printable(clean(text))
+    return f"'{text}'" if len(text) <= 80 else f"'{text[:77]}...'"
+
+
+def number(text: str, decimal: str | None = None) -> float:
+    """The number in a cell, or NaN.
+
+    In `1,234` and `1.234` the mark could be either kind: `decimal` says which one is the table's
+    decimal mark. Without it, the mark is taken as decimal, as it must be in an age.
+    """
+    if decimal == "," or not _NUMBER.fullmatch(text):
+        text = clean(text).replace("\u2212", "-").lstrip("'")
+        either = _EITHER.fullmatch(text)
+        grouped = _GROUPED.fullmatch(text)
+        if grouped and not (either and decimal in (None, either[1])):
+            text = f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
+        text = text.replace(",", ".")
+        if not _NUMBER.fullmatch(text):
+            return math.nan
+    value = float(text)
+    return value if math.isfinite(value) else math.nan
+
+
+def could_be_thousands(text: str) -> bool:
+    return _EITHER.fullmatch(text.strip()) is not None
+
+
+def decimal_mark(cells: list[str]) -> str | None:
+    """The decimal mark that these cells show beyond doubt, if any."""
+    marks = [
+        match[1]
+        for cell in cells
+        if (match := re.fullmatch(r"\s*[+-]?[\d.,]*\d([.,])\d+\s*", cell))
+        and cell.count(match[1]) == 1
+        and not could_be_thousands(cell)
+    ]
+    return max(".,", key=marks.count) if marks else None
+
+
+def distinct(column: pd.Series, read: Callable[[str], T]) -> tuple[NDArray[np.intp], list[T]]:
+    """Read each different cell once. Gives each row's place in the list of results."""
+    codes, cells = pd.factorize(column.to_numpy(dtype=object), use_na_sentinel=False)
+    return codes, [read(cell if isinstance(cell, str) else cell_text(cell)) for cell in cells]
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as it would stand in a text file."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else str(value).removesuffix(".0")
+    return "" if value is None else str(value)

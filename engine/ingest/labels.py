@@ -1,0 +1,236 @@
+"""Labels for a folder of photos, or for a table of ready-made estimates."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ageaudit.engine.analysis.cases import OLDEST
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.ingest import headers, roles
+from ageaudit.engine.ingest.ages import read_ages
+from ageaudit.engine.ingest.cells import cell_text, distinct, is_unknown, number, quoted
+from ageaudit.engine.ingest.columns import read_attributes
+from ageaudit.engine.ingest.dates import ages_from_dates
+from ageaudit.engine.ingest.layouts import LAYOUTS, Layout, named_layout, pattern_layout, recognise
+from ageaudit.engine.ingest.locate import adience_crops, locate
+from ageaudit.engine.ingest.options import LabelOptions
+from ageaudit.engine.ingest.paths import has_photo_suffix, tidy
+from ageaudit.engine.ingest.repeats import merge_repeats
+from ageaudit.engine.ingest.table import Table, read_table
+from ageaudit.engine.text import counted, printable
+
+_OBVIOUS_TABLE = re.compile(
+    r"(labels?|ages|annotations|metadata|ground[ _-]?truth)\.(csv|tsv|xlsx)", re.IGNORECASE
+)
+_NOT_A_FILE = re.compile(
+    r"#.*|(grand |sub)?(totals?|sum|mean|average|median|count)\b[^/]*|\W*", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What is known about each file. The frames share one RangeIndex."""
+
+    rows: pd.DataFrame  # file, subject, age_low, age_high, outcome, reason
+    attributes: pd.DataFrame
+    estimates: pd.DataFrame
+    estimate_problems: pd.DataFrame  # why a cell that was not blank gave no estimate
+    notes: list[str]
+
+
+def label_folder(
+    folder: Path, files: Sequence[str], table: Path | None, options: LabelOptions
+) -> Labels | None:
+    """Labels for the scanned files, from the table, layout or pattern; unaided if none is given."""
+    if sum(source is not None for source in (table, options.layout, options.pattern)) > 1:
+        raise AuditError(
+            "The ages can come from only one place.", "Give one of --labels, --layout, --pattern."
+        )
+    if options.pattern is not None:
+        return _from_paths(files, pattern_layout(options.pattern), options)
+    if options.layout is not None:
+        return _from_paths(files, named_layout(options.layout), options)
+    if table is None:
+        obvious = [
+            path for path in folder.iterdir() if _OBVIOUS_TABLE.fullmatch(path.name) and path.is_file()
+        ]
+        layout = recognise(files)
+        # Numbered folders may well be subjects, so they count for less than a table.
+        if layout and not (obvious and layout is LAYOUTS["folders"]):
+            labels = _from_paths(files, layout, options)
+            unused = [f"{printable(path.name)} was not read; --labels would use it." for path in obvious]
+            return replace(labels, notes=labels.notes + sorted(unused))
+        if len(obvious) != 1:
+            return None
+        table = obvious[0]
+    return _from_table(table, options, locator=lambda names: locate(names, files, folder, table), files=files)
+
+
+def read_labels(
+    table: Path, options: LabelOptions, *, estimates: Sequence[str] = (), need_age: bool = True
+) -> Labels:
+    """Labels and estimates from a table alone."""
+    return _from_table(table, options, estimates=estimates, need_age=need_age)
+
+
+def _from_paths(files: Sequence[str], layout: Layout, options: LabelOptions) -> Labels:
+    fields = layout.fields(files)
+    if fields.empty:
+        raise AuditError(
+            f"No path fits {layout.title}, {quoted(layout.example)}. "
+            f"The folder has {quoted(files[0]) if files else 'no photos'}.",
+            "Give another --layout or --pattern, or a table with --labels.",
+        )
+    table = Table({str(name): column for name, column in fields.items()})
+    notes = [f"Ages from the paths, by {layout.title}: {len(fields):,} of {counted(len(files), 'file')} fit."]
+    subject = "subject" if "subject" in fields else None
+    names = [files[at] for at in fields.index]
+    return _assemble(table, names, read_ages(fields["age"]), subject, {"age"}, {}, options, notes)
+
+
+def _from_table(
+    path: Path,
+    options: LabelOptions,
+    *,
+    estimates: Sequence[str] = (),
+    need_age: bool = True,
+    locator: Callable[[list[str]], tuple[list[str], list[str]]] | None = None,
+    files: Sequence[str] = (),
+) -> Labels:
+    table = read_table(path, options, as_text=roles.text_keys(options, estimates))
+    file = roles.file_column(table, options.file_column)
+    asked = {name: headers.named(list(table.columns), name, "--estimate") for name in estimates}
+    table, names, skipped = _rows_with_files(table, file)
+    age = roles.age_columns(table, options.age_column, asked.values())
+    if not age and (need_age or options.age_column):
+        raise AuditError(
+            f"{printable(path.name)} has no column of ages, nor dates of both birth and photo.",
+            f"Give --age-column one of: {headers.listed(list(table.columns))}.",
+        )
+    used = {file, *age, *asked.values()}
+    subject = roles.subject_column(table, options.subject_column, used)
+    source = printable(path.name) + (f", sheet {quoted(table.sheet)}" if table.sheet else "")
+    ages = " and ".join(map(quoted, age))
+    notes = [
+        f"Read {counted(len(names), 'row')} of {source}: files in {quoted(file)}, "
+        + (f"ages from {ages}." if age else "no ages."),
+        *skipped,
+    ]
+    if {"original_image", "face_id"} <= table.columns.keys():
+        names = adience_crops(names, roles.subjects(table.columns["face_id"]).tolist(), files)
+    if locator:
+        names, doubts = locator(names)
+        notes += doubts
+    return _assemble(table, names, _ages(table, age, options), subject, used, asked, options, notes)
+
+
+def _rows_with_files(table: Table, file: str) -> tuple[Table, list[str], list[str]]:
+    """Drop blank rows, totals, comments and repeated headers."""
+    column = table.columns[file]
+    names = [tidy(cell if isinstance(cell, str) else cell_text(cell)) for cell in column.to_numpy()]
+    odd = [at for at, name in enumerate(names) if not has_photo_suffix(name)]
+    mostly_photos = len(odd) < len(names) / 2
+
+    def is_remark(at: int) -> bool:
+        name = names[at]
+        if is_unknown(name) or name == file or _NOT_A_FILE.fullmatch(name):
+            return True
+        return mostly_photos and " " in name and filled(at) == 1
+
+    def filled(at: int) -> int:
+        return sum(not is_unknown(cell_text(values[at])) for values in cells)
+
+    cells = [values.to_numpy() for values in table.columns.values()]
+    dropped = list(filter(is_remark, odd))
+    if len(dropped) == len(names):
+        raise AuditError(
+            f"The table names no file in column {quoted(file)}.", "It needs a row for each photo."
+        )
+    if not dropped:
+        return table, names, []
+    said = [at for at in dropped if filled(at)]
+    notes = [
+        f"Skipped {counted(len(said), 'row')} naming no file, from row {column.index[at]}." for at in said[:1]
+    ]
+    keep = np.delete(np.arange(len(names)), dropped)
+    index = column.index[keep]
+    columns = {
+        name: pd.Series(values[keep], index, values.dtype, name, copy=False)
+        for name, values in zip(table.columns, cells, strict=True)
+    }
+    return replace(table, columns=columns), [names[at] for at in keep], notes
+
+
+def _ages(table: Table, names: list[str], options: LabelOptions) -> pd.DataFrame:
+    columns = [table.columns[name] for name in names]
+    if len(columns) == 2:
+        return ages_from_dates(columns[0], columns[1], options.date_order)
+    if columns:
+        return read_ages(columns[0], headers.age_unit(names[0]))
+    return read_ages(pd.Series("", next(iter(table.columns.values())).index))
+
+
+def _estimate(text: str) -> tuple[float, str | None]:
+    value = number(text)
+    if 0 <= value <= OLDEST:
+        return value, None
+    return np.nan, None if is_unknown(text) else f"{quoted(text)} is not an age from 0 to {OLDEST}"
+
+
+def _assemble(
+    table: Table,
+    files: list[str],
+    ages: pd.DataFrame,
+    subject: str | None,
+    used: set[str],
+    asked: Mapping[str, str],
+    options: LabelOptions,
+    notes: list[str],
+) -> Labels:
+    bad = ages["reason"][ages["outcome"] == "bad_label"]
+    if len(bad) and ages["age_low"].isna().all():
+        raise AuditError(
+            f"No age could be read: {bad.iloc[0]}.", "Check the ages, and --age-column or --pattern if given."
+        )
+    index = pd.RangeIndex(len(files))
+    people = roles.subjects(table.columns[subject]).to_numpy() if subject else None
+    rows = pd.DataFrame({"file": files, "subject": people}, index, dtype=object)
+    rows = rows.join(ages[["age_low", "age_high", "outcome", "reason"]].set_axis(index))
+
+    estimates, problems = pd.DataFrame(index=index), pd.DataFrame(index=index)
+    for name, column in asked.items():
+        codes, read = distinct(table.columns[column], _estimate)
+        estimates[name] = np.array([value for value, _ in read])[codes]
+        problems[name] = pd.Series(np.array([why for _, why in read], dtype=object)[codes], dtype=object)
+        if estimates[name].isna().all():
+            raise AuditError(
+                f"Column {quoted(column)} holds no estimates: {read[0][1] or 'it is blank'}.",
+                "Give --estimate a column of ages in years.",
+            )
+
+    known = (rows["age_low"] + rows["age_high"]) / 2
+    if asked and known.isna().all():
+        known = estimates.iloc[:, 0]
+    found, remarks = read_attributes(
+        (column for name, column in table.columns.items() if name not in used and name != subject),
+        categories=[headers.named(list(table.columns), name, "--category") for name in options.categories],
+        decimal=table.decimal,
+        ages=known.to_numpy(),
+    )
+    attributes = pd.DataFrame(
+        {name: values.set_axis(index) for name, values in found.items()}, index, copy=False
+    )
+    rows, attributes, estimates, problems = merge_repeats(rows, attributes, estimates, problems)
+    if subject:
+        notes.append(f"Subjects from {quoted(subject)}: {rows['subject'].nunique():,}.")
+    else:
+        notes.append("No subjects are given, so each photo counts as a different person.")
+    if len(rows) < len(files):
+        notes.append(
+            f"Merged {counted(len(files) - len(rows), 'row')} naming a file that was already listed."
+        )
+    return Labels(rows, attributes, estimates, problems, notes + remarks)

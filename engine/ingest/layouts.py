@@ -1,0 +1,114 @@
+"""Labels that are written in the photos' paths."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.ingest.ages import parse_age
+from ageaudit.engine.ingest.cells import quoted
+from ageaudit.engine.text import printable
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str
+    example: str
+    pattern: re.Pattern[str]
+    codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+
+    def fields(self, files: Sequence[str]) -> pd.DataFrame:
+        """Each group's text for the files that fit, indexed by their place in `files`."""
+        found = {
+            at: match.groups("") for at, file in enumerate(files) if (match := self.pattern.search(file))
+        }
+        frame = pd.DataFrame(list(found.values()), list(found), range(1, self.pattern.groups + 1), object)
+        frame = frame[list(self.pattern.groupindex.values())].set_axis(list(self.pattern.groupindex), axis=1)
+        return frame.assign(**{name: frame[name].str.lower().map(to) for name, to in self.codes.items()})
+
+
+def _layout(name: str, example: str, pattern: str, **codes: Mapping[str, str]) -> tuple[str, Layout]:
+    return name, Layout(f"the {name} layout", example, re.compile(pattern, re.IGNORECASE), codes)
+
+
+_AGE_FOLDER = r"\d+(?:\.\d+|-\d+|\+)?"
+_AGE_PREFIX = r"(?:ages?[ _=-]?)?"
+_OTHER_FOLDERS = rf"(?:(?!{_AGE_PREFIX}{_AGE_FOLDER}/)[^/]+/)*"
+
+LAYOUTS = dict(
+    [
+        _layout("fgnet", "001A02.JPG", r"(?:^|/)(?P<subject>\d{3})A(?P<age>\d\d)[a-z]?(?![a-z\d])[^/]*$"),
+        # Where one of the two codes is absent, there is no telling which, so neither is read.
+        _layout(
+            "utkface",
+            "9_1_2_20161219204347420.jpg",
+            r"(?:^|/)(?P<age>\d{1,3})_(?:(?P<gender>\d?)_(?P<race>\d?)_|\d_?)?\d{15,17}(?!\d)[^/]*$",
+            gender={"0": "male", "1": "female"},
+            race={"0": "white", "1": "black", "2": "asian", "3": "indian", "4": "other"},
+        ),
+        _layout(
+            "agedb",
+            "120_Name_35_f.jpg",
+            r"(?:^|/)\d+_(?P<subject>[^/\d][^/]*)_(?P<age>\d{1,3})_(?P<gender>[mf])\.[^/]*$",
+            gender={"m": "male", "f": "female"},
+        ),
+        _layout(
+            "afad",
+            "15/112/116590-3.jpg",
+            r"(?:^|/)(?P<age>\d{1,3})/(?P<gender>11[12])/(?:(?P<subject>\d+)-\d+\.)?[^/]*$",
+            gender={"111": "male", "112": "female"},
+        ),
+        # With two numbered folders in a path, either could be the age.
+        _layout(
+            "folders",
+            "12/a.jpg",
+            rf"^{_OTHER_FOLDERS}{_AGE_PREFIX}(?P<age>{_AGE_FOLDER})/{_OTHER_FOLDERS}[^/]+$",
+        ),
+    ]
+)
+
+
+def named_layout(name: str) -> Layout:
+    if name not in LAYOUTS:
+        raise AuditError(
+            f"There is no layout {quoted(name)}.", f"Give --layout one of: {', '.join(LAYOUTS)}."
+        )
+    return LAYOUTS[name]
+
+
+def pattern_layout(pattern: str) -> Layout:
+    hint = r"For names like anna_12.jpg, give --pattern '(?P<subject>[a-z]+)_(?P<age>\d+)'."
+    try:
+        # Most other languages write a named group without the P.
+        compiled = re.compile(re.sub(r"(?<!\\)\(\?<(?=\w)", "(?P<", pattern))
+    except (re.error, OverflowError, RecursionError) as error:
+        raise AuditError(f"The pattern is not a regular expression: {printable(error)}.", hint) from error
+    if "age" not in compiled.groupindex:
+        raise AuditError("The pattern has no group named age.", hint)
+    return Layout("the pattern", pattern, compiled)
+
+
+def recognise(files: Sequence[str]) -> Layout | None:
+    """The layout that gives an age for most of the files, if there is one."""
+    sample = files[:: len(files) // 2_000 + 1]
+    fitting: dict[str, dict[int, float]] = {}
+    for name, layout in LAYOUTS.items():
+        read = [
+            parse_age(match["age"]) if (match := layout.pattern.search(file)) else None for file in sample
+        ]
+        ages = {at: age.age_low for at, age in enumerate(read) if age and age.outcome == "ok"}
+        impossible = sum(age is not None for age in read) - len(ages)
+        # Folders that count past the oldest age are numbered by something else.
+        if len(ages) > len(sample) / 2 and impossible <= max(1, len(ages) / 50):
+            fitting[name] = ages
+    if not fitting:
+        return None
+    (first, ages), *others = fitting.items()
+    if any(ages.get(at, age) != age for _, other in others for at, age in other.items()):
+        raise AuditError(
+            f"The paths fit several layouts, which give different ages: {', '.join(fitting)}.",
+            "Choose one with --layout.",
+        )
+    return LAYOUTS[first]

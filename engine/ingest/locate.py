@@ -1,0 +1,80 @@
+"""Find the files that a label table names, in a photo folder."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.ingest.cells import quoted
+from ageaudit.engine.ingest.paths import folded, match_paths, tidy
+from ageaudit.engine.text import counted, printable
+
+_ADIENCE_CROP = re.compile(r"(?:^|/)(?:coarse_tilt|landmark)_aligned_face\.(\d+)\.([^/]+)$")
+
+
+def locate(names: list[str], files: Sequence[str], folder: Path, table: Path) -> tuple[list[str], list[str]]:
+    """Each tidy name as its file is known, or as it stands where it has none; and notes."""
+    known = set(files)
+    folder = folder.resolve()
+    if known.issuperset(names) and not table.resolve().parent.parent.is_relative_to(folder):
+        return names, []
+    anchored = _anchor(names, files, folder, table)
+    # Once the paths' starting point is known, one that leads out of the folder is another photo.
+    inside = [name for name in anchored if anchored is names or not name.startswith("../")]
+    matches = dict(zip(inside, match_paths(inside, files), strict=True))
+    lost = [name for name in anchored if not matches.get(name)]
+    if len(lost) == len(names):
+        raise AuditError(
+            f"No row of {printable(table.name)} names one photo in the folder. The table has "
+            f"{quoted(names[0])}, and the folder has {quoted(files[0]) if files else 'no photos'}.",
+            "Write each path from the photo folder or from the table, or choose --file-column.",
+        )
+    return [matches.get(name) or name for name in anchored], _doubts(lost, known.difference(matches.values()))
+
+
+def _anchor(names: list[str], files: Sequence[str], folder: Path, table: Path) -> list[str]:
+    """The names as paths from the photo folder, if they start at the table or just above the folder."""
+    root = tidy(str(folder))
+    inside = root.rstrip("/") + "/"
+    known = set(map(folded, files))
+    sample = names[:: len(names) // 5_000 + 1]
+
+    def from_folder(start: str, name: str) -> str:
+        path = posixpath.normpath(posixpath.join(start, name))
+        return path.removeprefix(inside) if path.startswith(inside) else posixpath.relpath(path, root)
+
+    def hits(start: str) -> set[str]:
+        return known.intersection(from_folder(start, name).casefold() for name in sample)
+
+    beside = tidy(str(table.absolute().parent.resolve()))
+    found = {start: hits(start) for start in (root, beside, posixpath.dirname(root))}
+    best = max(found, key=lambda start: len(found[start]))
+    if best == root and found[beside] != found[root] and len(found[beside]) == len(found[root]):
+        raise AuditError(
+            f"Paths such as {quoted(names[0])} name one photo from the table's folder and another from "
+            "the photo folder.",
+            "Give the table's own folder as the photo folder, or move the table to the top of it.",
+        )
+    if best == root and not (found[root] and any(name.startswith(("/", "../")) for name in sample)):
+        return names
+    return [
+        from_folder(best, name) if "/" in name or best != posixpath.dirname(root) else name for name in names
+    ]
+
+
+def _doubts(lost: list[str], spare: set[str]) -> list[str]:
+    spare_names = {posixpath.basename(folded(file)) for file in spare} if lost else set()
+    doubtful = [name for name in lost if posixpath.basename(name).casefold() in spare_names]
+    if not doubtful:
+        return []
+    return [
+        f"Not matched: {counted(len(doubtful), 'row')}, such as {quoted(doubtful[0])}, whose path does not "
+        "single out one of the photos of that name. Write the path from the photo folder."
+    ]
+
+
+def adience_crops(names: list[str], faces: Sequence[str | None], files: Sequence[str]) -> list[str]:
+    """Adience lists each face under its uncropped photo, and ships crops named after both."""
+    crops = {match.groups(): file for file in files if (match := _ADIENCE_CROP.search(file))}
+    return [crops.get((face, name), name) for face, name in zip(faces, names, strict=True)]
