@@ -1,0 +1,215 @@
+"""What goes with a provider's error: every attribute tested, corrected together, and put into words."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ageaudit.engine.analysis.columns import column, column_names, unknown
+from ageaudit.engine.analysis.effects import (
+    SHAPES,
+    Effect,
+    Scale,
+    corrected,
+    measure,
+    scale_of,
+    terms_of,
+    verdict_of,
+)
+from ageaudit.engine.analysis.groups import age_bands
+from ageaudit.engine.analysis.samples import Sample, sample_of
+from ageaudit.engine.analysis.sentences import BY_CHANCE, change, evidence, rounded
+from ageaudit.engine.analysis.stories import EchoDetector, Found, Role, is_own, untangle
+from ageaudit.engine.errors import AuditError
+
+COLUMNS = (
+    "attribute", "shape", "effect", "low", "high", "unit", "compares", "p", "q", "verdict", "small", "n",
+    "subjects", "subjects_with", "adjusted", "story", "stands_in_for", "own", "echo", "leads", "sentence",
+)  # fmt: skip
+BY_AGE_COLUMNS = (
+    "group", "attribute", "shape", "effect", "low", "high", "unit", "compares", "n", "subjects", "reason",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class _Test:
+    attribute: str
+    shape: str
+    scale: Scale
+    effect: Effect
+    n: int
+    subjects: int
+    subjects_with: int | None
+    own: bool
+    obstacle: str
+    """Why this test cannot rule the attribute out."""
+    q: float = math.nan
+    verdict: str = "unclear"
+    small: bool = False
+    echo: bool = False
+    role: Role | None = None
+    leads: bool = False
+
+    @property
+    def stands_alone(self) -> bool:
+        return self.role is not None and self.role.story == self.attribute and not self.role.stands_in_for
+
+
+def findings(
+    cases: pd.DataFrame, *, provider: str, outcome: str = "absolute", margin: float | None = None
+) -> pd.DataFrame:
+    """A row for each attribute and shape, the most important finding first.
+
+    An effect that is surely within `margin` of zero is ruled out: half a year or 5 points, unless given.
+    The rows marked `leads` are the short list: the rest of the found ones repeat or follow from them.
+    """
+    sample = sample_of(cases, outcome)
+    margin = sample.outcome.margin if margin is None else margin
+    if not 0 < margin < math.inf:
+        raise AuditError(f"The margin cannot be {margin:g}.", f"Give more than 0 {sample.outcome.unit}.")
+    names = column_names(cases) if len(sample) else []
+    tests = [test for name in names for test in _tests(cases, sample, name, provider)]
+    q_values = corrected(np.array([test.effect.p for test in tests]))
+    tests = [_judged(test, float(q), margin) for test, q in zip(tests, q_values, strict=True)]
+    found = _with_roles(cases, sample, [test for test in tests if test.verdict == "found"])
+    rest = sorted((test for test in tests if test.verdict != "found"), key=_doubt)
+    tests = _by_importance(found) + rest
+    table = pd.DataFrame([_row(sample, test) for test in tests], columns=COLUMNS)
+    # A count with gaps would otherwise turn into floats.
+    return table.assign(subjects_with=pd.Series([test.subjects_with for test in tests], dtype=object))
+
+
+def _tests(cases: pd.DataFrame, sample: Sample, name: str, provider: str) -> list[_Test]:
+    values = sample.take(column(cases, name))
+    terms = terms_of(sample, values)
+    obstacle = terms.obstacle
+    failures = np.count_nonzero(sample.values) if sample.outcome.name == "no_estimate" else 0
+    if failures and np.count_nonzero(sample.values[terms.known]) < failures / 2:
+        obstacle = obstacle or "It is missing from most photos that have no estimate."
+    n = int(np.count_nonzero(terms.known))
+    subjects = len(sample.photos) if n == len(sample) else sample.subjects_in(terms.known)
+    having = sample.subjects_in(values == 1) if terms.scale.is_flag else None
+    effects = {shape: measure(sample, term) for shape, term in terms.shapes.items()} or {"linear": Effect()}
+    return [
+        _Test(name, shape, terms.scale, effect, n, subjects, having, is_own(name, provider), obstacle)
+        for shape, effect in effects.items()
+    ]
+
+
+def _judged(test: _Test, q: float, margin: float) -> _Test:
+    verdict = verdict_of(test.effect, q, 0.0 if test.obstacle else margin)
+    return replace(test, q=q, verdict=verdict, small=verdict == "found" and abs(test.effect.effect) < margin)
+
+
+def _with_roles(cases: pd.DataFrame, sample: Sample, found: list[_Test]) -> list[_Test]:
+    if not found:
+        return []
+    is_echo = EchoDetector(cases)
+    echoes = {name for name in {test.attribute for test in found} if is_echo(column(cases, name))}
+    real = [test for test in found if test.attribute not in echoes]
+    roles = untangle(cases, sample, [Found(test.attribute, test.shape, test.own) for test in real])
+    return [replace(test, role=role) for test, role in zip(real, roles, strict=True)] + [
+        replace(test, echo=True) for test in found if test.attribute in echoes
+    ]
+
+
+def _by_importance(found: list[_Test]) -> list[_Test]:
+    """Stories in the order of the error they explain, each lead followed by its near-copies."""
+
+    def rank(test: _Test) -> tuple[bool, bool, bool, bool, bool, float, str]:
+        stands_in = bool(test.role and test.role.stands_in_for)
+        # Rounded, so that the order of the photos cannot break a tie.
+        explained = float(f"{test.effect.explained:.9g}")
+        return test.echo, stands_in, not test.stands_alone, test.small, test.own, -explained, test.attribute
+
+    stories: dict[str, list[_Test]] = {}
+    for test in sorted(found, key=rank):
+        stories.setdefault(test.role.story if test.role else test.attribute, []).append(test)
+    return [
+        replace(test, leads=test is story[0] and test.stands_alone)
+        for story in stories.values()
+        for test in story
+    ]
+
+
+def _doubt(test: _Test) -> tuple[bool, bool, float, str, str]:
+    untested = math.isnan(test.effect.p)
+    p = 1.0 if untested else float(f"{test.effect.p:.9g}")
+    return untested, test.verdict == "ruled_out", p, test.attribute, test.shape
+
+
+def _row(sample: Sample, test: _Test) -> tuple[object, ...]:
+    effect, role = test.effect, test.role
+    return (
+        test.attribute, test.shape, effect.effect, effect.low, effect.high, sample.outcome.unit,
+        _compares(test.scale, test.shape), effect.p, test.q, test.verdict, test.small, test.n, test.subjects,
+        test.subjects_with, role.adjusted if role else math.nan, role and role.story,
+        role and role.stands_in_for, test.own, test.echo, test.leads, _sentence(sample, test),
+    )  # fmt: skip
+
+
+def _compares(scale: Scale, shape: str) -> str:
+    if scale.is_flag:
+        return "with against without"
+    if shape == "linear":
+        return f"for each {rounded(scale.step)} more"
+    return f"{rounded(scale.step)} either side of {rounded(scale.centre)}"
+
+
+def _sentence(sample: Sample, test: _Test) -> str | None:
+    if test.verdict != "found":
+        doubted = test.verdict == "unclear" and (test.effect.low > 0 or test.effect.high < 0)
+        return test.obstacle or (BY_CHANCE if doubted else None)
+    result = f"{sample.outcome.noun} {change(test.effect, sample.outcome.unit)}"
+    source = evidence(sample, test.subjects)
+    compares = _compares(test.scale, test.shape)
+    if test.subjects_with is not None:
+        source = evidence(sample, test.subjects_with, among=test.subjects)
+        claim = f"Photos with {test.attribute}: {result} than others of the same age"
+    elif test.shape == "linear":
+        claim = f"Higher {test.attribute}: {result} {compares}, at the same age"
+    else:
+        claim = f"Both ends of {test.attribute}, averaged: {result} at {compares} than in the middle"
+    return " ".join([f"{claim}, {source}.", *_caveats(sample, test)])
+
+
+def _caveats(sample: Sample, test: _Test) -> list[str]:
+    if test.echo:
+        return ["It is worked out from the estimate or the error, so it explains nothing."]
+    caveats = ["The effect is small."] if test.small else []
+    if test.role and test.role.stands_in_for:
+        caveats.append(f"It may only stand in for {test.role.stands_in_for}.")
+    elif test.role and not test.stands_alone:
+        caveats.append(f"It is a near-copy of {test.role.story}.")
+    if test.own:
+        caveats.append("The provider reports this itself, so it may be a symptom of the same mistake.")
+    return [*caveats, test.obstacle] if test.obstacle else caveats
+
+
+def effect_by_age(
+    cases: pd.DataFrame, *, attribute: str, outcome: str = "absolute", shape: str = "linear"
+) -> pd.DataFrame:
+    """One finding's effect in each age band, on the scale of its row in `findings`. Nothing is corrected."""
+    if shape not in SHAPES:
+        raise unknown("shape", shape, SHAPES)
+    values = column(cases, attribute)
+    scale = scale_of(sample_of(cases, outcome).take(values))
+    if scale.is_flag and shape == "curved":
+        raise AuditError("A flag has two values, and so no curve.", "Use the linear shape.")
+    bands = age_bands(cases)
+    rows = []
+    for code, band in enumerate(bands.cat.categories):
+        sample = sample_of(cases, outcome, among=bands.cat.codes.to_numpy() == code)
+        if not len(sample):
+            continue
+        terms = terms_of(sample, sample.take(values), scale)
+        effect = measure(sample, terms.shapes.get(shape))
+        reason = None
+        if math.isnan(effect.low):
+            reason = terms.obstacle or "Too few subjects differ in it for an interval."
+        rows.append((
+            band, attribute, shape, effect.effect, effect.low, effect.high, sample.outcome.unit,
+            _compares(scale, shape), int(terms.known.sum()), sample.subjects_in(terms.known), reason,
+        ))  # fmt: skip
+    return pd.DataFrame(rows, columns=BY_AGE_COLUMNS)

@@ -1,0 +1,40 @@
+"""The phrases that findings, slices and what-ifs share, so that all three say a result the same way."""
+
+import math
+
+from ageaudit.engine.analysis.effects import Effect
+from ageaudit.engine.analysis.samples import Sample
+from ageaudit.engine.text import counted
+
+BY_CHANCE = "Its interval excludes zero, but among so many tests that could be chance."
+
+
+def change(effect: Effect, unit: str) -> str:
+    """Such as `1.8 years higher (1.1 to 2.5)`. The ends are signed in the direction that is named."""
+    sign = 1 if effect.effect >= 0 else -1
+    text = f"{_amount(sign * effect.effect)} {unit} {'higher' if sign > 0 else 'lower'}"
+    if math.isnan(effect.low):
+        return f"{text} (too few people for an interval)"
+    low, high = sorted((sign * effect.low, sign * effect.high))
+    return f"{text} ({_amount(low)} to {_amount(high)})"
+
+
+def _amount(value: float) -> str:
+    # One decimal, unless that would print an end that excludes zero as 0.0.
+    return f"{value:.1f}" if abs(value) >= 0.095 or abs(value) < 1e-4 else f"{value:.1g}"
+
+
+def rounded(value: float) -> str:
+    """A value on an attribute's own scale, to three figures and without an exponent where it can."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
+def heads(sample: Sample, subjects: int) -> str:
+    """`212 people`, or `212 photos` where nothing says which photos share a subject."""
+    return counted(subjects, "photo") if sample.independent else counted(subjects, "person", "people")
+
+
+def evidence(sample: Sample, subjects: int, *, among: int | None = None) -> str:
+    """Such as `from 40 of 212 people`."""
+    count = heads(sample, subjects) if among is None else f"{subjects:,} of {heads(sample, among)}"
+    return f"from {count}, taken as independent" if sample.independent else f"from {count}"
