@@ -24,20 +24,20 @@ def column_names(cases: pd.DataFrame) -> list[str]:
     names = []
     for attribute in attributes:
         if is_category(cases[attribute]):
-            named = (f"{attribute}={level}" for level in _levels(cases[attribute]))
+            levels = commonest_levels(cases[attribute], MOST_LEVELS)
+            # Two levels mirror each other. The later one is kept, which reads well for no and yes.
+            named = (f"{attribute}={level}" for level in (levels[1:] if len(levels) == 2 else levels))
             names += [name for name in named if source_of(name, attributes) == attribute]
         else:
             names.append(attribute)
     return names
 
 
-def _levels(values: pd.Series) -> list[str]:
+def commonest_levels(values: pd.Series, most: int) -> list[str]:
+    """Up to `most` of the levels that occur, in alphabetical order."""
     counts = values.value_counts(sort=False)
-    counts = counts[counts > 0].rename(index=str)
-    commonest = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:MOST_LEVELS]
-    levels = sorted(str(level) for level, _ in commonest)
-    # Two levels mirror each other. The later name is kept, which reads well for no/yes and false/true.
-    return levels[1:] if len(levels) == 2 else levels
+    commonest = sorted((-count, str(level)) for level, count in counts.items() if count)[:most]
+    return sorted(level for _, level in commonest)
 
 
 def expand(cases: pd.DataFrame) -> pd.DataFrame:
