@@ -1,6 +1,7 @@
 """Finds a picture's faces, coarse to fine, whichever way up it is stored."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,39 +12,30 @@ from ageaudit.engine.vision.raster import Array, resized, rotation, warped
 
 WORKING_SIDE = 320
 FIRST_SIDE = 160
+QUARTER_TURNS = (90, -90, 180)
+MARGIN = 24
+"""Padding for a tilted search, which also lets HOG see a face that fills the frame."""
 
 
 def working_copy(picture: Picture, longest: float = 0) -> Array:
+    """The cheapest decoding that is good for whole-image measures, and has a side this long if it can."""
     return picture.shrunk(picture.shrink_for(max(longest, WORKING_SIDE)))
 
 
 def find_faces(picture: Picture, detector: Detector) -> list[Face]:
-    for side in (160, 320, 640, 1280):
-        if side > 320 and side > 2 * max(picture.size):
-            break
-        pixels = working_copy(picture, side)
-        view = resized(pixels, side / max(pixels.shape))
-        for turn in (0, 90, -90, 180):
-            faces = [f for f in _scan(view, detector, turn, 0) if f.score >= detector.likely]
-            if faces:
-                k = max(picture.size) / side
-                faces = [replace(f, x=f.x * k, y=f.y * k, width=f.width * k) for f in faces]
-                faces.sort(key=lambda face: -face.width)
-                return [f for f in faces if f.width >= faces[0].width / 2]
-    return []
-
-
-def _scan(view: Array, detector: Detector, turn: int, margin: int) -> list[Face]:
-    if not turn and not margin:
-        return detector.scan(view)
-    size = np.array(view.shape[1::-1])
-    matrix = rotation(turn)
-    turned = (size[::-1] if turn % 180 == 90 else size) + 2 * margin
-    to_view = np.column_stack([matrix, (size - 1) / 2 - matrix @ (turned - 1) / 2])
-    faces = []
-    for face in detector.scan(warped(view, to_view, tuple(turned))):
-        x, y = to_view @ (face.x, face.y, 1)
-        faces.append(replace(face, x=x, y=y, roll=face.roll + turn))
+    """The largest face, then every other that is at least half as wide, in the picture's own pixels."""
+    # Enlarging a picture more than twice shows a detector nothing new.
+    finest = min(detector.finest, max(2 * max(picture.size), WORKING_SIDE))
+    best = _search(picture, detector, finest)
+    faces = best.faces(detector)
+    if not faces:
+        return []
+    # A rival of half the width may have been too small to see.
+    needed = min(round(max(picture.size) * 2 * detector.smallest / faces[0].width), finest)
+    if needed > best.side and _has_room_for_another(faces[0], picture.size):
+        closer = _View(picture, needed).scan(detector, best.turn)
+        if closer.score >= detector.likely:
+            faces = closer.faces(detector)
     return faces
 
 
@@ -53,3 +45,76 @@ def box_of(face: Face, size: tuple[int, int]) -> Box:
     left, right = (min(max(round(x), 0), size[0] - 1) for x in (face.x - half, face.x + half))
     top, bottom = (min(max(round(y), 0), size[1] - 1) for y in (face.y - half, face.y + half))
     return left, top, right, bottom
+
+
+@dataclass(frozen=True)
+class _Scan:
+    """The candidates seen at one size and turn."""
+
+    candidates: list[Face]
+    side: int
+    turn: int
+
+    @property
+    def score(self) -> float:
+        return max((face.score for face in self.candidates), default=-math.inf)
+
+    def faces(self, detector: Detector) -> list[Face]:
+        floor = min(detector.likely, self.score)
+        faces = sorted(
+            (face for face in self.candidates if face.score >= floor), key=lambda face: -face.width
+        )
+        return [face for face in faces if face.width >= faces[0].width / 2]
+
+
+class _View:
+    """The picture scaled so that its longest side is `side`."""
+
+    def __init__(self, picture: Picture, side: int) -> None:
+        pixels = working_copy(picture, side)
+        self._pixels = resized(pixels, side / max(pixels.shape[:2]))
+        self._side = side
+        self._to_picture = max(picture.size) / side
+
+    def scan(self, detector: Detector, turn: int = 0, *, margin: int = 0) -> _Scan:
+        """Look for faces that lean clockwise by `turn` degrees."""
+        size = np.array(self._pixels.shape[1::-1])
+        width, height = (size[::-1] if turn % 180 == 90 else size) + 2 * margin
+        matrix = rotation(turn)
+        to_view = np.column_stack([matrix, (size - 1) / 2 - matrix @ ((width - 1) / 2, (height - 1) / 2)])
+        pixels = warped(self._pixels, to_view, (width, height)) if turn or margin else self._pixels
+        candidates = []
+        for face in detector.scan(pixels):
+            x, y = (to_view @ (face.x, face.y, 1) * self._to_picture).tolist()
+            candidates.append(Face(x, y, face.width * self._to_picture, face.roll + turn, face.score))
+        return _Scan(candidates, self._side, turn)
+
+
+def _search(picture: Picture, detector: Detector, finest: int) -> _Scan:
+    """The first scan with a clear face, or else the one with the best doubtful face."""
+    best = _Scan([], FIRST_SIDE, 0)
+    side = FIRST_SIDE
+    while side <= finest and best.score < detector.clear:
+        view = _View(picture, side)
+        scan = view.scan(detector)
+        # The finest view is costly, so it is turned only to check something that it shows.
+        if scan.score < detector.sure and (scan.candidates or side < detector.finest):
+            scan = _right_way_up(view, scan, detector)
+        if side == FIRST_SIDE and scan.score < detector.likely:
+            tilted = [view.scan(detector, tilt, margin=MARGIN) for tilt in detector.tilts]
+            scan = max([scan, *tilted], key=lambda scan: scan.score)
+        # A large view offers so many places that a weak candidate there is mostly chance.
+        if scan.score > best.score and (side == FIRST_SIDE or scan.score >= detector.likely):
+            best = scan
+        side *= 2
+    return best
+
+
+def _right_way_up(view: _View, upright: _Scan, detector: Detector) -> _Scan:
+    """Detectors also fire on a sideways or upside-down face, only less strongly, and describe it wrongly."""
+    turned = max((view.scan(detector, turn) for turn in QUARTER_TURNS), key=lambda scan: scan.score)
+    return turned if turned.score > max(upright.score, detector.likely) + detector.handicap else upright
+
+
+def _has_room_for_another(face: Face, size: tuple[int, int]) -> bool:
+    return max(face.x, size[0] - face.x, face.y, size[1] - face.y) >= face.width

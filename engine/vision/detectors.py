@@ -29,10 +29,16 @@ class Detector:
     """Every candidate in an RGB image, also the weak ones."""
     smallest: int
     """The narrowest face that it finds reliably, in pixels."""
+    finest: int
+    """The longest side at which a picture is searched."""
     likely: float
     """The score from which a candidate is a face."""
+    clear: float
+    """The score from which no finer search is made."""
     sure: float
     """The score that a face hardly ever gets when it is not the right way up."""
+    handicap: float
+    """By how much a turned face must beat an upright one, since most photos are upright."""
     tilts: tuple[int, ...]
     """Further turns to try when nothing else finds a face."""
 
@@ -54,7 +60,9 @@ def _yunet(path: Path) -> Detector:
         rows = network.detect(bgr)[1]
         return [] if rows is None else [_square(row) for row in rows.astype(float)]
 
-    return Detector(scan, smallest=20, likely=0.7, sure=0.88, tilts=())
+    return Detector(
+        scan, smallest=20, finest=1280, likely=0.7, clear=0.85, sure=0.915, handicap=0.012, tilts=()
+    )
 
 
 def _square(row: Array) -> Face:
@@ -78,4 +86,6 @@ def _hog() -> Detector:
             for box, score in zip(boxes, scores, strict=True)
         ]
 
-    return Detector(scan, smallest=72, likely=0.0, sure=0.3, tilts=(0, 30, -30))
+    return Detector(
+        scan, smallest=72, finest=2560, likely=0.0, clear=0.0, sure=0.6, handicap=0.2, tilts=(0, 30, -30)
+    )
