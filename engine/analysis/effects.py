@@ -159,9 +159,3 @@ def corrected(p: Floats, *, tests: int | None = None) -> Floats:
     q = np.full(len(p), np.nan)
     q[order] = np.minimum(np.minimum.accumulate(ranked[::-1])[::-1], 1.0)
     return q
-
-
-def verdict_of(effect: Effect, q: float, margin: float) -> str:
-    if q < LEVEL:
-        return "found"
-    return "ruled_out" if -margin < effect.low and effect.high < margin else "unclear"

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ageaudit.engine.analysis.columns import column, column_names, unknown
 from ageaudit.engine.analysis.effects import (
+    LEVEL,
     SHAPES,
     Effect,
     Scale,
@@ -15,7 +16,6 @@ from ageaudit.engine.analysis.effects import (
     measure,
     scale_of,
     terms_of,
-    verdict_of,
 )
 from ageaudit.engine.analysis.groups import age_bands
 from ageaudit.engine.analysis.samples import Sample, sample_of
@@ -98,8 +98,10 @@ def _tests(cases: pd.DataFrame, sample: Sample, name: str, provider: str) -> lis
 
 
 def _judged(test: _Test, q: float, margin: float) -> _Test:
-    verdict = verdict_of(test.effect, q, 0.0 if test.obstacle else margin)
-    return replace(test, q=q, verdict=verdict, small=verdict == "found" and abs(test.effect.effect) < margin)
+    if q < LEVEL:
+        return replace(test, q=q, verdict="found", small=abs(test.effect.effect) < margin)
+    ruled_out = -margin < test.effect.low and test.effect.high < margin and not test.obstacle
+    return replace(test, q=q, verdict="ruled_out" if ruled_out else "unclear")
 
 
 def _with_roles(cases: pd.DataFrame, sample: Sample, found: list[_Test]) -> list[_Test]:
