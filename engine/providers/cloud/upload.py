@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms
+from PIL import Image
 
 from ageaudit.engine.attributes import Value
 from ageaudit.engine.providers.cloud import jpeg
 from ageaudit.engine.providers.cloud.service import Limits, Refused, Service
-from ageaudit.engine.vision.decode import Picture
+from ageaudit.engine.vision.decode import Picture, _orientation, _transform
 
 QUALITIES = (95, 90)
 SHRINK_MARGIN = 0.95
@@ -33,14 +33,16 @@ class Upload:
 
 def prepare(picture: Picture, service: Service) -> Upload:
     """The file's own JPEG data if it can go as it is, else a PNG if one fits, else a fine JPEG."""
+    if picture.data is not None:
+        # A picture keeps its pixels once decoded, and the caller holds its own for as long as it waits.
+        picture = Picture(picture.data)
     limits, size = service.limits, picture.size
     _check_size(size, service)
     if picture.data and max(size) <= limits.max_side:
         data = _own_jpeg(picture.data)
         if data and limits.min_bytes <= len(data) <= limits.max_bytes:
             return Upload(data, "original", size)
-    # A picture keeps its pixels once decoded, and the caller holds this one for as long as it waits.
-    pixels = Picture(picture.data).pixels if picture.data else picture.pixels
+    pixels = picture.pixels
     if max(size) <= limits.max_side and (data := _png(pixels, limits)):
         return Upload(data, "png", size)
     upload = _fine_jpeg(Image.fromarray(pixels), limits)
@@ -60,16 +62,9 @@ def _own_jpeg(data: bytes) -> bytes | None:
     if not data.startswith(jpeg.START):
         return None
     with Image.open(io.BytesIO(data)) as image:
-        upright = image.getexif().get(ExifTags.Base.Orientation, 1) == 1
-        plain = image.mode in ("RGB", "L") and _is_srgb(image.info.get("icc_profile"))
+        upright, profile = _orientation(image) == 1, image.info.get("icc_profile")
+        plain = image.mode in ("RGB", "L") and not (profile and _transform(profile, "RGB"))
     return jpeg.stripped(data) if upright and plain else None
-
-
-def _is_srgb(profile: bytes | None) -> bool:
-    try:
-        return not profile or "sRGB" in ImageCms.getProfileDescription(io.BytesIO(profile))
-    except ImageCms.PyCMSError:
-        return False
 
 
 def _png(pixels: NDArray[np.uint8], limits: Limits) -> bytes | None:

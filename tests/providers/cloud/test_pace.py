@@ -1,0 +1,53 @@
+from contextlib import ExitStack, suppress
+
+import pytest
+
+from ageaudit.engine.errors import JobStopped
+from ageaudit.engine.providers.cloud import pace as pacing
+from ageaudit.engine.providers.cloud.pace import Pace
+from ageaudit.engine.providers.cloud.service import Throttled, TryAgain
+
+FAST = 1e6
+
+
+def request(pace, fault=None):
+    with suppress(TryAgain), pace.turn(object(), last_try=False):
+        if fault:
+            raise fault
+
+
+def test_the_rate_falls_when_throttled_and_recovers_no_higher_than_it_was():
+    pace = Pace("Service", FAST)
+    request(pace, Throttled("slow down"))
+    assert pace.rate == FAST * pacing.GENTLE_CUT
+    request(pace, Throttled("slow down"))
+    assert pace.rate == FAST * pacing.GENTLE_CUT * pacing.HARD_CUT
+    for _ in range(50):
+        request(pace)
+    assert pace.rate == FAST
+
+
+def test_requests_that_were_throttled_together_cut_the_rate_once():
+    pace = Pace("Service", FAST)
+    request(pace)
+    with suppress(Throttled), ExitStack() as together:
+        for _ in range(5):
+            together.enter_context(pace.turn(object(), last_try=False))
+        raise Throttled("slow down")
+    assert pace.rate == FAST * pacing.GENTLE_CUT
+
+
+def test_other_faults_leave_the_rate_alone():
+    pace = Pace("Service", FAST)
+    request(pace, TryAgain("dropped"))
+    assert pace.rate == FAST
+
+
+def test_a_throttling_service_is_waited_for_longer_than_a_silent_one_but_not_for_ever(monkeypatch):
+    monkeypatch.setattr(pacing, "OUTAGE_SECONDS", 0.0)
+    pace = Pace("Service", FAST)
+    for _ in range(pacing.DOUBT_AFTER):
+        request(pace, Throttled("slow down"))
+    monkeypatch.setattr(pacing, "THROTTLED_SECONDS", 0.0)
+    with pytest.raises(JobStopped, match="slow down"):
+        request(pace, Throttled("slow down"))
