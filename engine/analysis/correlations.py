@@ -55,8 +55,8 @@ class _Layout:
         return self.cells.each(np.add, np.diff(self.units, prepend=-1) > 0)
 
     def having(self, known: NDArray[np.bool_]) -> "_Layout":
-        keep = known[self.rows]
-        sizes = self.cells.each(np.add, keep).astype(np.intp)
+        keep = np.flatnonzero(known[self.rows])
+        sizes = np.diff(np.searchsorted(keep, self.cells.starts), append=len(keep))
         cells = Cells(self.cells.errors[keep], sizes, ranked=self.cells.ranked)
         return _Layout(self.rows[keep], cells, self.units[keep])
 
@@ -120,7 +120,7 @@ def _attribute(values: Floats, layout: _Layout) -> tuple[NDArray[np.generic], ..
     cells = layout.cells
     r, reasons = cells.correlate(values)
     fragile = layout.subjects < FEW_SUBJECTS
-    for cell in np.flatnonzero((np.abs(r) >= MILD) & ~fragile):
+    for cell in np.flatnonzero((np.abs(r) >= MILD) & ~fragile).tolist():
         span = cells.span(cell)
         units = layout.units[span] - layout.units[span.start]
         fragile[cell] = _undone(

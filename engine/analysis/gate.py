@@ -1,7 +1,7 @@
 """Age gates. A minor is passed at an estimate of the threshold or more; an adult is challenged under it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -68,7 +68,7 @@ def gate(
     cases: pd.DataFrame,
     *,
     legal_age: int = 18,
-    thresholds: Iterable[float] | None = None,
+    thresholds: Sequence[float] | None = None,
     by: str | None = None,
 ) -> pd.DataFrame:
     """A row for each group and threshold. By age, the oldest minors lead, then the younger, then adults.

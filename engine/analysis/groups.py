@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ageaudit.engine.analysis.cases import OLDEST, age_groups, attribute_names
-from ageaudit.engine.analysis.columns import column, commonest_levels, is_category
+from ageaudit.engine.analysis.columns import column, commonest_levels, is_category, source_of
 
 MISSING = "missing"
 OTHER = "other levels"
@@ -26,7 +26,8 @@ def split(cases: pd.DataFrame, by: str) -> pd.Series:
         return _occurring(cases["group"])
     if by in (SKIN_TONE, "skin.lightness"):
         return _occurring(with_skin_tone(cases)[SKIN_TONE])
-    values = cases[by] if by in attribute_names(cases) else column(cases, by)
+    source = source_of(by, ["age", SKIN_TONE, *attribute_names(cases)])
+    values = cases[by] if by == source else column(cases, by)
     return _by_level(values) if is_category(values) else _by_number(values)
 
 
@@ -101,7 +102,9 @@ def _short(value: float, digits: int) -> str:
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
 
 
-def _named(codes: NDArray[np.intp], places: NDArray[np.intp], names: list[str], index: pd.Index) -> pd.Series:
+def _named(
+    codes: NDArray[np.integer], places: NDArray[np.intp], names: list[str], index: pd.Index
+) -> pd.Series:
     """Send each code to its place among the names, and the code -1 to `missing`."""
     groups = np.append(places, len(names))[codes]
     categories = pd.Index([*names, MISSING], dtype=object)

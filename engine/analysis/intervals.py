@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import special
 
 from ageaudit.engine.analysis.cases import OLDEST
 
 TAIL = 0.025
+NO_SPREAD = 1e-12
 FEW_SUBJECTS = 10
 """Under this many subjects, a cell is too thin to lean on."""
 LEAST_LIKENESS = 0.3
@@ -37,60 +38,60 @@ class Interval:
 @dataclass(frozen=True)
 class _Sample:
     mean: Interval
-    sizes: NDArray[np.float64]
-    pulls: NDArray[np.float64]
-    """How far the mean falls when each subject is dropped, centred."""
-
-    @property
-    def effective(self) -> float:
-        """Kish's number of subjects: how many of equal size would carry as much."""
-        return float(self.sizes.sum() ** 2 / np.square(self.sizes).sum())
-
-    @property
-    def t(self) -> float:
-        return float(special.stdtrit(max(self.effective - 1, 1), 1 - TAIL))
+    effective: float = 1.0
+    """Kish's number of subjects: how many of equal size would carry as much."""
+    jackknife: float = 0.0
+    """The standard error from dropping each subject in turn."""
+    skew: float = 0.0
+    modelled: float = 0.0
+    """The standard error from the spread between subjects and within them."""
 
 
 def _sample(values: ArrayLike, subjects: ArrayLike) -> _Sample:
     numbers = np.asarray(values, dtype=float)
     known = ~np.isnan(numbers)
     numbers = numbers[known]
+    if not len(numbers):
+        return _Sample(Interval(reason="no photos"))
     codes, _ = pd.factorize(np.asarray(subjects)[known])
     sizes = np.bincount(codes).astype(float)
-    if not len(numbers):
-        return _Sample(Interval(reason="no photos"), sizes, sizes)
     mean = Interval(float(numbers.mean()), n=len(numbers), subjects=len(sizes))
     if mean.subjects == 1:
-        return _Sample(replace(mean, reason="one subject gives no interval"), sizes, sizes * 0)
+        return _Sample(replace(mean, reason="one subject gives no interval"))
+    effective = float(mean.n**2 / np.square(sizes).sum())
     centred = numbers - mean.value
     totals = np.bincount(codes, centred)
     pulls = totals / (mean.n - sizes)
     pulls -= pulls.mean()
-    jackknife = np.square(pulls).sum() * (1 - 1 / mean.subjects)
-    # The jackknife is too hopeful whenever the few subjects with most photos happen to look ordinary.
-    # The spread between all subjects shows how far off they could have been.
+    squares = np.square(pulls)
+    jackknife = math.sqrt(squares.sum() * (1 - 1 / mean.subjects))
+    skew = float((squares * pulls).sum() / squares.sum() ** 1.5) if jackknife > NO_SPREAD else 0.0
     within = (np.square(centred).sum() - (totals**2 / sizes).sum()) / max(mean.n - mean.subjects, 1)
     between = np.var(totals / sizes, ddof=1) - within * np.mean(1 / sizes)
-    modelled = (between * np.square(sizes).sum() + within * mean.n) / mean.n**2
-    return _Sample(replace(mean, error=math.sqrt(max(jackknife, modelled))), sizes, pulls)
+    modelled = math.sqrt(max(between / effective + within / mean.n, 0))
+    return _Sample(replace(mean, error=max(jackknife, modelled)), effective, jackknife, skew, modelled)
+
+
+def _t(subjects: float) -> float:
+    return float(special.stdtrit(max(subjects - 1, 1), 1 - TAIL))
+
+
+def _margin(sample: _Sample) -> float:
+    # The jackknife is too hopeful whenever the few subjects with most photos happen to look ordinary.
+    # The spread between all subjects shows how far off those could have been.
+    return max(_t(sample.effective) * sample.jackknife, _t(sample.mean.subjects) * sample.modelled)
 
 
 def _bounded(sample: _Sample) -> Interval:
     mean = sample.mean
     if mean.reason:
         return mean
-    if mean.error < 1e-12:
-        if mean.subjects < FEW_SUBJECTS:
-            return replace(mean, reason="too few subjects, all alike, for an interval")
-        return replace(mean, low=mean.value, high=mean.value)
-    skew = float((np.square(sample.pulls) * sample.pulls).sum() / mean.error**3)
+    if mean.error <= NO_SPREAD and mean.subjects < FEW_SUBJECTS:
+        return replace(mean, reason="too few subjects, all alike, for an interval")
     # The Cornish-Fisher term, which a bootstrap-t would estimate. It only ever widens the skewed side.
-    lean = skew * (2 * sample.t**2 + 1) / 6
-    return replace(
-        mean,
-        low=mean.value - (sample.t + max(-lean, 0)) * mean.error,
-        high=mean.value + (sample.t + max(lean, 0)) * mean.error,
-    )
+    lean = sample.jackknife * sample.skew * (2 * _t(sample.effective) ** 2 + 1) / 6
+    margin = _margin(sample)
+    return replace(mean, low=mean.value - margin + min(lean, 0), high=mean.value + margin + max(lean, 0))
 
 
 def mean_interval(values: ArrayLike, subjects: ArrayLike) -> Interval:
@@ -99,12 +100,12 @@ def mean_interval(values: ArrayLike, subjects: ArrayLike) -> Interval:
 
 
 def mae_interval(absolute: ArrayLike, subjects: ArrayLike) -> Interval:
-    """For absolute errors: `mean_interval` joined with the same jackknife on the log scale."""
+    """For absolute errors: `mean_interval` joined with the same margin on the log scale."""
     sample = _sample(absolute, subjects)
     mae = _bounded(sample)
     if mae.reason or mae.value == 0:
         return mae
-    high = max(mae.high, mae.value * math.exp(sample.t * mae.error / mae.value))
+    high = max(mae.high, mae.value * math.exp(min(_margin(sample) / mae.value, 100)))
     return replace(mae, low=max(mae.low, 0.0), high=min(high, max(float(OLDEST), mae.value)))
 
 
@@ -117,8 +118,8 @@ def rate_interval(events: ArrayLike, subjects: ArrayLike) -> Interval:
     size = rate.n / (1 + LEAST_LIKENESS * (rate.n / sample.effective - 1))
     if rate.subjects == 1:
         size = 1.0
-    elif rate.error > 0:
-        size = min(size, rate.value * (1 - rate.value) / rate.error**2 / (1 - 1 / rate.subjects))
+    elif sample.jackknife > NO_SPREAD:
+        size = min(size, rate.value * (1 - rate.value) / sample.jackknife**2 / (1 - 1 / rate.subjects))
     hits, misses = size * rate.value, size * (1 - rate.value)
     low = special.betaincinv(hits, misses + 1, TAIL) if hits else 0.0
     high = special.betaincinv(hits + 1, misses, 1 - TAIL) if misses else 1.0

@@ -46,7 +46,7 @@ class Cells:
         reasons[self._range(values) == 0] = 2
         reasons[self.sizes < 3] = 1
         r = np.divide(products, scale, out=np.full(len(scale), np.nan), where=reasons == 0)
-        return r.clip(-1, 1).round(DIGITS), reasons
+        return r.clip(-1, 1).round(DIGITS) + 0.0, reasons  # adding zero turns -0.0 into 0.0
 
     @cached_property
     def _errors(self) -> tuple[Floats, Floats, Floats]:
