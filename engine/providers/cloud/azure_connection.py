@@ -1,5 +1,6 @@
 """One request to Azure Face through its SDK, and what each way of failing means."""
 
+import logging
 import os
 import re
 import threading
@@ -27,6 +28,9 @@ NOT_APPROVED = (
     "estimates. Its other attributes are still collected, and can explain other providers' errors. "
     "Once the account is approved, ask again under a new name: --provider approved=azure."
 )
+
+# Without a handler, Python would print the SDK's warning about each cut-off response over the progress line.
+logging.getLogger("azure").addHandler(logging.NullHandler())
 
 
 def destination() -> str:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,8 +13,9 @@ from ageaudit.engine.providers.cloud.service import Refused, Throttled, TryAgain
 OUTAGE_SECONDS = 30.0
 THROTTLED_SECONDS = 300.0
 SLOWEST = 0.2  # Requests a second: under the 20 a minute of Azure's free tier.
-GENTLE_CUT, HARD_CUT, RECOVERY = 0.85, 0.5, 1.02
-CATCH_UP_SECONDS = 0.05  # A thread that wakes this late costs no turn. Any more would allow bursts.
+CUT, MARGIN, RECOVERY = 0.75, 0.9, 1.02
+# A thread that wakes this late costs no turn. Turns are spaced out by as much, so that no second overflows.
+CATCH_UP_SECONDS = 0.02
 DOUBT_AFTER = 8  # Failures in a row.
 
 
@@ -48,7 +50,8 @@ class Pace:
         self._streak: _Streak | None = None
         self._trusted = False
         self._in_flight = 0
-        self._next = self._last_cut = self._last_answer = float("-inf")
+        self._next = self._last_cut = float("-inf")
+        self._answers: deque[float] = deque()
 
     def end(self, fault: JobStopped | None = None) -> None:
         """Start nothing more. Waiting threads raise `fault`, or `Abandoned` without one."""
@@ -99,14 +102,15 @@ class Pace:
                 elif now < self._next:
                     self._changed.wait(self._next - now)
                 else:
-                    on_time = now - self._next <= CATCH_UP_SECONDS
-                    self._next = (self._next if on_time else now) + 1 / self.rate
+                    self._next = max(self._next, now - CATCH_UP_SECONDS) + (1 + CATCH_UP_SECONDS) / self.rate
                     self._in_flight += 1
                     return now
 
     def _answered(self) -> None:
         with self._changed:
-            self._trusted, self._streak, self._last_answer = True, None, time.monotonic()
+            self._trusted, self._streak = True, None
+            self._answers.append(time.monotonic())
+            self._forget_old_answers()
             self.rate = min(self.rate * RECOVERY, self.ceiling)
 
     def _failed(self, fault: TryAgain, photo: object, started: float, last_try: bool) -> None:
@@ -131,6 +135,11 @@ class Pace:
         now = time.monotonic()
         self._next = max(self._next, now + pause)
         if started > self._last_cut:  # Requests sent before the last cut say nothing about the new rate.
-            cut = GENTLE_CUT if self._last_answer >= self._last_cut else HARD_CUT
-            self.rate = max(self.rate * cut, min(SLOWEST, self.ceiling))
-            self._last_cut = now
+            self._forget_old_answers()
+            # The service has just shown what it can take, so there is no need to go far below that.
+            floor = max(len(self._answers) * MARGIN, SLOWEST)
+            self.rate, self._last_cut = min(max(self.rate * CUT, floor), self.rate), now
+
+    def _forget_old_answers(self) -> None:
+        while self._answers and self._answers[0] < time.monotonic() - 1:
+            self._answers.popleft()

@@ -154,7 +154,7 @@ def test_two_providers_of_one_service_share_its_rate(serve):
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(ask_many, callers, [8, 8]))
     assert len(server.answered) == 16
-    assert server.arrivals[-1].time - started >= 15 / 40
+    assert server.arrivals[-1].time - started >= 15 / 40 - pace.CATCH_UP_SECONDS
 
 
 def test_requests_overlap_once_the_service_has_answered(serve, name):

@@ -1,4 +1,6 @@
+import itertools
 from contextlib import ExitStack, suppress
+from types import SimpleNamespace
 
 import pytest
 
@@ -19,9 +21,9 @@ def request(pace, fault=None):
 def test_the_rate_falls_when_throttled_and_recovers_no_higher_than_it_was():
     pace = Pace("Service", FAST)
     request(pace, Throttled("slow down"))
-    assert pace.rate == FAST * pacing.GENTLE_CUT
+    assert pace.rate == FAST * pacing.CUT
     request(pace, Throttled("slow down"))
-    assert pace.rate == FAST * pacing.GENTLE_CUT * pacing.HARD_CUT
+    assert pace.rate == FAST * pacing.CUT * pacing.CUT
     for _ in range(50):
         request(pace)
     assert pace.rate == FAST
@@ -34,7 +36,18 @@ def test_requests_that_were_throttled_together_cut_the_rate_once():
         for _ in range(5):
             together.enter_context(pace.turn(object(), last_try=False))
         raise Throttled("slow down")
-    assert pace.rate == FAST * pacing.GENTLE_CUT
+    assert pace.rate == FAST * pacing.CUT
+
+
+def test_the_rate_stays_near_what_the_service_has_just_answered(monkeypatch):
+    ticks = itertools.count()
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: next(ticks) / 2000))
+    pace = Pace("Service", 1000)
+    for _ in range(100):
+        request(pace)
+    for _ in range(12):
+        request(pace, Throttled("slow down"))
+    assert pace.rate == 100 * pacing.MARGIN
 
 
 def test_other_faults_leave_the_rate_alone():
