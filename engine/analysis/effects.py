@@ -52,7 +52,7 @@ class Effect:
 
 @dataclass(frozen=True)
 class Term:
-    """One shape of an attribute and the outcome, each less what age and any simpler shape explain."""
+    """One shape of an attribute, and the outcome, each less what age explains. A curve has no line in it."""
 
     values: Floats
     outcome: Floats
@@ -94,7 +94,9 @@ def terms_of(sample: Sample, values: Floats, scale: Scale | None = None) -> Term
         curve = adjust(square)
         curve -= (lever @ curve) * line
         if _is_free(curve, square, adjust):
-            shapes["curved"] = Term(curve, outcome - (lever @ outcome) * line, adjust.weight)
+            # The outcome keeps its line. Taken out, one far photo could tilt it, and all the others
+            # would then seem to agree on a bend.
+            shapes["curved"] = Term(curve, outcome, adjust.weight)
     return Terms(known, scale, shapes)
 
 

@@ -22,16 +22,16 @@ COLUMNS = (
 
 _HIGH, _LOW, _EITHER = (">=",), ("<=",), ("<=", ">=")
 FAULTS = {
-    "face.blur": _HIGH, "face.noise": _HIGH, "face.under_exposed": _HIGH, "face.over_exposed": _HIGH,
-    "face.lighting_asymmetry": _HIGH, "face.size": _LOW, "face.eyes_open": _LOW, "image.jpeg_quality": _LOW,
-    "face.yaw": _EITHER, "face.pitch": _EITHER, "face.roll": _EITHER,
-    "aws.sharpness": _LOW, "aws.eyes_open": _LOW, "aws.face_occluded": _HIGH, "aws.sunglasses": _HIGH,
-    "aws.yaw": _EITHER, "aws.pitch": _EITHER, "aws.roll": _EITHER,
-    "azure.blur": _HIGH, "azure.noise": _HIGH, "azure.eye_occluded": _HIGH, "azure.mouth_occluded": _HIGH,
-    "azure.yaw": _EITHER, "azure.pitch": _EITHER, "azure.roll": _EITHER,
+    "blur": _HIGH, "sharpness": _LOW, "noise": _HIGH, "jpeg_quality": _LOW, "face.size": _LOW,
+    "under_exposed": _HIGH, "over_exposed": _HIGH, "lighting_asymmetry": _HIGH,
+    "yaw": _EITHER, "pitch": _EITHER, "roll": _EITHER, "eyes_open": _LOW,
+    "face_occluded": _HIGH, "eye_occluded": _HIGH, "mouth_occluded": _HIGH, "sunglasses": _HIGH,
 }  # fmt: skip
-"""What a retake could mend, and which end of it is the fault. A face's brightness and contrast are left
-out because they follow skin tone: a rule on them would reject people, not photos."""
+"""What a retake could mend, from any source unless one is named, and which end is the fault.
+
+A face's exposure, brightness and contrast are left out because they follow skin tone: a rule on them
+would reject people, not photos.
+"""
 
 MOST_LOST = 0.3
 _SHARES = (0.05, 0.1, 0.2)
@@ -53,8 +53,13 @@ def whatif(cases: pd.DataFrame, *, reject: Sequence[Condition] = (), seed: int =
     for by, group, members in _groups(cases):
         sample = sample_of(cases, among=judged & members)
         if len(sample):
-            row = _judge(sample, rejected[sample.rows], rules, worded=by == "all")
-            rows.append({"by": by, "group": group, "held_out": not reject} | row)
+            lost = rejected[sample.rows]
+            effect = flag_effect(sample, lost.astype(float))
+            sentence = _sentence(sample, lost, rules, effect) if rules else _why_no_rule(cases)
+            rows.append((
+                by, group, *_figures(sample, lost), effect.effect, effect.low, effect.high,
+                [str(rule) for rule in rules], not reject, sentence if by == "all" else None,
+            ))  # fmt: skip
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
@@ -72,22 +77,22 @@ def _groups(cases: pd.DataFrame) -> Iterator[tuple[str, str, Mask]]:
             yield by, str(group), groups.cat.codes.to_numpy() == code
 
 
-def _judge(sample: Sample, lost: Mask, rules: list[Condition], *, worded: bool) -> dict[str, object]:
+def _figures(sample: Sample, lost: Mask) -> tuple[float, ...]:
     share = rate_interval(lost, sample.subject)
-    before, after = float(sample.values.mean()), mae_interval(sample.values[~lost], sample.subject[~lost])
-    effect = flag_effect(sample, lost.astype(float))
-    return {
-        "n": len(sample), "subjects": len(sample.photos), "lost": int(lost.sum()), "lost_share": share.value,
-        "lost_low": share.low, "lost_high": share.high, "mae_before": before, "mae_after": after.value,
-        "mae_after_low": after.low, "mae_after_high": after.high, "effect": effect.effect, "low": effect.low,
-        "high": effect.high, "rules": [str(rule) for rule in rules],
-        "sentence": _sentence(sample, lost, rules, effect) if worded else None,
-    }  # fmt: skip
+    after = mae_interval(sample.values[~lost], sample.subject[~lost])
+    return (
+        len(sample), len(sample.photos), int(lost.sum()), share.value, share.low, share.high,
+        float(sample.values.mean()), after.value, after.low, after.high,
+    )  # fmt: skip
+
+
+def _why_no_rule(cases: pd.DataFrame) -> str:
+    if not _faults(cases):
+        return "These photos have no measure of a capture fault, so nothing is rejected."
+    return "On half of the subjects, no capture fault was shown to raise the error, so nothing is rejected."
 
 
 def _sentence(sample: Sample, lost: Mask, rules: list[Condition], effect: Effect) -> str:
-    if not rules:
-        return "No capture fault was shown to raise the error, so nothing is rejected."
     start = f"Rejecting photos with {' or '.join(map(str, rules))} loses"
     if lost.all() or not lost.any():
         return f"{start} {'all' if lost.all() else 'none'} of them."
@@ -127,12 +132,18 @@ def _choose(cases: pd.DataFrame, sample: Sample) -> list[Condition]:
     return chosen
 
 
+def _faults(cases: pd.DataFrame) -> dict[str, tuple[str, ...]]:
+    return {
+        name: ends
+        for name in sorted(attribute_names(cases))
+        if (ends := FAULTS.get(name) or FAULTS.get(name.partition(".")[2])) and not is_category(cases[name])
+    }
+
+
 def _options(cases: pd.DataFrame, sample: Sample) -> Iterator[tuple[Condition, ...]]:
     """Each rule that could be tried: one end of a fault, or both ends of a pose."""
-    for name in sorted(FAULTS.keys() & set(attribute_names(cases))):
-        if is_category(cases[name]):
-            continue
-        values, ends = sample.take(cases[name]), FAULTS[name]
+    for name, ends in _faults(cases).items():
+        values = sample.take(cases[name])
         if scale_of(values).is_flag:
             yield (Condition(name, "=", float(ends == _HIGH)),)
             continue

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from ageaudit.engine.analysis.cases import with_errors
 from ageaudit.engine.analysis.correlations import correlations
 from ageaudit.engine.analysis.effects import LEVEL, corrected
 from ageaudit.engine.analysis.findings import findings
@@ -40,6 +41,7 @@ def without_effect(design, seed):
         "either": [any_found(found) or any_found(sliced)],
         "paper: any strong r": [bool((paper["strength"] == "strong").any())],
         "paper: any corrected p": [bool((corrected(paper["p"].to_numpy()) < LEVEL).any())],
+        "intervals with ends": found["low"][found["effect"].notna()].notna().tolist(),
         "covers 0": covers(found, 0),
         "covers 0, rare flags": covers(found[rare], 0),
     }
@@ -60,6 +62,24 @@ def with_effects(design, seed):
     }
 
 
+def with_traps(design, seed):
+    """Each trap is the only attribute, so no correction for many tests helps to resist it."""
+    cases = simulate(design, seed=seed, attributes=0)
+    rng = np.random.default_rng(seed)
+    photo, subject = np.arange(len(cases)) == rng.integers(len(cases)), cases["subject"] == 0
+    wild, number = worsen(cases, 80 * photo), rng.normal(0, 1, len(cases))
+    age = cases["age"] + rng.random(len(cases))
+    # An estimator that calls everyone an adult, so that the error falls with every month of age.
+    aged = with_errors(cases.assign(age_low=age, age_high=age, estimate=30 + cases["absolute"]))
+    traps = {
+        "one extreme photo found, by a flag": wild.assign(**{"label.trap": 1.0 * photo}),
+        "one extreme photo found, by a number": wild.assign(**{"label.trap": 60 * photo + number}),
+        "one extreme subject found": worsen(cases, 30 * subject).assign(**{"label.trap": 1.0 * subject}),
+        "age in disguise found": aged.assign(**{"label.trap": np.sqrt(age + 1)}),
+    }
+    return {name: [any_found(findings(trap, provider="model"))] for name, trap in traps.items()}
+
+
 def shares(trial, design, datasets):
     """The share of hits for each of a trial's questions, over seeds from 0."""
     results = [trial(design, seed) for seed in range(datasets)]
@@ -69,7 +89,9 @@ def shares(trial, design, datasets):
 def main(datasets=300):
     with threadpool_limits(1):
         table = {
-            design: shares(without_effect, design, datasets) | shares(with_effects, design, datasets)
+            design: shares(without_effect, design, datasets)
+            | shares(with_effects, design, datasets)
+            | shares(with_traps, design, datasets)
             for design in DESIGNS
         }
     print(f"{datasets} datasets of 60 attributes for each design (subjects x photos)")
