@@ -18,8 +18,7 @@ a category of strings.
 import numpy as np
 import pandas as pd
 
-OLDEST = 120
-"""The highest age that a label may give, and the upper end of an open range such as "70+"."""
+from ageaudit.engine.attributes import OLDEST
 
 
 def age_groups(low: pd.Series, high: pd.Series) -> pd.Series:

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.analysis.cases import OLDEST, attribute_names
+from ageaudit.engine.analysis.cases import attribute_names
 from ageaudit.engine.analysis.columns import is_category, unknown
+from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.text import printable
 

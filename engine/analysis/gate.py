@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ageaudit.engine.analysis.cases import OLDEST, answered
+from ageaudit.engine.analysis.cases import answered
 from ageaudit.engine.analysis.groups import parts
 from ageaudit.engine.analysis.intervals import Interval, rate_interval, subjects_for_rate
+from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.text import counted
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ageaudit.engine.analysis.cases import OLDEST, age_groups, attribute_names
+from ageaudit.engine.analysis.cases import age_groups, attribute_names
 from ageaudit.engine.analysis.columns import column, commonest_levels, is_category, source_of
+from ageaudit.engine.attributes import OLDEST
 
 MISSING = "missing"
 OTHER = "other levels"

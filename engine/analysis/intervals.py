@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import special
 
-from ageaudit.engine.analysis.cases import OLDEST
+from ageaudit.engine.attributes import OLDEST
 
 TAIL = 0.025
 NO_SPREAD = 1e-12
