@@ -4,12 +4,11 @@ import math
 import re
 from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
-from ageaudit.engine.analysis.cases import OLDEST
+from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.ingest.cells import clean, distinct, is_unknown, number, quoted
+from ageaudit.engine.ingest.cells import distinct, is_unknown, number, quoted, word
 
 PER_YEAR = {"y": 1.0, "m": 12.0, "w": 365.25 / 7, "d": 365.25}
 
@@ -43,7 +42,7 @@ def parse_age(text: str, unit: str = "y") -> Age:
     """One label as an age in years. `unit` is that of a bare number: a key of PER_YEAR."""
     if is_unknown(text):
         return no_age("unlabelled", "no age is given")
-    low, high = _bounds(clean(text).casefold().lstrip("'"), unit)
+    low, high = _bounds(word(text).lstrip("'"), unit)
     if math.isnan(low):
         return no_age("bad_label", f"{quoted(text)} is not an age")
     if low < 0:
@@ -79,14 +78,25 @@ def _bounds(text: str, unit: str) -> tuple[float, float]:
     return age, age
 
 
+def parse_estimate(text: str) -> tuple[float, str | None]:
+    """An estimate in years, or NaN and, unless the cell is blank, the reason."""
+    value = number(text)
+    if 0 <= value <= OLDEST:
+        return value, None
+    age = parse_age(text)
+    if age.age_low < age.age_high:
+        return math.nan, f"{quoted(text)} is a range, not one age"
+    return age.age_low, age.reason if age.outcome == "bad_label" else None
+
+
 def read_ages(column: pd.Series, unit: str = "y") -> pd.DataFrame:
     """A column of labels as the columns of `Age`."""
     codes, ages = distinct(column, lambda text: (text, parse_age(text, unit)))
     for code, (text, age) in enumerate(ages):
         # Leaving such rows out would drop just the children, whose ranges are the ones that look like dates.
-        if age.outcome == "bad_label" and _DATE.fullmatch(clean(text).casefold()):
+        if age.outcome == "bad_label" and _DATE.fullmatch(word(text)):
             raise AuditError(
-                f"The age in row {column.index[np.argmax(codes == code)]} is {quoted(text)}: "
+                f"The age in row {column.index[codes == code][0]} is {quoted(text)}: "
                 "a spreadsheet has turned a range, such as 3-9, into a date.",
                 "Use the original file, or format the column as text and type those ages again.",
             )

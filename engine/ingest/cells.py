@@ -3,6 +3,7 @@
 import math
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ageaudit.engine.text import printable
+from ageaudit.engine.text import counted, printable
 
 T = TypeVar("T")
 Floats = NDArray[np.float64]
@@ -21,7 +22,8 @@ BLANKS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "-",
 UNKNOWNS = BLANKS | {"none", "unknown", "missing", "nil", "nat", "?", ".", "--"}
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
-_NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+_NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
+_NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")  # as accounts write it
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([., '\u2019])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
 
@@ -33,8 +35,13 @@ def clean(text: str) -> str:
     return " ".join(text.split())
 
 
+def word(text: str) -> str:
+    """The same for every way of typing one word."""
+    return unicodedata.normalize("NFKC", clean(text)).casefold()
+
+
 def is_unknown(text: str) -> bool:
-    return clean(text).casefold() in UNKNOWNS
+    return word(text) in UNKNOWNS
 
 
 def quoted(text: str) -> str:
@@ -50,7 +57,9 @@ def number(text: str, decimal: str | None = None) -> float:
     decimal mark. Without it, the mark is taken as decimal, as it must be in an age.
     """
     if decimal == "," or not _NUMBER.fullmatch(text):
-        text = clean(text).replace("\u2212", "-").lstrip("'")
+        text = word(text).replace("\u2212", "-").lstrip("'")
+        if negative := _NEGATIVE.fullmatch(text):
+            text = f"-{negative[1] or negative[2]}"
         either = _EITHER.fullmatch(text)
         grouped = _GROUPED.fullmatch(text)
         if grouped and not (either and decimal in (None, either[1])):
@@ -76,6 +85,21 @@ def decimal_mark(cells: list[str]) -> str | None:
         and not could_be_thousands(cell)
     ]
     return max(".,", key=marks.count) if marks else None
+
+
+def holds_numbers(numbers: Counter[str], words: Counter[str]) -> bool:
+    """Whether a column with these cells is one of numbers, its words being slips or marks of failure."""
+    if len(numbers) > 20 and len(words) <= 3:
+        return True
+    return bool(numbers) and 9 * words.total() <= numbers.total()
+
+
+def words_note(column: str, words: Counter[str]) -> list[str]:
+    return [
+        f"Column {quoted(column)} holds numbers, so text such as {quoted(text)} is read as missing "
+        f"({counted(words.total(), 'row')})."
+        for text, _ in words.most_common(1)
+    ]
 
 
 def distinct(column: pd.Series, read: Callable[[str], T]) -> tuple[NDArray[np.intp], list[T]]:

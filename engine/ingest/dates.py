@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ageaudit.engine.analysis.cases import OLDEST
+from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.ingest.cells import Floats, clean, distinct, is_unknown, quoted
+from ageaudit.engine.ingest.cells import Floats, distinct, is_unknown, quoted, word
 
 Days = NDArray[np.datetime64]
 
@@ -23,7 +23,10 @@ _IN_WORDS = [
     re.compile(rf"(?:[a-z]+,? )?{first}[-/., ]+{second}[-/., ]+(?P<year>\d{{4}})")
     for first, second in ((_DAY, _MONTH), (_MONTH, _DAY))
 ]
-_SHORT_YEAR = re.compile(r"\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d\d")
+_UNDATED = {
+    "has a year of two digits": re.compile(r"\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d\d"),
+    "is a spreadsheet's day number": re.compile(r"[1-7]\d{4}(?:[.,]\d+)?"),
+}
 
 
 def ages_from_dates(born: pd.Series, taken: pd.Series, order: str | None) -> pd.DataFrame:
@@ -59,13 +62,14 @@ def _years_between(born: Days, taken: Days) -> Floats:
 
 
 def _read_dates(column: pd.Series, order: str | None) -> tuple[Days, NDArray[np.object_]]:
-    codes, cells = distinct(column, lambda cell: _TIME.sub("", clean(cell).casefold()))
+    codes, cells = distinct(column, lambda cell: _TIME.sub("", word(cell)))
     name = quoted(str(column.name))
-    if short := next(filter(_SHORT_YEAR.fullmatch, cells), None):
-        raise AuditError(
-            f"The date {quoted(short)} in column {name} has a year of two digits.",
-            "Save the dates with the whole year, best as 2009-03-25.",
-        )
+    for fault, form in _UNDATED.items():
+        if cell := next(filter(form.fullmatch, cells), None):
+            raise AuditError(
+                f"The date {quoted(cell)} in column {name} {fault}.",
+                "Format the column as dates with the whole year, best as 2009-03-25, and save it again.",
+            )
     order = order or _shown_order(cells, name)
     dates = [_parse_date(cell, order) for cell in cells]
     problems = [

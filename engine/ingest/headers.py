@@ -45,7 +45,8 @@ _IDENTIFIERS = frozenset(
     + MAYBE_SUBJECT
     + _names("index idx row rownumber no nr number unnamed0 firstname lastname casenumber caseno")
 )
-_ESTIMATE_WORDS = frozenset(_names("pred preds predicted prediction est estimate estimated guess error"))
+_ESTIMATE_WORDS = frozenset(_names("pred preds predicted prediction est estimate estimated guess"))
+_AGE_WORDS = frozenset(_names("age ages birth yob minor adult error err residual mae"))
 
 
 def words(name: str) -> list[str]:
@@ -66,16 +67,30 @@ def names_identifier(name: str) -> bool:
 
 
 def names_age(name: str) -> bool:
-    return key(name) in AGE + BORN or not _parts(name).isdisjoint({"age", "birth", "yob"})
+    """Whether the column restates an age, an estimate of it, or the difference."""
+    return key(name) in AGE + BORN or not _parts(name).isdisjoint(_AGE_WORDS)
 
 
 def names_estimate(name: str) -> bool:
     return not _parts(name).isdisjoint(_ESTIMATE_WORDS)
 
 
+def names_true_age(name: str) -> bool:
+    """For longer names than the usual ones, such as "Age at time of photo"."""
+    return re.match(r"(?:(?:true|real|actual) )?age (?:at|in|when|on) ", " ".join(words(name))) is not None
+
+
+def are_siblings(name: str, other: str) -> bool:
+    """As `model_a` and `model_b` are."""
+    return not _parts(name).isdisjoint(_parts(other))
+
+
 def age_unit(name: str) -> str:
     """The first letter of the unit that an age column is named for."""
-    return next((unit[0] for unit in ("month", "week", "day") if unit in key(name)), "y")
+    return next(
+        (unit[0] for unit in ("month", "week", "day") if f"{unit}s" in key(name) and "year" not in key(name)),
+        "y",
+    )
 
 
 def usual(columns: Iterable[str], keys: Sequence[str]) -> list[str]:

@@ -1,6 +1,7 @@
 """Labels for a folder of photos, or for a table of ready-made estimates."""
 
 import re
+import stat
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,26 +9,27 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.analysis.cases import OLDEST
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest import headers, roles
-from ageaudit.engine.ingest.ages import read_ages
-from ageaudit.engine.ingest.cells import cell_text, distinct, is_unknown, number, quoted
-from ageaudit.engine.ingest.columns import read_attributes
+from ageaudit.engine.ingest.ages import parse_estimate, read_ages
+from ageaudit.engine.ingest.cells import cell_text, distinct, is_unknown, quoted
+from ageaudit.engine.ingest.columns import Context, read_attributes
 from ageaudit.engine.ingest.dates import ages_from_dates
+from ageaudit.engine.ingest.delimited import read_delimited
 from ageaudit.engine.ingest.layouts import LAYOUTS, Layout, named_layout, pattern_layout, recognise
 from ageaudit.engine.ingest.locate import adience_crops, locate
 from ageaudit.engine.ingest.options import LabelOptions
 from ageaudit.engine.ingest.paths import has_photo_suffix, tidy
 from ageaudit.engine.ingest.repeats import merge_repeats
-from ageaudit.engine.ingest.table import Table, read_table
+from ageaudit.engine.ingest.table import Table
+from ageaudit.engine.ingest.workbook import WORKBOOKS, read_workbook
 from ageaudit.engine.text import counted, printable
 
 _OBVIOUS_TABLE = re.compile(
     r"(labels?|ages|annotations|metadata|ground[ _-]?truth)\.(csv|tsv|xlsx)", re.IGNORECASE
 )
 _NOT_A_FILE = re.compile(
-    r"#.*|(grand |sub)?(totals?|sum|mean|average|median|count)\b[^/]*|\W*", re.IGNORECASE
+    r"#.*|(grand |sub)?(totals?|sum|mean|average|median|count)([ :][^/]*)?|\W*", re.IGNORECASE
 )
 
 
@@ -46,14 +48,10 @@ def label_folder(
     folder: Path, files: Sequence[str], table: Path | None, options: LabelOptions
 ) -> Labels | None:
     """Labels for the scanned files, from the table, layout or pattern; unaided if none is given."""
-    if sum(source is not None for source in (table, options.layout, options.pattern)) > 1:
-        raise AuditError(
-            "The ages can come from only one place.", "Give one of --labels, --layout, --pattern."
-        )
-    if options.pattern is not None:
-        return _from_paths(files, pattern_layout(options.pattern), options)
-    if options.layout is not None:
-        return _from_paths(files, named_layout(options.layout), options)
+    if layout := _chosen_layout(options):
+        if table is not None:
+            raise _two_sources()
+        return _from_paths(files, layout, options)
     if table is None:
         obvious = [
             path for path in folder.iterdir() if _OBVIOUS_TABLE.fullmatch(path.name) and path.is_file()
@@ -77,14 +75,20 @@ def read_labels(
     return _from_table(table, options, estimates=estimates, need_age=need_age)
 
 
+def _two_sources() -> AuditError:
+    return AuditError("The ages can come from only one place.", "Give one of --labels, --layout, --pattern.")
+
+
+def _chosen_layout(options: LabelOptions) -> Layout | None:
+    if options.pattern is None:
+        return None if options.layout is None else named_layout(options.layout)
+    if options.layout is not None:
+        raise _two_sources()
+    return pattern_layout(options.pattern)
+
+
 def _from_paths(files: Sequence[str], layout: Layout, options: LabelOptions) -> Labels:
     fields = layout.fields(files)
-    if fields.empty:
-        raise AuditError(
-            f"No path fits {layout.title}, {quoted(layout.example)}. "
-            f"The folder has {quoted(files[0]) if files else 'no photos'}.",
-            "Give another --layout or --pattern, or a table with --labels.",
-        )
     table = Table({str(name): column for name, column in fields.items()})
     notes = [f"Ages from the paths, by {layout.title}: {len(fields):,} of {counted(len(files), 'file')} fit."]
     subject = "subject" if "subject" in fields else None
@@ -101,10 +105,13 @@ def _from_table(
     locator: Callable[[list[str]], tuple[list[str], list[str]]] | None = None,
     files: Sequence[str] = (),
 ) -> Labels:
-    table = read_table(path, options, as_text=roles.text_keys(options, estimates))
+    table = _read_table(path, options, estimates)
     file = roles.file_column(table, options.file_column)
     asked = {name: headers.named(list(table.columns), name, "--estimate") for name in estimates}
     table, names, skipped = _rows_with_files(table, file)
+    if layout := _chosen_layout(options):
+        table = _with_fields(table, names, layout)
+        options = replace(options, age_column="age in path")
     age = roles.age_columns(table, options.age_column, asked.values())
     if not age and (need_age or options.age_column):
         raise AuditError(
@@ -119,6 +126,7 @@ def _from_table(
         f"Read {counted(len(names), 'row')} of {source}: files in {quoted(file)}, "
         + (f"ages from {ages}." if age else "no ages."),
         *skipped,
+        *table.notes,
     ]
     if {"original_image", "face_id"} <= table.columns.keys():
         names = adience_crops(names, roles.subjects(table.columns["face_id"]).tolist(), files)
@@ -126,6 +134,31 @@ def _from_table(
         names, doubts = locator(names)
         notes += doubts
     return _assemble(table, names, _ages(table, age, options), subject, used, asked, options, notes)
+
+
+def _read_table(path: Path, options: LabelOptions, estimates: Sequence[str]) -> Table:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise AuditError(
+                f"{printable(path)} is a folder or a pipe, not a table.", "Give a CSV, TSV or xlsx file."
+            )
+        if path.suffix.lower() in WORKBOOKS:
+            return read_workbook(path, options)
+        return read_delimited(path, options, estimates)
+    except OSError as error:
+        cause = error.strerror or printable(error)
+        raise AuditError(f"Cannot read {printable(path)}: {cause}.", "Check the path.") from error
+
+
+def _with_fields(table: Table, names: list[str], layout: Layout) -> Table:
+    """Add what the paths say to a table. Its own columns come first, except for the age."""
+    index = next(iter(table.columns.values())).index
+    fields = layout.fields(names).rename(columns={"age": "age in path"})
+    fields = fields.reindex(range(len(names))).set_axis(index)
+    added = {
+        name: fields[name] for name in fields.columns if not headers.usual(table.columns, [headers.key(name)])
+    }
+    return replace(table, columns=table.columns | added)
 
 
 def _rows_with_files(table: Table, file: str) -> tuple[Table, list[str], list[str]]:
@@ -174,13 +207,6 @@ def _ages(table: Table, names: list[str], options: LabelOptions) -> pd.DataFrame
     return read_ages(pd.Series("", next(iter(table.columns.values())).index))
 
 
-def _estimate(text: str) -> tuple[float, str | None]:
-    value = number(text)
-    if 0 <= value <= OLDEST:
-        return value, None
-    return np.nan, None if is_unknown(text) else f"{quoted(text)} is not an age from 0 to {OLDEST}"
-
-
 def _assemble(
     table: Table,
     files: list[str],
@@ -203,7 +229,7 @@ def _assemble(
 
     estimates, problems = pd.DataFrame(index=index), pd.DataFrame(index=index)
     for name, column in asked.items():
-        codes, read = distinct(table.columns[column], _estimate)
+        codes, read = distinct(table.columns[column], parse_estimate)
         estimates[name] = np.array([value for value, _ in read])[codes]
         problems[name] = pd.Series(np.array([why for _, why in read], dtype=object)[codes], dtype=object)
         if estimates[name].isna().all():
@@ -215,11 +241,10 @@ def _assemble(
     known = (rows["age_low"] + rows["age_high"]) / 2
     if asked and known.isna().all():
         known = estimates.iloc[:, 0]
+    categories = [headers.named(list(table.columns), name, "--category") for name in options.categories]
     found, remarks = read_attributes(
         (column for name, column in table.columns.items() if name not in used and name != subject),
-        categories=[headers.named(list(table.columns), name, "--category") for name in options.categories],
-        decimal=table.decimal,
-        ages=known.to_numpy(),
+        Context(categories, asked.values(), table.decimal, known.to_numpy()),
     )
     attributes = pd.DataFrame(
         {name: values.set_axis(index) for name, values in found.items()}, index, copy=False

@@ -1,6 +1,7 @@
 """Labels that are written in the photos' paths."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -21,9 +22,14 @@ class Layout:
 
     def fields(self, files: Sequence[str]) -> pd.DataFrame:
         """Each group's text for the files that fit, indexed by their place in `files`."""
-        found = {
-            at: match.groups("") for at, file in enumerate(files) if (match := self.pattern.search(file))
-        }
+        matches = (self.pattern.search(unicodedata.normalize("NFC", file)) for file in files)
+        found = {at: match.groups("") for at, match in enumerate(matches) if match}
+        if not found:
+            raise AuditError(
+                f"No path fits {self.title}, {quoted(self.example)}. "
+                + (f"The first is {quoted(files[0])}." if files else "There are no photos."),
+                "Give another --layout or --pattern, or a table with --labels.",
+            )
         frame = pd.DataFrame(list(found.values()), list(found), range(1, self.pattern.groups + 1), object)
         frame = frame[list(self.pattern.groupindex.values())].set_axis(list(self.pattern.groupindex), axis=1)
         return frame.assign(**{name: frame[name].str.lower().map(to) for name, to in self.codes.items()})
@@ -103,6 +109,9 @@ def recognise(files: Sequence[str]) -> Layout | None:
         # Folders that count past the oldest age are numbered by something else.
         if len(ages) > len(sample) / 2 and impossible <= max(1, len(ages) / 50):
             fitting[name] = ages
+    # Folders such as 007 are as likely to be subjects.
+    if any(re.search(r"(?:^|/)0\d\d+/", file) for file in sample):
+        fitting.pop("folders", None)
     if not fitting:
         return None
     (first, ages), *others = fitting.items()

@@ -3,7 +3,8 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 from urllib.parse import unquote
 
 from ageaudit.engine.text import printable
@@ -18,6 +19,11 @@ _Index = dict[str, str | None]
 
 def has_photo_suffix(name: str) -> bool:
     return name.lower().endswith(_PHOTO_SUFFIXES)
+
+
+def mostly_photos(cells: Iterable[str]) -> bool:
+    names = [name for cell in cells if (name := cell.strip())]
+    return sum(map(has_photo_suffix, names)) > len(names) / 2
 
 
 def tidy(name: str) -> str:
@@ -42,68 +48,71 @@ def match_paths(names: Sequence[str], files: Sequence[str], *, by_stem: bool = F
     A name or file with no suffix matches by stem in any case; `by_stem` lets suffixes differ too.
     """
     known = set(files)
-    matches = {name: name for name in names if name in known}
-    rest = [name for name in dict.fromkeys(names) if name not in known] if len(matches) < len(names) else []
-    for key in (tidy, folded):
-        if rest:
-            index = _index((key(file), file) for file in files)
-            matches.update((name, file) for name in rest if (file := index.get(key(name))))
-            rest = [name for name in rest if name not in matches]
-    if rest:
-        matches |= _match_ends(rest, files, folded, set(matches.values()))
-        rest = [name for name in rest if name not in matches]
-    if rest and (by_stem or not all(map(has_photo_suffix, [*rest, *files]))):
-        for name, file in _match_ends(rest, files, _stem, set(matches.values())).items():
-            if by_stem or not (has_photo_suffix(name) and has_photo_suffix(file)):
-                matches[name] = file
-    return [matches.get(name) for name in names]
+    if known.issuperset(names):
+        return list(names)
+    spellings = {name: tidy(name) for name in names if name not in known}
+    spelled = list(map(tidy, files))
+    keys = [path.casefold() for path in spelled]
+    exactly, loosely = _index(spelled, files), _index(keys, files)
+    matches = {path: exactly.get(path) or loosely.get(path.casefold()) for path in spellings.values()}
+
+    def unmatched() -> list[str]:
+        return [path for path, file in matches.items() if file is None]
+
+    def taken() -> set[str]:
+        return known.intersection([*names, *matches.values()])
+
+    if rest := unmatched():
+        matches |= _match_ends(rest, [path.casefold() for path in rest], loosely, taken())
+    if (rest := unmatched()) and (by_stem or not all(map(has_photo_suffix, [*rest, *files]))):
+        stems = _index(map(_stem, keys), files)
+        for path, file in _match_ends(
+            rest, [_stem(path.casefold()) for path in rest], stems, taken()
+        ).items():
+            if by_stem or not (has_photo_suffix(path) and has_photo_suffix(file)):
+                matches[path] = file
+    return [name if name in known else matches[spellings[name]] for name in names]
 
 
-def _stem(name: str) -> str:
-    name = folded(name)
-    return name.rpartition(".")[0] if has_photo_suffix(name) else name
+def _stem(path: str) -> str:
+    return path.rpartition(".")[0] if has_photo_suffix(path) else path
 
 
-def _index(pairs: Iterable[tuple[str, str]]) -> _Index:
+def _index(keys: Iterable[str], files: Iterable[str | None]) -> _Index:
     index: _Index = {}
-    for key, file in pairs:
+    for key, file in zip(keys, files, strict=True):
         if index.setdefault(key, file) != file:
             index[key] = None
     return index
 
 
-def _match_ends(
-    names: list[str], files: Sequence[str], key: Callable[[str], str], taken: set[str]
-) -> dict[str, str]:
-    """Match names that are the end of a file's path, or that end in one."""
-    keys = [key(file) for file in files]
-    whole = _index(zip(keys, files, strict=True))
-    tops = {path.partition("/")[0] for path in keys if "/" in path} - {""}
-    tails: dict[int, _Index] = {}
+def _match_ends(names: list[str], keys: list[str], whole: _Index, taken: set[str]) -> dict[str, str]:
+    """Match the names whose key is the end of a file's key, or ends in one."""
+    tops = {path.partition("/")[0] for path in whole if "/" in path} - {""}
+
+    @cache
+    def tails(depth: int) -> _Index:
+        longer = [path for path in whole if path.count("/") >= depth]
+        return _index(("/".join(path.split("/")[-depth:]) for path in longer), map(whole.get, longer))
 
     def locate(path: str) -> tuple[str | None, str]:
         """The file, and the leading folders that had to be dropped to reach it."""
         if path in whole:
             return whole[path], ""
-        depth = path.count("/") + 1
-        if depth not in tails:
-            tails[depth] = _index(
-                ("/".join(long.split("/")[-depth:]), file)
-                for long, file in zip(keys, files, strict=True)
-                if long.count("/") >= depth
-            )
-        if path in tails[depth]:
-            return tails[depth][path], ""
-        rest = path
+        if path in (ends := tails(path.count("/") + 1)):
+            return ends[path], ""
+        top, slash, rest = path.partition("/")
         # A path that starts at one of the files' own folders is simply absent from it.
-        while "/" in rest and (rest is not path or path.partition("/")[0] not in tops):
-            rest = rest.partition("/")[2]
+        while slash and top not in tops:
             if rest in whole:
                 return whole[rest], path.removesuffix(rest)
+            _, slash, rest = rest.partition("/")
         return None, ""
 
-    claims = [(name, file, prefix) for name in names for file, prefix in [locate(key(name))] if file]
-    claimant = _index((file, folded(name)) for name, file, _ in claims)
+    claims = [
+        (name, file, prefix) for name, (file, prefix) in zip(names, map(locate, keys), strict=True) if file
+    ]
+    claimant = _index((file for _, file, _ in claims), (name.casefold() for name, _, _ in claims))
     contested = taken | {file for file, name in claimant.items() if name is None}
     # Where train/1.jpg and val/1.jpg both end in 1.jpg, dropping either folder is unsafe for every name.
     unsafe = {prefix for _, file, prefix in claims if prefix and file in contested}

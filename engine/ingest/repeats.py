@@ -38,6 +38,6 @@ def merge_repeats(
 
     estimates, differ = settle(estimates)
     problems = problems.groupby(codes).first().reset_index(drop=True).where(estimates.isna())
-    for name in estimates:
+    for name in estimates.columns:
         problems.loc[differ.index[differ[name]], name] = "listed more than once, with different estimates"
     return merged, settle(attributes)[0], estimates, problems

@@ -1,25 +1,16 @@
 """Decide which columns of a table hold the file, the age, the subject and the estimates."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest import headers
-from ageaudit.engine.ingest.cells import UNKNOWNS, cell_text, clean, distinct, quoted
-from ageaudit.engine.ingest.options import LabelOptions
-from ageaudit.engine.ingest.paths import has_photo_suffix
+from ageaudit.engine.ingest.cells import cell_text, clean, distinct, is_unknown, quoted
+from ageaudit.engine.ingest.paths import has_photo_suffix, mostly_photos
 from ageaudit.engine.ingest.table import Table
 from ageaudit.engine.text import printable
-
-
-def text_keys(options: LabelOptions, estimates: Sequence[str]) -> set[str]:
-    """The keys of the columns that may have a role, and so must be read as they are spelled."""
-    given = [options.file_column, options.age_column, options.subject_column, *options.categories, *estimates]
-    subjects = headers.SUBJECT_ID + headers.SUBJECT_NAME + headers.MAYBE_SUBJECT
-    usual = headers.FILE + headers.AGE + headers.BORN + headers.TAKEN + subjects
-    return {*usual, *(headers.key(name) for name in given if name)}
 
 
 def file_column(table: Table, wanted: str | None) -> str:
@@ -32,17 +23,12 @@ def file_column(table: Table, wanted: str | None) -> str:
             "Add a first row that names the columns, such as: file,age",
         )
     usual = headers.usual(names, headers.FILE)
-    photos = [name for name in names if _holds_photos(table.columns[name])]
+    photos = [name for name in names if mostly_photos(map(cell_text, table.columns[name].iloc[:200]))]
     if found := [name for name in usual if name in photos] or (photos if len(photos) == 1 else usual):
         return _only(table, found)
     raise AuditError(
         "The table has no column of file names.", f"Give --file-column one of: {headers.listed(names)}."
     )
-
-
-def _holds_photos(column: pd.Series) -> bool:
-    cells = [cell for value in column.iloc[:200] if (cell := clean(cell_text(value)))]
-    return sum(map(has_photo_suffix, cells)) > len(cells) / 2
 
 
 def age_columns(table: Table, wanted: str | None, estimates: Collection[str]) -> list[str]:
@@ -58,6 +44,7 @@ def age_columns(table: Table, wanted: str | None, estimates: Collection[str]) ->
             return [name]
     names = [name for name in table.columns if name not in estimates]
     ages, born, taken = (headers.usual(names, keys) for keys in (headers.AGE, headers.BORN, headers.TAKEN))
+    ages = ages or list(filter(headers.names_true_age, names))
     if ages and not wanted:
         return [_only(table, ages)]
     return [_only(table, born), _only(table, taken)] if born and taken else []
@@ -80,7 +67,7 @@ def subject_column(table: Table, wanted: str | None, used: Collection[str]) -> s
 
 def subjects(column: pd.Series) -> pd.Series:
     codes, cells = distinct(column, clean)
-    known = [None if cell.casefold() in UNKNOWNS else printable(cell) for cell in cells]
+    known = [None if is_unknown(cell) else printable(cell) for cell in cells]
     return pd.Series(np.array(known, dtype=object)[codes], column.index, dtype=object)
 
 

@@ -1,0 +1,207 @@
+"""Read a comma, semicolon, tab or bar separated table."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+import pandas as pd
+
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.ingest import headers
+from ageaudit.engine.ingest.cells import (
+    UNKNOWNS,
+    Floats,
+    decimal_mark,
+    distinct,
+    holds_numbers,
+    is_unknown,
+    number,
+    quoted,
+    words_note,
+)
+from ageaudit.engine.ingest.options import LabelOptions
+from ageaudit.engine.ingest.paths import has_photo_suffix
+from ageaudit.engine.ingest.table import (
+    HEAD_ROWS,
+    MAX_COLUMNS,
+    Table,
+    cells_at,
+    column_names,
+    find_header,
+    limit,
+)
+from ageaudit.engine.text import printable
+
+MAX_BYTES = 4 * 2**30
+MAX_ROWS = 10_000_000
+MAX_CELLS = 250_000_000
+MAX_LINE = 2**20
+
+_CHUNK_CELLS = 1_000_000
+_SWAP_MARKS = str.maketrans(",.", ".,")
+_ENCODING_HINT = "Name its encoding with --encoding, such as cp1252 or utf-16, or save it as CSV UTF-8."
+
+
+def read_delimited(path: Path, options: LabelOptions, estimates: Sequence[str]) -> Table:
+    limit(path.stat().st_size, MAX_BYTES, "bytes")
+    try:
+        with _open_text(path, options.encoding) as stream:
+            return _read_text(stream, options, estimates)
+    except UnicodeError as error:
+        encoding = printable(options.encoding or "UTF-8")
+        raise AuditError(f"{printable(path)} is not {encoding} text.", _ENCODING_HINT) from error
+    except csv.Error as error:
+        raise _malformed(str(error)) from error
+
+
+def _malformed(cause: str) -> AuditError:
+    return AuditError(
+        f"The table is not well formed: {printable(cause)}.",
+        "Look for a quotation mark that is not closed, or a separator inside a cell that has none.",
+    )
+
+
+def _open_text(path: Path, encoding: str | None) -> TextIO:
+    try:
+        return path.open(encoding=encoding or "utf-8-sig")
+    except LookupError as error:
+        raise AuditError(f"There is no encoding {quoted(encoding or '')}.", _ENCODING_HINT) from error
+
+
+def _lines(stream: TextIO) -> Iterator[str]:
+    while line := stream.readline(MAX_LINE + 1):
+        if "\0" in line:
+            raise UnicodeError
+        limit(len(line), MAX_LINE, "characters in a line", "Check that it is a CSV or TSV file.")
+        yield line
+
+
+def _spelled_keys(options: LabelOptions, estimates: Sequence[str]) -> set[str]:
+    """The columns that may have a role, and so are read as they are spelled."""
+    given = [options.file_column, options.age_column, options.subject_column, *options.categories, *estimates]
+    subjects = headers.SUBJECT_ID + headers.SUBJECT_NAME + headers.MAYBE_SUBJECT
+    usual = headers.FILE + headers.AGE + headers.BORN + headers.TAKEN + subjects
+    return {*usual, *(headers.key(name) for name in given if name)}
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _read_text(stream: TextIO, options: LabelOptions, estimates: Sequence[str]) -> Table:
+    head = list(islice(_lines(stream), HEAD_ROWS))
+    found = {mark: find_header(_split(head, mark), options) for mark in ",;\t|"}
+    separator = max(found, key=lambda mark: found[mark][0])
+    above = found[separator][1] + 1
+    header, *sample = list(_split(head, separator))[above - 1 :] or [[]]
+    width = max(map(len, [header, *sample]))
+    limit(width, MAX_COLUMNS, "columns")
+    stream.seek(0)
+    lines = sum(block.count("\n") for block in iter(lambda: stream.read(2**20), ""))
+    limit(lines - above, MAX_ROWS, "rows")
+    limit(lines * width, MAX_CELLS, "cells")
+
+    names = column_names(header, sample)
+    decimal = decimal_mark(list(chain.from_iterable(sample[:100])))
+    spelled = _spelled_keys(options, estimates)
+    numeric = [
+        at
+        for at, name in names.items()
+        if headers.key(name) not in spelled and _plain_numbers(cells_at(sample, at), decimal or ".")
+    ]
+    stream.seek(0)
+    list(islice(_split(_lines(stream), separator), above))
+    parts: dict[int, list[np.ndarray]] = {at: [] for at in names}
+    words: dict[int, Counter[str]] = {at: Counter() for at in numeric}
+    # The spare column catches cells that overflow.
+    for chunk in _chunks(stream, separator, width + 1, numeric, decimal or ".", above):
+        for at in range(len(header), width + 1):
+            _refuse_overflow(chunk[at], above)
+        for at, part in parts.items():
+            part.append(
+                _numbers(chunk[at], decimal or ".", words[at]) if at in words else chunk[at].to_numpy()
+            )
+    columns = {}
+    for at, name in names.items():
+        values = np.concatenate(parts.pop(at))
+        index = pd.RangeIndex(above + 1, above + 1 + len(values))
+        columns[name] = pd.Series(values, index, values.dtype, name, copy=False)
+        if at not in words and index.stop <= lines:  # some row takes up several lines
+            _refuse_swallowed_rows(columns[name], separator)
+    notes = [note for at in numeric for note in words_note(names[at], words[at])]
+    return Table(columns, decimal, notes=tuple(notes))
+
+
+def _chunks(
+    stream: TextIO, separator: str, width: int, numeric: list[int], decimal: str, above: int
+) -> Iterator[pd.DataFrame]:
+    """Numbers are parsed as they are read: a million rows of them would not fit in memory as text."""
+    unknowns = ("NaN", *(spell(word) for word in UNKNOWNS for spell in (str.lower, str.upper, str.title)))
+    try:
+        yield from pd.read_csv(
+            stream,
+            sep=separator,
+            names=range(width),
+            dtype={at: object for at in range(width) if at not in numeric},
+            decimal=decimal,
+            keep_default_na=False,
+            na_values=dict.fromkeys(numeric, unknowns),  # type: ignore[arg-type]
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+            chunksize=_CHUNK_CELLS // width,
+        )
+    except pd.errors.ParserError as error:
+        if match := re.search(r"fields in line (\d+)", str(error)):
+            raise _malformed(f"row {int(match[1]) + above} has more cells than the header") from error
+        if match := re.search(r"string starting at row (\d+)", str(error)):
+            raise _malformed(f"a quotation in row {int(match[1]) + above + 1} never ends") from error
+        raise _malformed(str(error).strip()) from error
+
+
+def _refuse_overflow(column: pd.Series, above: int) -> None:
+    filled = column[column != ""].dropna()
+    for at, cell in zip(filled.index, filled, strict=True):
+        if cell.strip():
+            raise _malformed(
+                f"row {at + above + 1} has more cells than the header, {quoted(cell)} being left over"
+            )
+
+
+def _refuse_swallowed_rows(column: pd.Series, separator: str) -> None:
+    """Two stray quotation marks make one cell of all the rows between them."""
+    for row, cell in column.items():
+        if isinstance(cell, str) and "\n" in cell:
+            below = cell.partition("\n")[2]
+            if separator in below and any(
+                map(has_photo_suffix, below.replace("\n", separator).split(separator))
+            ):
+                raise _malformed(f"a quotation in row {row} runs on into the rows below")
+
+
+def _numbers(column: pd.Series, decimal: str, words: Counter[str]) -> Floats:
+    """Part of a column of numbers. Its other cells are counted in `words`."""
+    if column.dtype.kind in "iuf":
+        return np.array(column, dtype=np.float64)
+    cells = column.astype("str")
+    pointed = cells.str.translate(_SWAP_MARKS) if decimal == "," else cells
+    values = np.array(pd.to_numeric(pointed, errors="coerce"), dtype=np.float64)
+    odd = np.isnan(values) & cells.notna().to_numpy()
+    codes, read = distinct(cells[odd], lambda cell: number(cell, decimal))
+    values[odd] = np.array(read)[codes]
+    left = cells[odd & np.isnan(values)].value_counts()
+    words.update({cell: count for cell, count in zip(left.index, left, strict=True) if not is_unknown(cell)})
+    return values
+
+
+def _plain_numbers(cells: list[str], decimal: str) -> bool:
+    # A leading zero marks a code, which must keep its spelling.
+    plain = re.compile(rf"\s*-?(?:0|[1-9]\d*)(?:[{decimal}]\d+)?(?:[eE][+-]?\d+)?\s*", re.ASCII)
+    numbers = Counter(filter(plain.fullmatch, cells))
+    words = Counter(cell for cell in cells if cell not in numbers and not is_unknown(cell))
+    return holds_numbers(numbers, words) and not any(re.search(r"\d", cell) for cell in words)
