@@ -30,6 +30,7 @@ ATTRIBUTES: tuple[Attribute, ...] = (
     _number("face.contrast", "ratio", "The spread of the face's brightness over its mean"),
     _number("face.lighting_asymmetry", "0-1", "How much brighter one side of the face is than the other"),
     _number("face.size", "pixels", "The face's width in the original photo"),
+    Attribute("face.profile", "flag", "", "The face is seen from the side, too far to measure anything else"),
     _number("face.yaw", "degrees", "Head turned; positive is towards the photo's right"),
     _number("face.pitch", "degrees", "Head nodded; positive is up"),
     _number("face.roll", "degrees", "Head tilted; positive is clockwise, and near 90 or -90 is sideways"),

@@ -11,7 +11,9 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pi_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms, JpegImagePlugin
+from PIL import ExifTags, Image, ImageCms, ImageFile, JpegImagePlugin
+
+from ageaudit.engine.text import described
 
 Pixels = NDArray[np.uint8]
 
@@ -141,7 +143,7 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
     except MemoryError:
         raise BadImage("too_large", "there is not enough memory to decode it") from None
     except Exception as error:  # Decoders raise nearly every kind of error on damaged bytes.
-        raise BadImage("unreadable", f"cut off or damaged: {' '.join(str(error).split())}") from None
+        raise BadImage("unreadable", f"cut off or damaged ({described(error)})") from None
 
 
 def _orientation(image: Image.Image) -> int:
@@ -164,6 +166,8 @@ _TO_UPRIGHT = {
 
 
 def _decode(data: bytes, factor: int) -> Pixels:
+    # Users' models run in this process, and often switch this on. Half a photo would then be measured.
+    ImageFile.LOAD_TRUNCATED_IMAGES = False
     with _opened(data) as image:
         if factor > 1:
             image.draft(None, (max(image.width // factor, 1), max(image.height // factor, 1)))

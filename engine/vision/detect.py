@@ -6,26 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from ageaudit.engine.providers.protocol import Box
+from ageaudit.engine.vision.copies import WORKING_SIDE, working_copy
 from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.detectors import Detector, Face
-from ageaudit.engine.vision.raster import Array, resized, rotation, warped
+from ageaudit.engine.vision.raster import rotation, roughly_resized, warped
 
-WORKING_SIDE = 320
-FIRST_SIDE = 160
 QUARTER_TURNS = (90, -90, 180)
+TILTS = (30, -30, 0)
 MARGIN = 24
 """Padding for a tilted search, which also lets HOG see a face that fills the frame."""
 
 
-def working_copy(picture: Picture, longest: float = 0) -> Array:
-    """The cheapest decoding that is good for whole-image measures, and has a side this long if it can."""
-    return picture.shrunk(picture.shrink_for(max(longest, WORKING_SIDE)))
-
-
 def find_faces(picture: Picture, detector: Detector) -> list[Face]:
-    """The largest face, then every other that is at least half as wide, in the picture's own pixels."""
+    """The faces, largest first, in the picture's own pixels. Any half as wide as the first is among them."""
     # Enlarging a picture more than twice shows a detector nothing new.
-    finest = min(detector.finest, max(2 * max(picture.size), WORKING_SIDE))
+    finest = min(detector.sides[-1], max(2 * max(picture.size), WORKING_SIDE))
     best = _search(picture, detector, finest)
     faces = best.faces(detector)
     if not faces:
@@ -61,10 +56,7 @@ class _Scan:
 
     def faces(self, detector: Detector) -> list[Face]:
         floor = min(detector.likely, self.score)
-        faces = sorted(
-            (face for face in self.candidates if face.score >= floor), key=lambda face: -face.width
-        )
-        return [face for face in faces if face.width >= faces[0].width / 2]
+        return sorted((face for face in self.candidates if face.score >= floor), key=lambda face: -face.width)
 
 
 class _View:
@@ -72,48 +64,53 @@ class _View:
 
     def __init__(self, picture: Picture, side: int) -> None:
         pixels = working_copy(picture, side)
-        self._pixels = resized(pixels, side / max(pixels.shape[:2]))
+        self._pixels = roughly_resized(pixels, side / max(pixels.shape[:2]))
         self._side = side
         self._to_picture = max(picture.size) / side
 
-    def scan(self, detector: Detector, turn: int = 0, *, margin: int = 0) -> _Scan:
+    def scan(self, detector: Detector, turn: int = 0, *, padded: bool = False) -> _Scan:
         """Look for faces that lean clockwise by `turn` degrees."""
+        margin = MARGIN if padded else detector.margin
         size = np.array(self._pixels.shape[1::-1])
         width, height = (size[::-1] if turn % 180 == 90 else size) + 2 * margin
         matrix = rotation(turn)
         to_view = np.column_stack([matrix, (size - 1) / 2 - matrix @ ((width - 1) / 2, (height - 1) / 2)])
         pixels = warped(self._pixels, to_view, (width, height)) if turn or margin else self._pixels
-        candidates = []
-        for face in detector.scan(pixels):
-            x, y = (to_view @ (face.x, face.y, 1) * self._to_picture).tolist()
-            candidates.append(Face(x, y, face.width * self._to_picture, face.roll + turn, face.score))
+        candidates = [face.moved(to_view * self._to_picture) for face in detector.scan(pixels)]
         return _Scan(candidates, self._side, turn)
 
 
 def _search(picture: Picture, detector: Detector, finest: int) -> _Scan:
     """The first scan with a clear face, or else the one with the best doubtful face."""
-    best = _Scan([], FIRST_SIDE, 0)
-    side = FIRST_SIDE
-    while side <= finest and best.score < detector.clear:
+    first, last = detector.sides[0], detector.sides[-1]
+    best = _Scan([], first, 0)
+    for side in detector.sides:
+        if side > finest or best.score >= detector.clear:
+            break
         view = _View(picture, side)
         scan = view.scan(detector)
         # The finest view is costly, so it is turned only to check something that it shows.
-        if scan.score < detector.sure and (scan.candidates or side < detector.finest):
-            scan = _right_way_up(view, scan, detector)
-        if side == FIRST_SIDE and scan.score < detector.likely:
-            tilted = [view.scan(detector, tilt, margin=MARGIN) for tilt in detector.tilts]
-            scan = max([scan, *tilted], key=lambda scan: scan.score)
+        if scan.score < detector.sure and (scan.candidates or side < last):
+            scan = _right_way_up(view, scan, detector, try_tilts=side == first)
         # A large view offers so many places that a weak candidate there is mostly chance.
-        if scan.score > best.score and (side == FIRST_SIDE or scan.score >= detector.likely):
+        if scan.score > best.score and (side == first or scan.score >= detector.likely):
             best = scan
-        side *= 2
     return best
 
 
-def _right_way_up(view: _View, upright: _Scan, detector: Detector) -> _Scan:
+def _right_way_up(view: _View, upright: _Scan, detector: Detector, *, try_tilts: bool) -> _Scan:
     """Detectors also fire on a sideways or upside-down face, only less strongly, and describe it wrongly."""
-    turned = max((view.scan(detector, turn) for turn in QUARTER_TURNS), key=lambda scan: scan.score)
+    # A leaning head scores poorly too, so it gets its chance before the photo is taken to be sideways.
+    if try_tilts:
+        upright = _best([upright, *(view.scan(detector, tilt, padded=True) for tilt in TILTS)])
+    if upright.score >= detector.sure:
+        return upright
+    turned = _best([view.scan(detector, turn) for turn in QUARTER_TURNS])
     return turned if turned.score > max(upright.score, detector.likely) + detector.handicap else upright
+
+
+def _best(scans: list[_Scan]) -> _Scan:
+    return max(scans, key=lambda scan: scan.score)
 
 
 def _has_room_for_another(face: Face, size: tuple[int, int]) -> bool:

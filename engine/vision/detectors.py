@@ -1,15 +1,20 @@
 """The two face detectors, behind one description of a face."""
 
+from __future__ import annotations
+
+import cmath
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from ageaudit.engine.vision.raster import Array, grey_of
+
+PROFILE_EYE_GAP = 0.31
+"""The eyes are about 0.44 face widths apart from the front, and closer than this past some 50 degrees."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,19 @@ class Face:
     width: float
     roll: float
     score: float
+    profile: bool | None = None
+    """Whether it is seen from the side, if the detector can tell."""
+
+    def moved(self, transform: Array) -> Face:
+        """The same face after a turn, scaling and shift, given as a 2 by 3 matrix."""
+        (cos, _, left), (sin, _, top) = transform.tolist()
+        return replace(
+            self,
+            x=cos * self.x - sin * self.y + left,
+            y=sin * self.x + cos * self.y + top,
+            width=self.width * math.hypot(cos, sin),
+            roll=self.roll + math.degrees(math.atan2(sin, cos)),
+        )
 
 
 @dataclass(frozen=True)
@@ -29,8 +47,10 @@ class Detector:
     """Every candidate in an RGB image, also the weak ones."""
     smallest: int
     """The narrowest face that it finds reliably, in pixels."""
-    finest: int
-    """The longest side at which a picture is searched."""
+    sides: tuple[int, ...]
+    """The longest sides at which a picture is searched, coarse to fine."""
+    margin: int
+    """The padding that it needs to outline a face that fills the frame."""
     likely: float
     """The score from which a candidate is a face."""
     clear: float
@@ -39,8 +59,6 @@ class Detector:
     """The score that a face hardly ever gets when it is not the right way up."""
     handicap: float
     """By how much a turned face must beat an upright one, since most photos are upright."""
-    tilts: tuple[int, ...]
-    """Further turns to try when nothing else finds a face."""
 
 
 @cache
@@ -61,17 +79,28 @@ def _yunet(path: Path) -> Detector:
         return [] if rows is None else [_square(row) for row in rows.astype(float)]
 
     return Detector(
-        scan, smallest=20, finest=1280, likely=0.7, clear=0.85, sure=0.915, handicap=0.012, tilts=()
+        scan,
+        smallest=16,
+        sides=(128, 288, 608, 1248),
+        margin=16,
+        likely=0.7,
+        clear=0.85,
+        sure=0.91,
+        handicap=0.012,
     )
 
 
 def _square(row: Array) -> Face:
     """HOG's square for a YuNet row: a box, two eyes, the nose, two mouth corners and a score."""
-    points = row[4:14].reshape(5, 2)
-    across = points[1] - points[0] + points[4] - points[3]
-    x, y = points[[0, 1, 3, 4]].mean(axis=0)
-    width = 0.93 * np.sqrt(row[2] * row[3])
-    return Face(float(x), float(y), float(width), math.degrees(math.atan2(across[1], across[0])), row[14])
+    left_eye, right_eye, _, left_lip, right_lip = row[4:14].view(complex).tolist()
+    centre = (left_eye + right_eye + left_lip + right_lip) / 4
+    # In a profile the eyes all but coincide, and the line from them to the mouth decides.
+    across = right_eye - left_eye + right_lip - left_lip
+    down = left_lip + right_lip - left_eye - right_eye
+    roll = math.degrees(cmath.phase(across - 1j * down))
+    width = 0.93 * math.sqrt(row[2] * row[3])
+    profile = abs(right_eye - left_eye) < PROFILE_EYE_GAP * width
+    return Face(centre.real, centre.imag, width, roll, float(row[14]), profile)
 
 
 def _hog() -> Detector:
@@ -87,5 +116,12 @@ def _hog() -> Detector:
         ]
 
     return Detector(
-        scan, smallest=72, finest=2560, likely=0.0, clear=0.0, sure=0.6, handicap=0.2, tilts=(0, 30, -30)
+        scan,
+        smallest=72,
+        sides=(160, 320, 640, 1280, 2560),
+        margin=0,
+        likely=0.0,
+        clear=0.0,
+        sure=0.6,
+        handicap=0.2,
     )

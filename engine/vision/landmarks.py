@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from ageaudit.engine.vision.copies import working_copy
 from ageaudit.engine.vision.decode import Picture
-from ageaudit.engine.vision.detect import working_copy
 from ageaudit.engine.vision.detectors import Face
 from ageaudit.engine.vision.geometry import roll_of
 from ageaudit.engine.vision.raster import Array, grey_of, resized, rotation, warped
@@ -39,7 +39,7 @@ def cut_head(picture: Picture, face: Face, model: Path | None) -> Head:
     longest = max(picture.size)
     pixels = working_copy(picture, FACE_WIDTH * longest / face.width)
     scale = max(pixels.shape[:2]) / longest
-    face = replace(face, x=face.x * scale, y=face.y * scale, width=face.width * scale)
+    face = face.moved(np.eye(2, 3) * scale)
     if model:
         points = _fit(pixels, face, model)
         if abs(math.remainder(roll_of(points) - face.roll, 360)) > MAX_TILT:
@@ -73,7 +73,7 @@ def _fit(pixels: Array, face: Face, model: Path) -> Array:
     side = width + 2 * margin
     matrix = rotation(face.roll) * face.width / width
     to_source = np.column_stack([matrix, (face.x, face.y) - matrix @ (side / 2, side / 2)])
-    upright = grey_of(warped(pixels, to_source, (side, side)))
+    upright = warped(grey_of(pixels), to_source, (side, side))
     shape = _predictor(model)(upright, dlib.rectangle(margin, margin, margin + width, margin + width))
     points: Array = np.array([(point.x, point.y, 1) for point in shape.parts()]) @ to_source.T
     return points

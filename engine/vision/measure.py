@@ -1,13 +1,15 @@
 """Measures one picture: finds its face, and gives every attribute a value or a reason."""
 
 from ageaudit.engine.attributes import Value
+from ageaudit.engine.providers.protocol import has_rival
 from ageaudit.engine.vision.catalogue import ATTRIBUTES
+from ageaudit.engine.vision.copies import overview
 from ageaudit.engine.vision.decode import Picture
-from ageaudit.engine.vision.detect import box_of, find_faces, working_copy
+from ageaudit.engine.vision.detect import box_of, find_faces
 from ageaudit.engine.vision.detectors import load_detector
 from ageaudit.engine.vision.geometry import geometry
 from ageaudit.engine.vision.landmarks import cut_head
-from ageaudit.engine.vision.measurement import Measurement
+from ageaudit.engine.vision.measurement import Measurement, Outcome
 from ageaudit.engine.vision.models import Setup
 from ageaudit.engine.vision.quality import quality
 from ageaudit.engine.vision.raster import resized
@@ -15,21 +17,29 @@ from ageaudit.engine.vision.shape import MEAN_FACE
 from ageaudit.engine.vision.skin import skin, ssd
 from ageaudit.engine.vision.whole_image import is_monochrome, whole_image
 
+_REASONS = {"ok": None, "no_face": "no face was found", "many_faces": "more than one face of similar size"}
 _NEED_LANDMARKS = frozenset(geometry(MEAN_FACE[:, :2]))
 
 
 def measure(picture: Picture, setup: Setup) -> Measurement:
     """Raises `BadImage` if the picture cannot be decoded."""
-    pixels = working_copy(picture)
+    pixels = overview(picture)
     faces = find_faces(picture, load_detector(setup.yunet))
-    # With several faces nobody knows whom the label describes, so none is measured.
-    head = cut_head(picture, faces[0], setup.landmarks) if len(faces) == 1 else None
+    outcome: Outcome = (
+        "many_faces" if has_rival(face.width for face in faces) else "ok" if faces else "no_face"
+    )
+    profile = faces[0].profile if outcome == "ok" else None
+    # The landmarks are made for a face with two eyes in view; on a profile they spill onto the background.
+    obstacle = "the face is in profile" if profile else _REASONS[outcome]
+    head = None if obstacle else cut_head(picture, faces[0], setup.landmarks)
 
     values = whole_image(picture, pixels)
     monochrome = is_monochrome(head.rgb if head else resized(pixels, 144 / max(pixels.shape)))
     values["image.greyscale"] = monochrome
     if not monochrome:
-        values |= ssd(pixels)
+        values |= ssd(picture)
+    if profile is not None:
+        values["face.profile"] = profile
     if head:
         values |= {"face.size": head.width} | quality(head)
         if setup.landmarks:
@@ -37,23 +47,24 @@ def measure(picture: Picture, setup: Setup) -> Measurement:
         if not monochrome:
             values |= skin(head)
 
-    reason = None if head else f"{len(faces)} faces of similar size" if faces else "no face was found"
     missing = {
-        attribute.name: _why_missing(attribute.name, values, reason)
+        attribute.name: _why_missing(attribute.name, values, obstacle)
         for attribute in ATTRIBUTES
         if attribute.name not in values
     }
-    outcome = "ok" if head else "many_faces" if faces else "no_face"
-    return Measurement(outcome, reason, box_of(faces[0], picture.size) if faces else None, values, missing)
+    box = box_of(faces[0], picture.size) if faces else None
+    return Measurement(outcome, _REASONS[outcome], box, values, missing)
 
 
-def _why_missing(name: str, values: dict[str, Value], no_head: str | None) -> str:
+def _why_missing(name: str, values: dict[str, Value], obstacle: str | None) -> str:
     if name == "image.jpeg_quality":
         return "not a JPEG"
     if name.startswith("skin.") and values["image.greyscale"]:
         return "the photo is monochrome"
     if name.startswith("skin.ssd_"):
         return "no pixel passed SSD's colour gate"
-    if no_head:
-        return no_head
+    if obstacle:
+        return obstacle
+    if name == "face.profile":
+        return "needs the YuNet model"
     return "needs the landmark model" if name in _NEED_LANDMARKS else "too little of the face is visible"

@@ -25,6 +25,20 @@ def resized(pixels: Array, scale: float) -> Array:
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
 
 
+def roughly_resized(pixels: Array, scale: float) -> Array:
+    """Like `resized`, at a fraction of the cost, for where the finest grain does not matter."""
+    height, width = pixels.shape[:2]
+    size = max(round(width * scale), 1), max(round(height * scale), 1)
+    larger = 1
+    # Interpolating skips no pixel down to half the size, and halving is OpenCV's fast case.
+    while scale * larger < 0.5:
+        larger *= 2
+    while larger:
+        pixels = cv2.resize(pixels, (size[0] * larger, size[1] * larger))
+        larger //= 2
+    return pixels
+
+
 def rotation(degrees: float) -> Array:
     """The matrix that turns (x, y) clockwise, as the picture is seen."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))

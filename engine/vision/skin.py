@@ -1,11 +1,14 @@
 """Skin tone: the paper's SSD, FCE and von Luschan tile, and the apparent tone of cheeks and nose."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from ageaudit.engine.attributes import Value
+from ageaudit.engine.vision.copies import overview, working_copy
+from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.landmarks import Head
 from ageaudit.engine.vision.raster import Array, grey_of, hull_mask, inside
 
@@ -25,14 +28,24 @@ VON_LUSCHAN = _chart("""
 """)
 VON_LUSCHAN_GROUPS = ((1, 5), (6, 10), (11, 15), (16, 21), (22, 28), (29, 36))
 MONK = _chart("f6ede4 f3e7db f7ead0 eadaba d7bd96 a07e56 825c43 604134 3a312a 292420")
+FEW_PIXELS = 500
 
 
-def ssd(rgb: Array) -> dict[str, Value]:
+def ssd(picture: Picture) -> dict[str, Value]:
     """The mean of the pixels that are on Otsu's brighter side and pass a fixed colour gate."""
+    colour, kept = _gated_mean(overview(picture))
+    # On dark skin the gate may keep only specks, which a small copy skips or averages away.
+    for side in (0, 1024):
+        if kept < FEW_PIXELS:
+            colour, kept = _gated_mean(working_copy(picture, side))
+    return _channels("skin.ssd", colour) if kept else {}
+
+
+def _gated_mean(rgb: Array) -> tuple[Sequence[float], int]:
     _, keep = cv2.threshold(grey_of(rgb), 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
     keep &= cv2.inRange(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb), (0, 140, 90), (255, 170, 120))
     keep &= cv2.inRange(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV), (0, 0, 0), (170, 255, 255))
-    return _channels("skin.ssd", cv2.mean(rgb, keep)[:3]) if cv2.countNonZero(keep) else {}
+    return cv2.mean(rgb, keep)[:3], cv2.countNonZero(keep)
 
 
 def skin(head: Head) -> dict[str, Value]:
@@ -101,5 +114,5 @@ def _nearest(chart: Array, lab: Array) -> int:
     return int(((chart - lab) ** 2).sum(axis=1).argmin()) + 1
 
 
-def _channels(name: str, colour: list[float] | tuple[float, ...]) -> dict[str, Value]:
+def _channels(name: str, colour: Sequence[float]) -> dict[str, Value]:
     return dict(zip((f"{name}_red", f"{name}_green", f"{name}_blue"), colour, strict=True))
