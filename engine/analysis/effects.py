@@ -46,6 +46,7 @@ class Effect:
     low: float = math.nan
     high: float = math.nan
     p: float = math.nan
+    z: float = math.nan
     explained: float = 0.0
     """The weighted sum of squares that the effect accounts for."""
 
@@ -124,10 +125,12 @@ def measure(sample: Sample, term: Term | None) -> Effect:
     reach = _Z * model_error / size
     if sample.outcome.is_rate:
         # Wilson's bound for no events: both tests take a few photos that all agree as certain.
-        reach = max(reach, 100 * _Z**2 / (size**2 / float(sizes @ sizes) + _Z**2))
+        # It stops short of a zero that the tests reject.
+        unseen = 100 * _Z**2 / (size**2 / float(sizes @ sizes) + _Z**2)
+        reach = max(reach, min(unseen, abs(effect) * _Z / z) if z > _Z else unseen)
     below, above = _score_interval(scores - effect * sizes, sizes)
     low, high = effect + np.minimum(below, -reach), effect + np.maximum(above, reach)
-    return Effect(effect, float(low), float(high), math.erfc(z / math.sqrt(2)), score * effect)
+    return Effect(effect, float(low), float(high), math.erfc(z / math.sqrt(2)), z, score * effect)
 
 
 def _score_z(scores: Floats) -> float:

@@ -1,7 +1,7 @@
 """What goes with a provider's error: every attribute tested, corrected together, and put into words."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,6 @@ from ageaudit.engine.analysis.effects import (
     LEVEL,
     SHAPES,
     Effect,
-    Scale,
     corrected,
     measure,
     scale_of,
@@ -19,7 +18,7 @@ from ageaudit.engine.analysis.effects import (
 )
 from ageaudit.engine.analysis.groups import age_bands
 from ageaudit.engine.analysis.samples import Sample, sample_of
-from ageaudit.engine.analysis.sentences import BY_CHANCE, change, evidence, rounded
+from ageaudit.engine.analysis.statements import Finding, compares, sentence
 from ageaudit.engine.analysis.stories import EchoDetector, Found, Role, is_own, untangle
 from ageaudit.engine.errors import AuditError
 
@@ -31,29 +30,8 @@ BY_AGE_COLUMNS = (
     "group", "attribute", "shape", "effect", "low", "high", "unit", "compares", "n", "subjects", "reason",
 )  # fmt: skip
 
-
-@dataclass(frozen=True)
-class _Test:
-    attribute: str
-    shape: str
-    scale: Scale
-    effect: Effect
-    n: int
-    subjects: int
-    subjects_with: int | None
-    own: bool
-    obstacle: str
-    """Why this test cannot rule the attribute out."""
-    q: float = math.nan
-    verdict: str = "unclear"
-    small: bool = False
-    echo: bool = False
-    role: Role | None = None
-    leads: bool = False
-
-    @property
-    def stands_alone(self) -> bool:
-        return self.role is not None and self.role.story == self.attribute and not self.role.stands_in_for
+MOST_UNTANGLED = 200
+"""Only the surest findings are set against each other, since each takes a column of memory."""
 
 
 def findings(
@@ -75,12 +53,12 @@ def findings(
     found = _with_roles(cases, sample, [test for test in tests if test.verdict == "found"])
     rest = sorted((test for test in tests if test.verdict != "found"), key=_doubt)
     tests = _by_importance(found) + rest
-    table = pd.DataFrame([_row(sample, test) for test in tests], columns=COLUMNS)
+    table = pd.DataFrame([_row(cases, sample, test, margin) for test in tests], columns=COLUMNS)
     # A count with gaps would otherwise turn into floats.
     return table.assign(subjects_with=pd.Series([test.subjects_with for test in tests], dtype=object))
 
 
-def _tests(cases: pd.DataFrame, sample: Sample, name: str, provider: str) -> list[_Test]:
+def _tests(cases: pd.DataFrame, sample: Sample, name: str, provider: str) -> list[Finding]:
     values = sample.take(column(cases, name))
     terms = terms_of(sample, values)
     obstacle = terms.obstacle
@@ -92,40 +70,42 @@ def _tests(cases: pd.DataFrame, sample: Sample, name: str, provider: str) -> lis
     having = sample.subjects_in(values == 1) if terms.scale.is_flag else None
     effects = {shape: measure(sample, term) for shape, term in terms.shapes.items()} or {"linear": Effect()}
     return [
-        _Test(name, shape, terms.scale, effect, n, subjects, having, is_own(name, provider), obstacle)
+        Finding(name, shape, terms.scale, effect, n, subjects, having, is_own(name, provider), obstacle)
         for shape, effect in effects.items()
     ]
 
 
-def _judged(test: _Test, q: float, margin: float) -> _Test:
+def _judged(test: Finding, q: float, margin: float) -> Finding:
     if q < LEVEL:
         return replace(test, q=q, verdict="found", small=abs(test.effect.effect) < margin)
     ruled_out = -margin < test.effect.low and test.effect.high < margin and not test.obstacle
     return replace(test, q=q, verdict="ruled_out" if ruled_out else "unclear")
 
 
-def _with_roles(cases: pd.DataFrame, sample: Sample, found: list[_Test]) -> list[_Test]:
+def _with_roles(cases: pd.DataFrame, sample: Sample, found: list[Finding]) -> list[Finding]:
     if not found:
         return []
     is_echo = EchoDetector(cases)
     echoes = {name for name in {test.attribute for test in found} if is_echo(column(cases, name))}
-    real = [test for test in found if test.attribute not in echoes]
-    roles = untangle(cases, sample, [Found(test.attribute, test.shape, test.own) for test in real])
+    real = sorted((test for test in found if test.attribute not in echoes), key=lambda test: -test.effect.z)
+    tangled = [Found(test.attribute, test.shape, test.own, test.effect.z) for test in real[:MOST_UNTANGLED]]
+    roles = untangle(cases, sample, tangled)
+    roles += [Role(test.attribute, math.nan, None) for test in real[MOST_UNTANGLED:]]
     return [replace(test, role=role) for test, role in zip(real, roles, strict=True)] + [
         replace(test, echo=True) for test in found if test.attribute in echoes
     ]
 
 
-def _by_importance(found: list[_Test]) -> list[_Test]:
+def _by_importance(found: list[Finding]) -> list[Finding]:
     """Stories in the order of the error they explain, each lead followed by its near-copies."""
 
-    def rank(test: _Test) -> tuple[bool, bool, bool, bool, bool, float, str]:
+    def rank(test: Finding) -> tuple[bool, bool, bool, bool, bool, float, str]:
         stands_in = bool(test.role and test.role.stands_in_for)
         # Rounded, so that the order of the photos cannot break a tie.
         explained = float(f"{test.effect.explained:.9g}")
         return test.echo, stands_in, not test.stands_alone, test.small, test.own, -explained, test.attribute
 
-    stories: dict[str, list[_Test]] = {}
+    stories: dict[str, list[Finding]] = {}
     for test in sorted(found, key=rank):
         stories.setdefault(test.role.story if test.role else test.attribute, []).append(test)
     return [
@@ -135,58 +115,20 @@ def _by_importance(found: list[_Test]) -> list[_Test]:
     ]
 
 
-def _doubt(test: _Test) -> tuple[bool, bool, float, str, str]:
+def _doubt(test: Finding) -> tuple[bool, bool, float, str, str]:
     untested = math.isnan(test.effect.p)
     p = 1.0 if untested else float(f"{test.effect.p:.9g}")
     return untested, test.verdict == "ruled_out", p, test.attribute, test.shape
 
 
-def _row(sample: Sample, test: _Test) -> tuple[object, ...]:
+def _row(cases: pd.DataFrame, sample: Sample, test: Finding, margin: float) -> tuple[object, ...]:
     effect, role = test.effect, test.role
     return (
         test.attribute, test.shape, effect.effect, effect.low, effect.high, sample.outcome.unit,
-        _compares(test.scale, test.shape), effect.p, test.q, test.verdict, test.small, test.n, test.subjects,
+        compares(test.scale, test.shape), effect.p, test.q, test.verdict, test.small, test.n, test.subjects,
         test.subjects_with, role.adjusted if role else math.nan, role and role.story,
-        role and role.stands_in_for, test.own, test.echo, test.leads, _sentence(sample, test),
+        role and role.stands_in_for, test.own, test.echo, test.leads, sentence(cases, sample, test, margin),
     )  # fmt: skip
-
-
-def _compares(scale: Scale, shape: str) -> str:
-    if scale.is_flag:
-        return "with against without"
-    if shape == "linear":
-        return f"for each {rounded(scale.step)} more"
-    return f"{rounded(scale.step)} either side of {rounded(scale.centre)}"
-
-
-def _sentence(sample: Sample, test: _Test) -> str | None:
-    if test.verdict != "found":
-        doubted = test.verdict == "unclear" and (test.effect.low > 0 or test.effect.high < 0)
-        return test.obstacle or (BY_CHANCE if doubted else None)
-    result = f"{sample.outcome.noun} {change(test.effect, sample.outcome.unit)}"
-    source = evidence(sample, test.subjects)
-    compares = _compares(test.scale, test.shape)
-    if test.subjects_with is not None:
-        source = evidence(sample, test.subjects_with, among=test.subjects)
-        claim = f"Photos with {test.attribute}: {result} than others of the same age"
-    elif test.shape == "linear":
-        claim = f"Higher {test.attribute}: {result} {compares}, at the same age"
-    else:
-        claim = f"Both ends of {test.attribute}, averaged: {result} at {compares} than in the middle"
-    return " ".join([f"{claim}, {source}.", *_caveats(sample, test)])
-
-
-def _caveats(sample: Sample, test: _Test) -> list[str]:
-    if test.echo:
-        return ["It is worked out from the estimate or the error, so it explains nothing."]
-    caveats = ["The effect is small."] if test.small else []
-    if test.role and test.role.stands_in_for:
-        caveats.append(f"It may only stand in for {test.role.stands_in_for}.")
-    elif test.role and not test.stands_alone:
-        caveats.append(f"It is a near-copy of {test.role.story}.")
-    if test.own:
-        caveats.append("The provider reports this itself, so it may be a symptom of the same mistake.")
-    return [*caveats, test.obstacle] if test.obstacle else caveats
 
 
 def effect_by_age(
@@ -212,6 +154,6 @@ def effect_by_age(
             reason = terms.obstacle or "Too few subjects differ in it for an interval."
         rows.append((
             band, attribute, shape, effect.effect, effect.low, effect.high, sample.outcome.unit,
-            _compares(scale, shape), int(terms.known.sum()), sample.subjects_in(terms.known), reason,
+            compares(scale, shape), int(terms.known.sum()), sample.subjects_in(terms.known), reason,
         ))  # fmt: skip
     return pd.DataFrame(rows, columns=BY_AGE_COLUMNS)

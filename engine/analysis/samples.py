@@ -52,7 +52,7 @@ OUTCOMES = {
     for outcome in (
         Outcome("absolute", "error", is_rate=False),
         Outcome("signed", "estimate", is_rate=False),
-        Outcome("large", f"share of errors over {LARGE_ERROR:g} years", is_rate=True),
+        Outcome("large", "share of large errors", is_rate=True),
         Outcome("no_estimate", "share with no estimate", is_rate=True),
     )
 }

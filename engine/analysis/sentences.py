@@ -6,15 +6,26 @@ from ageaudit.engine.analysis.effects import Effect
 from ageaudit.engine.analysis.samples import Sample
 from ageaudit.engine.text import counted
 
-BY_CHANCE = "Its interval excludes zero, but among so many tests that could be chance."
+SYMPTOM = "The provider reports this itself, so it may be a symptom of the same mistake."
+
+
+def difference(value: float, unit: str) -> str:
+    return f"{_amount(abs(value))} {unit} {'higher' if value >= 0 else 'lower'}"
+
+
+def smallness(effect: Effect, margin: float) -> list[str]:
+    if abs(effect.effect) >= margin:
+        return []
+    surely = -margin < effect.low and effect.high < margin
+    return ["The effect is small." if surely else "The effect is probably small."]
 
 
 def change(effect: Effect, unit: str) -> str:
     """Such as `1.8 years higher (1.1 to 2.5)`. The ends are signed in the direction that is named."""
     sign = 1 if effect.effect >= 0 else -1
-    text = f"{_amount(sign * effect.effect)} {unit} {'higher' if sign > 0 else 'lower'}"
+    text = difference(effect.effect, unit)
     if math.isnan(effect.low):
-        return f"{text} (too few people for an interval)"
+        return f"{text} (too few subjects for an interval)"
     low, high = sorted((sign * effect.low, sign * effect.high))
     return f"{text} ({_amount(low)} to {_amount(high)})"
 
@@ -29,12 +40,12 @@ def rounded(value: float) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
 
 
-def heads(sample: Sample, subjects: int) -> str:
+def _heads(sample: Sample, subjects: int) -> str:
     """`212 people`, or `212 photos` where nothing says which photos share a subject."""
     return counted(subjects, "photo") if sample.independent else counted(subjects, "person", "people")
 
 
 def evidence(sample: Sample, subjects: int, *, among: int | None = None) -> str:
     """Such as `from 40 of 212 people`."""
-    count = heads(sample, subjects) if among is None else f"{subjects:,} of {heads(sample, among)}"
+    count = _heads(sample, subjects) if among is None else f"{subjects:,} of {_heads(sample, among)}"
     return f"from {count}, taken as independent" if sample.independent else f"from {count}"

@@ -14,13 +14,13 @@ from ageaudit.engine.analysis.filters import Condition, meets
 from ageaudit.engine.analysis.groups import BAND_STARTS
 from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
 from ageaudit.engine.analysis.samples import Floats, Mask, Sample, choosing_half, sample_of
-from ageaudit.engine.analysis.sentences import change, evidence
-from ageaudit.engine.analysis.stories import EchoDetector
+from ageaudit.engine.analysis.sentences import SYMPTOM, change, evidence, smallness
+from ageaudit.engine.analysis.stories import EchoDetector, is_own
 from ageaudit.engine.errors import AuditError
 
 COLUMNS = (
     "slice", "conditions", "photos", "n", "subjects", "mae", "effect", "low", "high", "p", "q", "verdict",
-    "sentence",
+    "own", "sentence",
 )  # fmt: skip
 MOST_CONDITIONS = 3
 TAILS = (0.1, 0.25, 0.5)
@@ -32,11 +32,14 @@ _LEAST_Z = 2.5
 """A slice that stands out less than this where it was picked would only weaken the others' test."""
 
 
-def slices(cases: pd.DataFrame, *, seed: int = 0, limit: int = 10) -> pd.DataFrame:
+def slices(
+    cases: pd.DataFrame, *, provider: str | None = None, seed: int = 0, limit: int = 10
+) -> pd.DataFrame:
     """Up to `limit` slices, the confirmed ones first and worst first.
 
     `photos` counts all that meet the conditions. Every other figure comes from the subjects that the
     search never saw, and `effect` compares a slice's photos with the others of the same age.
+    Given the `provider`'s name, slices on what it reports itself are marked `own`.
     """
     if limit < 1:
         raise AuditError(f"Cannot list {limit} slices.", "Ask for 1 or more.")
@@ -48,28 +51,34 @@ def slices(cases: pd.DataFrame, *, seed: int = 0, limit: int = 10) -> pd.DataFra
     # Only a worse error confirms a slice: the opposite result must not count as one.
     effects = [effect if effect.effect > 0 else replace(effect, p=1.0) for effect in effects]
     q_values = corrected(np.array([effect.p for effect in effects]))
-    rows = [_row(held, *parts) for parts in zip(picks, members, effects, q_values, strict=True)]
+    rows = [
+        _row(held, *parts, provider=provider) for parts in zip(picks, members, effects, q_values, strict=True)
+    ]
     table = pd.DataFrame(rows, columns=COLUMNS)
     order = np.lexsort((-table["effect"].to_numpy(dtype=float), (table["verdict"] != "found").to_numpy()))
     return table.iloc[order].reset_index(drop=True)
 
 
-def _row(held: Sample, pick: list[Condition], member: Mask, effect: Effect, q: float) -> tuple[object, ...]:
+def _row(
+    held: Sample, pick: list[Condition], member: Mask, effect: Effect, q: float, *, provider: str | None
+) -> tuple[object, ...]:
     conditions = [str(condition) for condition in pick]
     name = " and ".join(conditions)
     inside = member[held.rows]
     subjects = held.subjects_in(inside)
+    own = provider is not None and any(is_own(condition.attribute, provider) for condition in pick)
     verdict = "found" if q < LEVEL else "ruled_out" if effect.high < held.outcome.margin else "unclear"
     sentence = None
     if verdict == "found":
-        sentence = (
+        claim = (
             f"Photos with {name}: error {change(effect, 'years')} than others of the same age, "
             f"{evidence(held, subjects)}. None of them was used in the search."
-        ) + (" The effect is small." if effect.effect < held.outcome.margin else "")
+        )
+        sentence = " ".join([claim, *smallness(effect, held.outcome.margin), *[SYMPTOM] * own])
     mae = float(held.values[inside].mean()) if subjects else math.nan
     return (
         name, conditions, int(member.sum()), int(inside.sum()), subjects, mae, effect.effect, effect.low,
-        effect.high, effect.p, q, verdict, sentence,
+        effect.high, effect.p, q, verdict, own, sentence,
     )  # fmt: skip
 
 

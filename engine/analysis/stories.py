@@ -1,5 +1,6 @@
 """Untangle found attributes: near-copies, stand-ins for another, and echoes of the error itself."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,9 @@ NEAR_COPY = 0.8
 _KEPT = 0.5
 """An attribute that keeps less than this share of its effect beside another stands in for it."""
 
+_UNSHAKEN, _SURE_Z = 0.8, 2.0
+"""So does one that keeps less than this share of its z, if what is left could be chance."""
+
 _BLOCK = 20_000
 
 
@@ -24,6 +28,7 @@ class Found:
     attribute: str
     shape: str
     own: bool
+    z: float
 
 
 @dataclass(frozen=True)
@@ -71,57 +76,93 @@ def _traces(values: Floats, key: Floats) -> bool:
     return bool(len(gaps) and fewest >= 5 and gaps.min() > 0 and gaps.max() <= 1.001)
 
 
+@dataclass(frozen=True)
+class _Beside:
+    """One finding's effect with others in the model."""
+
+    effect: float
+    kept: float
+    """The share of its own effect that is left."""
+    certainty: float
+    """The share of its z that is left."""
+    rival: int | None
+    """The finding that took most from it."""
+
+
+@dataclass(frozen=True)
+class _Tangle:
+    found: Sequence[Found]
+    gram: Floats
+    cross: Floats
+
+    def leads(self) -> dict[int, int]:
+        """Each finding's lead among its near-copies, strongest finding first."""
+        size = np.diag(self.gram)
+        alike = np.abs(self.gram) / np.sqrt(np.outer(size, size)) >= NEAR_COPY
+        # Rounded, so that copies in other units tie and the first name leads.
+        ranks = [
+            (finding.own, -float(f"{explained:.6g}"), finding.attribute)
+            for finding, explained in zip(self.found, self.cross**2 / size, strict=True)
+        ]
+        leads: dict[int, int] = {}
+        for index in sorted(range(len(ranks)), key=ranks.__getitem__):
+            leads[index] = next((lead for lead in leads.values() if alike[index, lead]), index)
+        return leads
+
+    def beside(self, index: int, drivers: list[int]) -> _Beside:
+        # What the provider reports may be a symptom of its mistake, so it explains away only its like.
+        others = [i for i in drivers if i != index and self.found[i].own <= self.found[index].own]
+        size, cross, shared = self.gram[index, index], self.cross[index], self.gram[others, index]
+        if not others:
+            return _Beside(cross / size, 1.0, 1.0, None)
+        inverse = np.linalg.pinv(self.gram[np.ix_(others, others)], hermitian=True)
+        left = size - shared @ inverse @ shared
+        effect = (cross - shared @ inverse @ self.cross[others]) / left if left > 1e-6 * size else 0.0
+        taken = shared * (inverse @ (self.cross[others] - effect * shared))
+        kept = effect * size / cross
+        return _Beside(
+            effect, kept, kept * math.sqrt(abs(left) / size), others[int(np.argmax(taken / cross))]
+        )
+
+    def drivers(self, leads: list[int]) -> list[int]:
+        """The findings that hold up beside one another."""
+        drivers: list[int] = []
+        for index in leads:
+            beside = self.beside(index, drivers)
+            shaken = beside.certainty < _UNSHAKEN and beside.certainty * self.found[index].z < _SURE_Z
+            if beside.kept >= _KEPT and not shaken:
+                drivers.append(index)
+        # An early driver may have been a blend of later ones.
+        for index in drivers[::-1]:
+            if self.beside(index, drivers).kept < _KEPT:
+                drivers.remove(index)
+        return drivers
+
+
 def untangle(cases: pd.DataFrame, sample: Sample, found: Sequence[Found]) -> list[Role]:
     """Each finding's story, and its effect beside the findings that hold up by themselves."""
-    if not found:
-        return []
-    gram, cross = _products(cases, sample, found)
-    size = np.diag(gram)
-    raw = cross / size
-    alike = np.abs(gram) / np.sqrt(np.outer(size, size)) >= NEAR_COPY
-    own = np.array([finding.own for finding in found])
-
-    leads: list[int] = []
-    lead_of, stories = {}, dict[str, str]()
-    # Rounded, so that copies in other units tie and the first name leads.
-    strength = np.round(cross * raw / (cross * raw).max(), 9)
-    for index in sorted(range(len(found)), key=lambda i: (own[i], -strength[i], found[i].attribute)):
-        lead_of[index] = next((lead for lead in leads if alike[index, lead]), index)
-        if lead_of[index] == index:
-            leads.append(index)
+    tangle = _Tangle(found, *_products(cases, sample, found))
+    leads = tangle.leads()
+    drivers = tangle.drivers([index for index, lead in leads.items() if index == lead])
+    stories: dict[str, str] = {}
+    for index, lead in leads.items():
         # An attribute's line and curve stay together, in the story of the stronger.
-        head = found[lead_of[index]].attribute
+        head = found[lead].attribute
         stories.setdefault(found[index].attribute, stories.get(head, head))
+    order = list(leads)
 
-    def beside(index: int, drivers: list[int]) -> tuple[float, int | None]:
-        """The adjusted effect, and the driver that took most from it."""
-        # What the provider reports may be a symptom of its mistake, so it explains away only its like.
-        others = [i for i in drivers if i != lead_of[index] and own[i] <= own[index]]
-        if not others:
-            return raw[index], None
-        inverse = np.linalg.pinv(gram[np.ix_(others, others)], hermitian=True)
-        overlap = inverse @ gram[others, index]
-        left = size[index] - overlap @ gram[others, index]
-        effect = (cross[index] - overlap @ cross[others]) / left if left > 1e-6 * size[index] else 0.0
-        taken = gram[others, index] * (inverse @ (cross[others] - effect * gram[others, index]))
-        return effect, others[int(np.argmax(taken / cross[index]))]
+    def role(index: int) -> Role:
+        lead, story = leads[index], stories[found[index].attribute]
+        if lead not in drivers:
+            # Stronger findings are asked first: weak ones can take much from anything that they blend into.
+            for rivals in ([i for i in drivers if order.index(i) < order.index(lead)], drivers):
+                beside = tangle.beside(index, rivals)
+                if beside.rival is not None and beside.certainty < _UNSHAKEN:
+                    cause = stories[found[beside.rival].attribute]
+                    return Role(story, float(beside.effect), None if cause == story else cause)
+        return Role(story, float(tangle.beside(index, [i for i in drivers if i != lead]).effect), None)
 
-    drivers: list[int] = []
-    for index in leads:
-        if beside(index, drivers)[0] / raw[index] >= _KEPT:
-            drivers.append(index)
-    # An early driver may have been a blend of later ones.
-    for index in drivers[::-1]:
-        if beside(index, drivers)[0] / raw[index] < _KEPT:
-            drivers.remove(index)
-
-    roles = []
-    for index in range(len(found)):
-        effect, rival = beside(index, drivers)
-        displaced = rival is not None and lead_of[index] not in drivers and effect / raw[index] < _KEPT
-        cause = found[rival].attribute if rival is not None and displaced else None
-        roles.append(Role(stories[found[index].attribute], float(effect), cause))
-    return roles
+    return [role(index) for index in range(len(found))]
 
 
 def _products(cases: pd.DataFrame, sample: Sample, found: Sequence[Found]) -> tuple[Floats, Floats]:

@@ -9,6 +9,7 @@ from ageaudit.engine.analysis.cases import attribute_names
 from ageaudit.engine.analysis.columns import is_category
 from ageaudit.engine.analysis.effects import LEVEL, Effect, corrected, flag_effect, scale_of
 from ageaudit.engine.analysis.filters import Condition, meets
+from ageaudit.engine.analysis.findings import findings
 from ageaudit.engine.analysis.groups import SKIN_TONE, age_bands, split
 from ageaudit.engine.analysis.intervals import mae_interval, rate_interval
 from ageaudit.engine.analysis.samples import Mask, Sample, choosing_half, sample_of
@@ -55,10 +56,13 @@ def whatif(cases: pd.DataFrame, *, reject: Sequence[Condition] = (), seed: int =
         if len(sample):
             lost = rejected[sample.rows]
             effect = flag_effect(sample, lost.astype(float))
-            sentence = _sentence(sample, lost, rules, effect) if rules else _why_no_rule(cases)
+            sentence = None
+            if by == "all":
+                claim = _sentence(sample, lost, rules, effect) if rules else _why_no_rule(cases)
+                sentence = " ".join([claim, *_proxies(cases, rules)])
             rows.append((
                 by, group, *_figures(sample, lost), effect.effect, effect.low, effect.high,
-                [str(rule) for rule in rules], not reject, sentence if by == "all" else None,
+                [str(rule) for rule in rules], not reject, sentence,
             ))  # fmt: skip
     return pd.DataFrame(rows, columns=COLUMNS)
 
@@ -104,6 +108,25 @@ def _sentence(sample: Sample, lost: Mask, rules: list[Condition], effect: Effect
         return f"{sentence} The rejected and the kept photos share no age, so age may be the whole reason."
     sentence += f" At the same age, the rejected photos' error is {change(effect, 'years')}"
     return sentence + ("." if effect.low > 0 else ", so no gain is shown.")
+
+
+def _proxies(cases: pd.DataFrame, rules: list[Condition]) -> list[str]:
+    """A fault can be a mere sign of a fact about the person, as narrow eyes are of glasses."""
+    faults = _faults(cases)
+    used = sorted(faults.keys() & {rule.attribute for rule in rules})
+    facts = [
+        name for name in attribute_names(cases) if name.startswith(("label.", "skin.")) and name not in faults
+    ]
+    if not used or not facts:
+        return []
+    others = set(attribute_names(cases)) - {*used, *facts}
+    strongest = findings(cases.drop(columns=list(others)), provider="").drop_duplicates("attribute")
+    causes = strongest.set_index("attribute")["stands_in_for"][used].dropna()
+    return [
+        f"{name} may only stand in for {cause}, which a retake may not change."
+        for name, cause in causes.items()
+        if cause not in used
+    ]
 
 
 def _choose(cases: pd.DataFrame, sample: Sample) -> list[Condition]:

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -51,6 +52,22 @@ def test_findings_come_first_with_their_sentences(cases):
     )
 
 
+def test_a_curve_is_stated_with_both_of_its_ends(cases):
+    curve = found(worsen(cases, 3 * (cases["face.yaw"].abs() > 19.2))).loc["face.yaw"]
+    assert curve["shape"] == "curved" and curve["leads"]
+    ends = re.search(
+        r"it is (\S+) years higher at (\S+) or less, and (\S+) years higher at (\S+) or", curve["sentence"]
+    )
+    assert [float(end) for end in ends.groups()] == pytest.approx([3, -19.2, 3, 19.2], rel=0.15)
+
+
+def test_a_found_rate_has_an_interval_that_excludes_zero():
+    cases = simulate(np.full(100, 6), seed=0, attributes=2)
+    cases = with_errors(cases.assign(estimate=cases["estimate"].mask(cases["face.yaw"] > 29)))
+    rows = found(cases, outcome="no_estimate")
+    assert len(rows) and (rows["low"] > 0).all()
+
+
 def test_a_lower_error_is_said_to_be_lower(cases):
     cases["label.flag"] = 1 - cases["label.flag"]
     flag = found(cases).loc["label.flag"]
@@ -94,6 +111,15 @@ def test_a_blend_of_causes_stands_in_though_it_is_the_strongest():
     table = found(cases)
     assert set(table.index[table["leads"]]) == set(causes)
     assert table.loc["label.blend", "stands_in_for"] in causes
+
+
+def test_a_stand_in_is_put_down_to_its_cause_and_not_to_weaker_findings():
+    cases = simulate(np.full(4000, 5), seed=0, attributes=0)
+    cause, hue, blue = (noise(cases, seed) for seed in (1, 2, 3))
+    columns = {"label.cause": cause, "skin.hue": hue, "skin.blue": blue, "face.exposure": cause + hue + blue}
+    table = found(worsen(cases.assign(**columns), 10 + 2 * cause + 0.2 * (hue + blue)))
+    assert table["stands_in_for"].dropna().to_dict() == {"face.exposure": "label.cause"}
+    assert "follows the lighting" in table.loc["skin.hue", "sentence"]
 
 
 def test_the_other_levels_of_a_category_stand_in_for_the_bad_one(cases):

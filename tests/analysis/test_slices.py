@@ -62,3 +62,10 @@ def test_the_halves_share_no_subject_and_follow_the_seed(cases):
     half = choosing_half(cases, seed=0)
     assert cases["subject"][half].nunique() == cases["subject"][~half].nunique() == 500
     assert (half != choosing_half(cases, seed=1)).any()
+
+
+def test_a_slice_on_the_providers_own_report_is_marked(cases):
+    cases = worsen(cases, 3 * cases["label.hat"]).rename(columns={"label.hat": "model.beard"})
+    row = slices(cases, provider="model").iloc[0]
+    assert row["own"] and "symptom" in row["sentence"]
+    assert not slices(cases, provider="other")["own"].any()

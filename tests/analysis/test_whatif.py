@@ -77,3 +77,9 @@ def test_chosen_rules_keep_most_photos(cases):
 )
 def test_rules_that_prove_nothing_say_so(cases, rule, words):
     assert words in whatif(cases, reject=[rule])["sentence"][0]
+
+
+def test_a_fault_that_only_marks_a_fact_about_the_person_is_called_out(cases):
+    cases["face.eyes_open"] = cases["face.noise"] - 0.6 * cases["label.flag"]
+    sentence = whatif(worsen(cases, 5 * cases["label.flag"]))["sentence"][0]
+    assert "face.eyes_open may only stand in for label.flag" in sentence
