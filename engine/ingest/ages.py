@@ -8,7 +8,7 @@ import pandas as pd
 
 from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.ingest.cells import distinct, is_unknown, number, quoted, word
+from ageaudit.engine.ingest.cells import cell_text, distinct, is_unknown, number, quoted, word
 
 PER_YEAR = {"y": 1.0, "m": 12.0, "w": 365.25 / 7, "d": 365.25}
 
@@ -87,6 +87,16 @@ def parse_estimate(text: str) -> tuple[float, str | None]:
     if age.age_low < age.age_high:
         return math.nan, f"{quoted(text)} is a range, not one age"
     return age.age_low, age.reason if age.outcome == "bad_label" else None
+
+
+def read_ranges(low: pd.Series, high: pd.Series) -> pd.DataFrame:
+    """Ranges whose ends have a column each. A blank upper end is open."""
+    ends = zip(map(cell_text, low), map(cell_text, high), strict=True)
+    ranges = [
+        "" if is_unknown(start) else f"{start}+" if is_unknown(end) else f"{start} to {end}"
+        for start, end in ends
+    ]
+    return read_ages(pd.Series(ranges, low.index, dtype=object))
 
 
 def read_ages(column: pd.Series, unit: str = "y") -> pd.DataFrame:

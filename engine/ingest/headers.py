@@ -18,11 +18,17 @@ FILE = _names(
     "imagefilename imgfile photofile path image imagename img imgname photo photoname picture originalimage "
     "fname files images imageid imgid photoid fileid"
 )
-AGE = _names(
-    "realage trueage actualage agetrue groundtruthage gtage agegt chronologicalage knownage ageatphoto "
-    "ageatcapture age ageyears ageinyears ageyrs ageyr agey agemonths ageinmonths ageweeks ageinweeks "
-    "agedays ageindays ages agelabel labelage subjectage groundtruth ytrue agerange agegroup ageband"
+AGE_GROUP = _names("agerange agegroup ageband")
+AGE = (
+    _names(
+        "realage trueage actualage agetrue groundtruthage gtage agegt chronologicalage knownage ageatphoto "
+        "ageatcapture age ageyears ageinyears ageyrs ageyr agey agemonths ageinmonths ageweeks ageinweeks "
+        "agedays ageindays ages agelabel labelage subjectage groundtruth ytrue"
+    )
+    + AGE_GROUP
 )
+AGE_FROM = _names("agemin minage agelow agefrom")
+AGE_TO = _names("agemax maxage agehigh ageto")
 SUBJECT_ID = _names(
     "subject subjectid personid person identity identityid participant participantid childid patientid "
     "individual individualid faceid"

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest import headers, roles
-from ageaudit.engine.ingest.ages import parse_estimate, read_ages
+from ageaudit.engine.ingest.ages import parse_estimate, read_ages, read_ranges
 from ageaudit.engine.ingest.cells import cell_text, distinct, is_unknown, quoted
 from ageaudit.engine.ingest.columns import Context, read_attributes
 from ageaudit.engine.ingest.dates import ages_from_dates
@@ -166,18 +166,18 @@ def _rows_with_files(table: Table, file: str) -> tuple[Table, list[str], list[st
     column = table.columns[file]
     names = [tidy(cell if isinstance(cell, str) else cell_text(cell)) for cell in column.to_numpy()]
     odd = [at for at, name in enumerate(names) if not has_photo_suffix(name)]
-    mostly_photos = len(odd) < len(names) / 2
+    cells = [values.to_numpy() for values in table.columns.values()]
+    places, counts = np.array(odd, dtype=int), np.zeros(len(odd), dtype=int)
+    for values in cells:
+        counts += pd.notna(values[places]) & (values[places] != "")
+    filled = dict(zip(odd, counts.tolist(), strict=True))
 
     def is_remark(at: int) -> bool:
         name = names[at]
         if is_unknown(name) or name == file or _NOT_A_FILE.fullmatch(name):
             return True
-        return mostly_photos and " " in name and filled(at) == 1
+        return len(odd) < len(names) / 2 and " " in name and filled[at] == 1
 
-    def filled(at: int) -> int:
-        return sum(not is_unknown(cell_text(values[at])) for values in cells)
-
-    cells = [values.to_numpy() for values in table.columns.values()]
     dropped = list(filter(is_remark, odd))
     if len(dropped) == len(names):
         raise AuditError(
@@ -185,7 +185,7 @@ def _rows_with_files(table: Table, file: str) -> tuple[Table, list[str], list[st
         )
     if not dropped:
         return table, names, []
-    said = [at for at in dropped if filled(at)]
+    said = [at for at in dropped if filled[at]]
     notes = [
         f"Skipped {counted(len(said), 'row')} naming no file, from row {column.index[at]}." for at in said[:1]
     ]
@@ -200,11 +200,20 @@ def _rows_with_files(table: Table, file: str) -> tuple[Table, list[str], list[st
 
 def _ages(table: Table, names: list[str], options: LabelOptions) -> pd.DataFrame:
     columns = [table.columns[name] for name in names]
-    if len(columns) == 2:
+    if not columns:
+        return read_ages(pd.Series("", next(iter(table.columns.values())).index))
+    key = headers.key(names[0])
+    if key in headers.BORN:
         return ages_from_dates(columns[0], columns[1], options.date_order)
-    if columns:
-        return read_ages(columns[0], headers.age_unit(names[0]))
-    return read_ages(pd.Series("", next(iter(table.columns.values())).index))
+    if len(columns) == 2:
+        return read_ranges(columns[0], columns[1])
+    ages = read_ages(columns[0], headers.age_unit(names[0]))
+    if key in headers.AGE_GROUP and not options.age_column and not (ages["age_low"] < ages["age_high"]).any():
+        raise AuditError(
+            f"Column {quoted(names[0])} holds no range such as 3-9, so its values may be codes for groups.",
+            "Write the ranges out or, if these are ages in years, name the column with --age-column.",
+        )
+    return ages
 
 
 def _assemble(

@@ -3,6 +3,8 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from ageaudit.engine.errors import AuditError
@@ -30,7 +32,23 @@ def locate(names: list[str], files: Sequence[str], folder: Path, table: Path) ->
             f"{quoted(names[0])}, and the folder has {quoted(files[0]) if files else 'no photos'}.",
             "Write each path from the photo folder or from the table, or choose --file-column.",
         )
-    return [matches.get(name) or name for name in anchored], _doubts(lost, known.difference(matches.values()))
+    notes = _dropped_folders(matches, folder, table) + _doubts(lost, known.difference(matches.values()))
+    return [matches.get(name) or name for name in anchored], notes
+
+
+def _dropped_folders(matches: dict[str, str | None], folder: Path, table: Path) -> list[str]:
+    """A longer path may be where the photo used to be, or another photo: data sets reuse names."""
+    longer = ((name, file) for name, file in matches.items() if file and name.count("/") > file.count("/"))
+    examples = list(islice(longer, 20))
+    for name, file in examples:
+        for start in (table.parent, folder.parent):
+            with suppress(OSError):
+                if (start / name).stat().st_size != (folder / file).stat().st_size:
+                    raise AuditError(
+                        f"The table lists {quoted(name)}, which exists and is not {quoted(file)} here.",
+                        "Give the folder that the table describes, or write its paths from this folder.",
+                    )
+    return [f"Leading folders were dropped: {quoted(name)} is {quoted(file)}." for name, file in examples[:1]]
 
 
 def _anchor(names: list[str], files: Sequence[str], folder: Path, table: Path) -> list[str]:

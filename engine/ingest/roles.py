@@ -32,7 +32,7 @@ def file_column(table: Table, wanted: str | None) -> str:
 
 
 def age_columns(table: Table, wanted: str | None, estimates: Collection[str]) -> list[str]:
-    """The column of ages, or the columns of birth and photo dates, or none."""
+    """The column of ages, or those of birth and photo dates, or those of a range's ends, or none."""
     if wanted:
         name = headers.named(list(table.columns), wanted, "--age-column")
         if name in estimates:
@@ -47,7 +47,11 @@ def age_columns(table: Table, wanted: str | None, estimates: Collection[str]) ->
     ages = ages or list(filter(headers.names_true_age, names))
     if ages and not wanted:
         return [_only(table, ages)]
-    return [_only(table, born), _only(table, taken)] if born and taken else []
+    if born and taken:
+        return [_only(table, born), _only(table, taken)]
+    low, high = headers.usual(names, headers.AGE_FROM), headers.usual(names, headers.AGE_TO)
+    # Beside estimates, such a range is more likely the estimator's own.
+    return [_only(table, low), _only(table, high)] if low and high and not (estimates or wanted) else []
 
 
 def subject_column(table: Table, wanted: str | None, used: Collection[str]) -> str | None:

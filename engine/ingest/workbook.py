@@ -49,12 +49,17 @@ def _read(path: Path, options: LabelOptions) -> Table:
             names = [headers.named(book.sheet_names, options.sheet, "--sheet", noun="sheet")]
         else:
             names = [meta.name for meta in book.sheets_metadata if meta.visible == SheetVisibleEnum.Visible]
-        sheet = _sheet_of_labels(map(book.get_sheet_by_name, names), options)
+        merges = path.suffix.lower() != ".ods"  # the reader has none for that format
+        sheet = _sheet_of_labels(
+            (book.get_sheet_by_name(name, load_merged_cells=merges) for name in names), options
+        )
         several = len(book.sheet_names) > 1
     limit(sheet.width, MAX_COLUMNS, "columns", hint)
     limit(sheet.width * sheet.height, MAX_WORKBOOK_CELLS, "cells in a sheet", hint)
     rows = list(_rows(sheet))
     above = find_header(rows, options)[1] + 1
+    if merges:
+        _fill_merged(rows, sheet, above)
     body = rows[above:]
     index = pd.RangeIndex(above + 1, len(rows) + 1)
     columns = {
@@ -63,6 +68,15 @@ def _read(path: Path, options: LabelOptions) -> Table:
     }
     # Numbers that the workbook holds as numbers are spelled with a point.
     return Table(columns, ".", sheet.name if several else None)
+
+
+def _fill_merged(rows: list[list[str]], sheet: CalamineSheet, above: int) -> None:
+    """A subject or an age that is merged down several rows belongs to each of them."""
+    margin = sheet.start[1] if sheet.start else 0
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        if top >= above and 0 <= (at := left - margin) < sheet.width:
+            for row in rows[top + 1 : bottom + 1]:
+                row[at] = rows[top][at]
 
 
 def _sheet_of_labels(sheets: Iterable[CalamineSheet], options: LabelOptions) -> CalamineSheet:

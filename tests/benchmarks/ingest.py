@@ -46,13 +46,14 @@ def timed(name, rows, work, *arguments, **options):
 
 def measure(path, rows):
     write_table(path, rows)
-    timed("pandas read_csv alone", rows, pd.read_csv, path)
     labels = timed("read_labels", rows, read_labels, path, LabelOptions(), estimates=["model"])
     assert labels.attributes.shape == (rows, 60)
     files = labels.rows["file"].tolist()
     windows = ["D:\\cases\\" + file.replace("/", "\\") for file in files]
     assert timed("match exact paths", rows, match_paths, files, files) == files
     assert timed("match Windows paths", rows, match_paths, windows, files) == files
+    del labels
+    timed("pandas read_csv alone", rows, pd.read_csv, path)
 
 
 def main():

@@ -58,6 +58,18 @@ def test_a_range_turned_into_a_date_stops_the_read(read, text):
         read(f"file,age\na.jpg,20-29\nb.jpg,{text}\n")
 
 
+def test_a_range_in_two_columns(read):
+    table = "file,age_min,age_max,m\na.jpg,3,9,5\nb.jpg,70,,80\n"
+    assert read(table).rows[["age_low", "age_high"]].to_numpy().tolist() == [[3, 9], [70, 120]]
+    assert read(table, estimates=["m"], need_age=False).rows["age_low"].isna().all()
+
+
+def test_codes_for_age_groups_are_not_taken_for_years(read):
+    with pytest.raises(AuditError, match="codes for groups"):
+        read("file,age_group\na.jpg,1\nb.jpg,2\n")
+    assert read("file,age_group\na.jpg,3-9\n").rows["age_high"].tolist() == [9]
+
+
 def test_the_header_gives_the_unit(read):
     assert read("file,Age (months)\na.jpg,18\nb.jpg,2 years\n").rows["age_low"].tolist() == [1.5, 2]
 

@@ -116,3 +116,13 @@ def test_adience_rows_find_their_crops(tmp_path):
         [files[0], "1", 2],
         [files[1], "2", 32],
     ]
+
+
+def test_a_table_for_another_split_is_refused_but_a_copied_folder_is_not(tmp_path):
+    for split in ("train", "val"):
+        (tmp_path / split).mkdir()
+        (tmp_path / split / "1.jpg").write_text(split)
+    with pytest.raises(AuditError, match=r"'train/1.jpg', which exists and is not"):
+        ages(tmp_path, "t.csv", {"train/1.jpg": 1}, ["1.jpg"])
+    (tmp_path / "val/1.jpg").write_text("train")
+    assert ages(tmp_path, "t.csv", {"train/1.jpg": 1}, ["1.jpg"]) == {"1.jpg": 1}

@@ -96,6 +96,15 @@ def test_a_workbook_reads_as_its_text_does(read, tmp_path):
     assert_same(read_labels(path, LabelOptions()), read(CLEAN))
 
 
+def test_a_merged_cell_belongs_to_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ([], [None, "subject", "file", "age"], [None, "s1", "a.jpg", 3], [None, None, "b.jpg", 4]):
+        book.active.append(row)
+    book.active.merge_cells("B3:B4")
+    book.save(tmp_path / "a.xlsx")
+    assert read_labels(tmp_path / "a.xlsx", LabelOptions()).rows["subject"].tolist() == ["s1", "s1"]
+
+
 def test_two_sheets_of_labels_are_a_question(tmp_path):
     sheets = {name: [["file", "age"], ["a.jpg", age]] for name, age in (("old", 3), ("new", 4))}
     path = save_workbook(tmp_path / "a.xlsx", **sheets)
