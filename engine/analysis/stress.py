@@ -1,0 +1,117 @@
+"""Stress experiments: which photos to degrade, what each dose did, and what that says of the findings."""
+
+import hashlib
+import heapq
+from collections import Counter, deque
+
+import pandas as pd
+
+from ageaudit.engine.analysis.cases import age_groups
+from ageaudit.engine.analysis.intervals import mae_interval, mean_interval, rate_interval
+from ageaudit.engine.analysis.tolerance import tolerance
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.vision.factors import CONTROL, FACTORS
+
+__all__ = ["choose_sample", "dose_response", "tolerance"]
+
+COLUMNS = (
+    "factor", "dose", "unit", "n", "subjects", "shift", "low", "high", "moved", "moved_low", "moved_high",
+    "error_change", "error_change_low", "error_change_high", "asked", "lost", "lost_rate", "lost_low",
+    "lost_high", "failed", "minors", "crossed", "crossed_rate", "crossed_low", "crossed_high", "crossed_back",
+    "drift", "reason",
+)  # fmt: skip
+
+
+def choose_sample(candidates: pd.DataFrame, *, size: int, seed: int) -> list[int]:
+    """Photo ids. The ages take turns, and each gives a photo of whichever subject has been used least.
+
+    Only the seed and the images decide, and a larger sample begins with the smaller one.
+    """
+    if size < 1:
+        raise AuditError(f"A sample cannot hold {size} photos.", "Give 1 or more.")
+
+    def lot(name: object) -> bytes:
+        return hashlib.blake2b(f"{seed} {name}".encode(), digest_size=12).digest()
+
+    groups = age_groups(candidates["age_low"], candidates["age_high"])
+    images = candidates["sha256"]
+    subjects = candidates["subject"].astype(object).where(candidates["subject"].notna(), images)
+    heaps: dict[object, list[tuple[int, bytes, str, int]]] = {}
+    for group, image, subject, photo in zip(groups, images.tolist(), subjects, candidates.index, strict=True):
+        heaps.setdefault(group, []).append((0, lot(image), subject, photo))
+    turns = deque(heaps[group] for group in sorted(heaps, key=lot))
+    for heap in turns:
+        heapq.heapify(heap)
+    used: Counter[str] = Counter()
+    chosen: list[int] = []
+    while turns and len(chosen) < size:
+        heap = turns.popleft()
+        # An entry is brought up to date only when it comes to the top.
+        while heap[0][0] < used[heap[0][2]]:
+            heapq.heapreplace(heap, (used[heap[0][2]], *heap[0][1:]))
+        _, _, subject, photo = heapq.heappop(heap)
+        used[subject] += 1
+        chosen.append(photo)
+        if heap:
+            turns.append(heap)
+    return chosen
+
+
+def dose_response(cases: pd.DataFrame, answers: pd.DataFrame, *, legal_age: int = 18) -> pd.DataFrame:
+    """A row for each factor and dose, each photo set against its own untouched control.
+
+    `shift` is the mean change in the estimate, and `moved` the mean size of that change, over the `n` photos
+    with both estimates. Of the `asked` photos whose control has an estimate, `lost` have none at this dose.
+    Of the `minors` among the `n`, `crossed` rose to the legal age from under it. `drift` is how far the
+    control lies from the provider's first answer: what asking again does by itself.
+    """
+    answers = answers[answers["photo"].isin(cases.index)].set_index("photo")
+    answers = answers.assign(estimate=answers["estimate"].where(answers["outcome"] == "ok"))
+    control = answers[answers["factor"] == CONTROL[0]].dropna(subset="estimate")
+    photos = cases.loc[control.index, ["subject", "age_low", "age_high"]].assign(before=control["estimate"])
+    drift = (control["estimate"] - cases.loc[control.index, "estimate"]).abs().mean()
+    rows = []
+    for name, factor in FACTORS.items():
+        own = answers[answers["factor"] == name]
+        for dose, after in [(0.0, control), *own.groupby("dose")] if len(own) else []:
+            pairs = photos.join(after[["outcome", "estimate"]], how="inner")
+            head = {"factor": name, "dose": dose, "unit": factor.unit, "drift": drift}
+            rows.append(head | _losses(pairs) | _changes(pairs.dropna(subset="estimate"), legal_age))
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _losses(pairs: pd.DataFrame) -> dict[str, object]:
+    # A call that failed says nothing about the face.
+    asked = pairs[pairs["outcome"] != "failed"]
+    counts = {"asked": len(asked), "failed": len(pairs) - len(asked)}
+    return counts | _rate("lost", asked["estimate"].isna(), asked["subject"])
+
+
+def _changes(pairs: pd.DataFrame, legal_age: int) -> dict[str, object]:
+    before, after, subjects = pairs["before"], pairs["estimate"], pairs["subject"]
+    shift = mean_interval(after - before, subjects)
+    moved = mae_interval((after - before).abs(), subjects)
+    error = mean_interval(_absolute(pairs, after) - _absolute(pairs, before), subjects)
+    minor, was_under, is_under = pairs["age_high"] < legal_age, before < legal_age, after < legal_age
+    return {
+        "n": shift.n, "subjects": shift.subjects, "reason": shift.reason,
+        "shift": shift.value, "low": shift.low, "high": shift.high,
+        "moved": moved.value, "moved_low": moved.low, "moved_high": moved.high,
+        "error_change": error.value, "error_change_low": error.low, "error_change_high": error.high,
+        "minors": int(minor.sum()), "crossed_back": int((minor & ~was_under & is_under).sum()),
+        **_rate("crossed", (was_under & ~is_under)[minor], subjects[minor]),
+    }  # fmt: skip
+
+
+def _absolute(pairs: pd.DataFrame, estimate: pd.Series) -> pd.Series:
+    return (estimate - estimate.clip(pairs["age_low"], pairs["age_high"])).abs()
+
+
+def _rate(name: str, events: pd.Series, subjects: pd.Series) -> dict[str, object]:
+    rate = rate_interval(events, subjects)
+    return {
+        name: int(events.sum()),
+        f"{name}_rate": rate.value,
+        f"{name}_low": rate.low,
+        f"{name}_high": rate.high,
+    }
