@@ -6,7 +6,8 @@ from collections import Counter, deque
 
 import pandas as pd
 
-from ageaudit.engine.analysis.cases import age_groups
+from ageaudit.engine.analysis.cases import age_groups, with_errors
+from ageaudit.engine.analysis.gate import is_minor
 from ageaudit.engine.analysis.intervals import mae_interval, mean_interval, rate_interval
 from ageaudit.engine.analysis.tolerance import tolerance
 from ageaudit.engine.errors import AuditError
@@ -91,8 +92,9 @@ def _changes(pairs: pd.DataFrame, legal_age: int) -> dict[str, object]:
     before, after, subjects = pairs["before"], pairs["estimate"], pairs["subject"]
     shift = mean_interval(after - before, subjects)
     moved = mae_interval((after - before).abs(), subjects)
-    error = mean_interval(_absolute(pairs, after) - _absolute(pairs, before), subjects)
-    minor, was_under, is_under = pairs["age_high"] < legal_age, before < legal_age, after < legal_age
+    worse = with_errors(pairs)["absolute"] - with_errors(pairs.assign(estimate=before))["absolute"]
+    error = mean_interval(worse, subjects)
+    minor, was_under, is_under = is_minor(pairs, legal_age), before < legal_age, after < legal_age
     return {
         "n": shift.n, "subjects": shift.subjects, "reason": shift.reason,
         "shift": shift.value, "low": shift.low, "high": shift.high,
@@ -101,10 +103,6 @@ def _changes(pairs: pd.DataFrame, legal_age: int) -> dict[str, object]:
         "minors": int(minor.sum()), "crossed_back": int((minor & ~was_under & is_under).sum()),
         **_rate("crossed", (was_under & ~is_under)[minor], subjects[minor]),
     }  # fmt: skip
-
-
-def _absolute(pairs: pd.DataFrame, estimate: pd.Series) -> pd.Series:
-    return (estimate - estimate.clip(pairs["age_low"], pairs["age_high"])).abs()
 
 
 def _rate(name: str, events: pd.Series, subjects: pd.Series) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""How much of each degradation a provider bears, and whether the experiment bears out the matching finding."""
+"""How much of each degradation a provider bears, and whether that bears out the matching finding."""
 
 import math
 from collections.abc import Hashable, Mapping
@@ -9,6 +9,7 @@ import pandas as pd
 
 from ageaudit.engine.analysis.effects import Effect
 from ageaudit.engine.analysis.sentences import change
+from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import FACTORS, OUTWARDS, Factor
 
 COLUMNS = (
@@ -24,9 +25,9 @@ Row = Mapping[Hashable, Any]
 
 _CONCLUSIONS = {
     "confirmed": "That confirms the finding on {}.",
-    "contradicted": "The finding on {} points the other way, so something else lies behind it.",
+    "contradicted": "The finding on {} points the other way.",
     "not confirmed": "The finding on {} is not confirmed.",
-    "experiment only": "The photos as they are show no finding to match.",
+    "experiment only": "Only the experiment shows this.",
     "neither": "",
     "untested": "Too few subjects have answers to test the error.",
 }
@@ -61,7 +62,7 @@ def _row(factor: Factor, curve: list[Row], findings: pd.DataFrame) -> dict[str, 
     sentences.append(_CONCLUSIONS[experiment].format(attribute))
     if broken and broken["drift"] > WITHIN / 4:
         sentences.append(
-            f"Asking again about the untouched photo already moves it {broken['drift']:.1f} years."
+            f"Asking again about the untouched photo already moves them {broken['drift']:.1f} years."
         )
     return {
         "factor": factor.name,
@@ -80,15 +81,17 @@ def _row(factor: Factor, curve: list[Row], findings: pd.DataFrame) -> dict[str, 
 
 def _matching(factor: Factor, findings: pd.DataFrame) -> tuple[str | None, str | None, int]:
     """The attribute, its verdict and, if found, whether it predicts more error (1) or less (-1)."""
+    closest = next(iter(factor.attributes), None)
     matches: list[tuple[str | None, str | None, int]] = []
     for attribute, direction in factor.attributes.items():
         shape = "curved" if direction == OUTWARDS else "linear"
         rows = findings[(findings["attribute"] == attribute) & (findings["shape"] == shape)]
         for verdict, effect in zip(rows["verdict"], rows["effect"], strict=True):
             sign = 1 if effect * (direction or 1) > 0 else -1
-            matches.append((attribute, verdict, sign if verdict == "found" else 0))
-    untested = next(iter(factor.attributes), None), None, 0
-    return min(matches, key=lambda match: not match[2], default=untested)
+            # Less error in brighter faces is a finding about darkness, which brightening cannot contradict.
+            if sign > 0 or attribute == closest:
+                matches.append((attribute, verdict, sign if verdict == "found" else 0))
+    return min(matches, key=lambda match: not match[2], default=(closest, None, 0))
 
 
 def _experiment(tested: Row | None, expected: int) -> str:
@@ -105,22 +108,20 @@ def _bearing(factor: Factor, borne: list[Row], broken: Row | None, sure: bool) -
     if borne:
         limit = factor.amount(borne[-1]["dose"]) + ("" if broken else ", the most that was tried")
         doubt = "" if sure else ", though this sample leaves room for more"
-        parts.append(f"The estimate stays within a year up to {limit}{doubt}.")
+        parts.append(f"Estimates stay within a year up to {limit}{doubt}.")
     if broken:
-        faults = []
-        if broken["moved"] > WITHIN:
-            digits = 1 if broken["moved"] >= 1.05 else 2
-            faults.append(
-                f"{'it' if borne else 'the estimate'} moves {broken['moved']:.{digits}f} years on average"
-            )
-        if broken["lost_rate"] > MOST_LOST:
-            faults.append(
-                f"{broken['lost']:,} of {broken['asked']:,} faces {'is' if broken['lost'] == 1 else 'are'} lost"
-            )
-        parts.append(
-            f"{'At' if borne else 'Even at'} {factor.amount(broken['dose'])} {' and '.join(faults)}."
-        )
+        parts.append(f"{'At' if borne else 'Even at'} {factor.amount(broken['dose'])}, {_faults(broken)}.")
     return " ".join(parts) or "The first dose has no answers yet."
+
+
+def _faults(row: Row) -> str:
+    faults = []
+    if row["moved"] > WITHIN:
+        years = f"{row['moved']:.1f} years" if row["moved"] > 1.05 else "just over a year"
+        faults.append(f"estimates move by {years} on average")
+    if row["lost_rate"] > MOST_LOST:
+        faults.append(f"the face is lost in {row['lost']:,} of {counted(row['asked'], 'photo')}")
+    return " and ".join(faults)
 
 
 def _error(factor: Factor, tested: Row | None) -> str:
@@ -128,4 +129,4 @@ def _error(factor: Factor, tested: Row | None) -> str:
         return ""
     effect = Effect(tested["error_change"], tested["error_change_low"], tested["error_change_high"])
     result = "unchanged" if effect.low == effect.high == 0 else change(effect, "years")
-    return f"At {factor.amount(tested['dose'])} the error is {result}."
+    return f"At {factor.amount(tested['dose'])}, the error is {result}."

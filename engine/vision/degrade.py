@@ -62,7 +62,7 @@ class Scene:
         return cv2.LUT(self.pixels, np.rint(level * 255).astype(np.uint8))
 
     def barred(self, *, level: float, height: float, grey: int) -> Array:
-        """A bar as wide as the face. Its middle, counted from the top, and its height are shares of the face."""
+        """A bar across the face. Its middle, from the top, and its height are shares of the face."""
         left, top, right, bottom = self.box
         # A box that the photo's top edge cuts short has its true top above the photo.
         middle = (top if top else bottom - self.width) + level * self.width

@@ -82,9 +82,9 @@ def noise(scene: Scene, dose: float) -> Array:
     # Grain as fine as a large photo's pixels would vanish when the provider scales the face down.
     grain = max(scene.width / 112, 1)
     rows, columns = (max(round(side / grain), 1) for side in scene.pixels.shape[:2])
-    field = (scene.random.standard_normal((rows, columns, 3), "float32") * dose).round().astype("int16")
+    field = (scene.random.standard_normal((rows, columns), "float32") * dose).round().astype("int16")
     field = cv2.resize(field, scene.size, interpolation=cv2.INTER_NEAREST)
-    return cv2.add(scene.pixels, field, dtype=cv2.CV_8U)
+    return cv2.add(scene.pixels, cv2.merge([field] * 3), dtype=cv2.CV_8U)
 
 
 @_factor("stops", (1, 2, 3, 4), {"face.under_exposed": UP, "face.exposure": DOWN})
@@ -119,7 +119,7 @@ def jpeg(scene: Scene, dose: float) -> Array:
     return scene.restored(np.asarray(Image.open(buffer)))
 
 
-@_factor("% of colour", (50, 100), {"image.greyscale": UP})
+@_factor("% of colour removed", (50, 100), {"image.greyscale": UP})
 def greyscale(scene: Scene, dose: float) -> Array:
     """Colour removed, keeping the brightness."""
     import cv2
