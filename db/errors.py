@@ -1,4 +1,4 @@
-"""The error that every layer raises for something the user can put right."""
+"""The errors that every layer raises for something the user can put right."""
 
 
 class AuditError(Exception):
@@ -13,3 +13,7 @@ class AuditError(Exception):
 
     def __str__(self) -> str:
         return f"{self.message} {self.hint}".strip()
+
+
+class StorageError(AuditError):
+    """The study could not be read or written just now: a full disk, a lock, a read-only file."""
