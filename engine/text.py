@@ -14,3 +14,16 @@ def printable(text: object) -> str:
 def counted(number: int, noun: str, plural: str = "") -> str:
     """A number with its noun: `1 photo`, `1,200 photos`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def described(error: BaseException) -> str:
+    """Another program's exception as one short line."""
+    return printable(f"{type(error).__name__}: {' '.join(str(error).split())}"[:300].removesuffix(": "))
+
+
+def duration(seconds: float) -> str:
+    """As long as a person needs it: `40 s`, `12 min`, `3 h 05 min`."""
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, Protocol
 
@@ -39,3 +40,9 @@ class Provider(Protocol):
     def ask(self, picture: Picture, box: Box | None) -> Answer:
         """Estimate the age. Raise `JobStopped` for a fault that every other photo would meet too."""
         ...
+
+
+def has_rival(widths: Iterable[float]) -> bool:
+    """Whether a second face is at least half as wide as the largest, which makes the label ambiguous."""
+    ranked = sorted(widths, reverse=True)
+    return len(ranked) > 1 and ranked[1] >= ranked[0] / 2

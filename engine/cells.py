@@ -1,0 +1,87 @@
+"""How one value reads to a person. Each function makes a column from the keys that it shows."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ageaudit.engine.text import printable
+
+Row = Mapping[str, Any]
+Format = Callable[[Any], str]
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    """The frame's column that it sorts by, and without which it is left out."""
+    heading: str
+    show: Callable[[Row], str]
+    numeric: bool = True
+
+
+def is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def plain(value: object) -> str:
+    """Any value: four significant digits for a number, and outside text made safe."""
+    if is_missing(value):
+        return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    if isinstance(value, dict):
+        return ", ".join(f"{plain(key)} {plain(count)}" for key, count in value.items())
+    return "; ".join(map(plain, value)) if isinstance(value, list) else printable(value)
+
+
+def years(value: float) -> str:
+    return f"{value:z.2f}"
+
+
+def signed(value: float) -> str:
+    return f"{value:+z.2f}"
+
+
+def percent(value: float) -> str:
+    """A rare event never rounds to none, nor a common one to all."""
+    if 0 < value < 0.0005 or 0.9995 <= value < 1:
+        return "<0.1%" if value < 0.5 else ">99.9%"
+    return f"{value:.1%}"
+
+
+def chance(value: float) -> str:
+    return "<0.001" if value < 0.001 else f"{value:.3f}"
+
+
+def text(key: str, heading: str = "") -> Column:
+    return Column(key, heading or _heading(key), lambda row: plain(row[key]), numeric=False)
+
+
+def number(key: str, heading: str = "", form: Format = plain) -> Column:
+    return Column(key, heading or _heading(key), lambda row: "" if is_missing(row[key]) else form(row[key]))
+
+
+def interval(low: str, high: str, form: Format, heading: str = "95% interval") -> Column:
+    def show(row: Row) -> str:
+        if is_missing(row[low]) and is_missing(row[high]):
+            return ""
+        return " to ".join("?" if is_missing(row[end]) else form(row[end]) for end in (low, high))
+
+    return Column(low, heading, show)
+
+
+def at_least(key: str, heading: str) -> Column:
+    """An error in years, marked where ages given as ranges make it a lower bound."""
+    column = number(key, heading, years)
+    return Column(key, heading, lambda row: (shown := column.show(row)) and "≥" * row["lower_bound"] + shown)
+
+
+def out_of(key: str, total: str, heading: str) -> Column:
+    return Column(key, heading, lambda row: f"{plain(row[key])} of {plain(row[total])}" if row[total] else "")
+
+
+def _heading(key: str) -> str:
+    return key.replace("_", " ").capitalize()

@@ -1,0 +1,50 @@
+"""The demo: the drawn cohort, audited through the ordinary pipeline."""
+
+import hashlib
+import shutil
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+from ageaudit.engine.jobs.options import JobOptions, Watcher
+from ageaudit.engine.study import Study
+
+NOTICE = (
+    "This study is synthetic: its faces are drawn, and its two estimators were fitted on other drawn faces."
+)
+PROVIDERS = [f"py:{__package__}.estimators:{name}" for name in ("clean", "varied")]
+STRESS_SAMPLE = 24
+
+
+def demo_path() -> Path:
+    """The study in the user's cache. Each version of the demo has a folder of its own."""
+    source = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.py")))
+    return (
+        platformdirs.user_cache_path("ageaudit")
+        / f"demo-{hashlib.sha256(source).hexdigest()[:8]}"
+        / "demo.db"
+    )
+
+
+def is_demo(study: Study) -> bool:
+    return any(spec in PROVIDERS for spec in study.specs().values())
+
+
+def audit_demo(path: Path | None = None, *, options: JobOptions, watcher: Watcher) -> Study:
+    """Draw the photos if they are not there yet, and do whatever the study still lacks."""
+    photos = demo_path().with_name("photos")
+    if not photos.is_dir():
+        from ageaudit.engine.demo.cohort import write_cohort
+
+        watcher.note("Drawing the cohort.")
+        photos.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(dir=photos.parent))
+        try:
+            write_cohort(scratch / "photos").parent.rename(photos)  # Whole, or not at all.
+        finally:
+            shutil.rmtree(scratch)
+    study = Study.open(path or demo_path())
+    study.run(photos, labels=photos / "labels.csv", providers=PROVIDERS, options=options, watcher=watcher)
+    study.stress(sample=STRESS_SAMPLE, provider=PROVIDERS, options=options, watcher=watcher)
+    return study

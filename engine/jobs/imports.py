@@ -1,0 +1,179 @@
+"""The `import` job: ready-made estimates from a table, or a service's saved responses."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from ageaudit.db import files, providers, results, sources
+from ageaudit.db import labels as stored_labels
+from ageaudit.db.connection import Connection, connect, is_blank
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.ingest.labels import Labels, read_labels
+from ageaudit.engine.ingest.options import LabelOptions
+from ageaudit.engine.ingest.paths import match_paths
+from ageaudit.engine.jobs import labelling, versions
+from ageaudit.engine.jobs.job import Job, refuse_if_held, started
+from ageaudit.engine.jobs.options import Watcher
+from ageaudit.engine.providers import specs
+from ageaudit.engine.providers.cloud.saved import read_responses
+from ageaudit.engine.providers.protocol import Answer
+from ageaudit.engine.text import counted, printable
+
+_BLANK = Answer("no_face", reason="the table gives no estimate")
+
+
+def import_table(
+    study: Path,
+    table: Path,
+    *,
+    estimates: Sequence[str],
+    options: LabelOptions,
+    watcher: Watcher,
+    finish: Callable[[], None],
+) -> None:
+    columns = {specs.valid_name(name or column): column for name, column in map(specs.split_name, estimates)}
+    if not columns:
+        raise AuditError("No column of estimates was named.", "Give --estimate COLUMN.")
+    known = _known_files(study)
+    labels = read_labels(table, options, estimates=list(columns.values()), need_age=not known)
+    names, joined = _join(labels, known, table)
+    with started(study, "import", {"table": printable(table), "estimates": columns}, watcher) as job:
+        job.note(*labels.notes, *joined)
+        with job.commit():
+            _store_labels(job.db, table, labels, names, options)
+            ids = files.ids(job.db)
+            photos = [ids[name] for name in names]
+            for name, column in columns.items():
+                new = zip(photos, labels.estimates[column].tolist(), strict=True)
+                provider_id = _version(job, name, f"import:{printable(column)}", new)
+                results.save_answers(
+                    job.db, provider_id, "photo_id", zip(photos, _answers(labels, column), strict=True)
+                )
+            _settle(job)
+        del labels, names, ids, photos
+        finish()
+
+
+def import_responses(
+    study: Path,
+    path: Path,
+    *,
+    service: str,
+    table: Path | None,
+    options: LabelOptions,
+    watcher: Watcher,
+    finish: Callable[[], None],
+) -> None:
+    spec = specs.parse(service)
+    if spec.service is None:
+        raise AuditError(f"`{spec.name}` has no saved responses.", "Give --responses aws or azure.")
+    known = _known_files(study)
+    labels = read_labels(table, options) if table else None
+    names, joined = _join(labels, known, table) if labels and table else ([], [])
+    if not known and not names:
+        raise AuditError(
+            "Saved responses hold no true ages, and the study has no photos yet.",
+            "Give a table with --labels, or start with `ageaudit run PHOTOS`.",
+        )
+    saved = list(read_responses(path, spec.service))
+    matches = match_paths([name for name, _ in saved], list(dict.fromkeys(known + names)), by_stem=True)
+    answers = _one_each((file, answer) for file, (_, answer) in zip(matches, saved, strict=True) if file)
+    if not answers:
+        example = f"`{printable(saved[0][0])}`" if saved else "nothing"
+        raise AuditError(
+            f"No response matches a photo: {printable(path)} holds {example}, and the photos are named like "
+            f"`{(known + names)[0]}`.",
+            "Name each response after its photo.",
+        )
+    with started(study, "import", {"responses": printable(path), "service": spec.text}, watcher) as job:
+        job.note(*(labels.notes if labels else []), *joined)
+        job.note(f"{sum(map(bool, matches)):,} of {counted(len(saved), 'response')} matched a photo.")
+        with job.commit():
+            if labels and table:
+                _store_labels(job.db, table, labels, names, options)
+            ids = files.ids(job.db)
+            new = [(ids[file], answer.estimate) for file, answer in answers.items()]
+            provider_id = _version(job, spec.name, f"import:{spec.text}", new)
+            results.save_answers(job.db, provider_id, "photo_id", ((ids[f], a) for f, a in answers.items()))
+            versions.declare(job.db, f"{spec.name}.", spec.attributes)
+            _settle(job)
+        finish()
+
+
+def _known_files(study: Path) -> list[str]:
+    with nullcontext() if is_blank(study) else connect(study) as db:
+        refuse_if_held(db, study)
+        return list(files.ids(db)) if db else []
+
+
+def _join(labels: Labels, known: list[str], table: Path) -> tuple[list[str], list[str]]:
+    """The study's name for each row, and a note of how many matched. The rest become photos of their own."""
+    names: list[str] = labels.rows["file"].tolist()
+    if not known:
+        return names, []
+    matches = match_paths(names, known)
+    matched = sum(map(bool, matches))
+    if not matched and labels.rows["age_low"].isna().all():
+        raise AuditError(
+            f"{printable(table.name)} gives no ages, and none of its files is in the study: "
+            f"it has `{names[0]}`, and the study `{known[0]}`.",
+            "Check --file-column, or give --age-column.",
+        )
+    note = f"{matched:,} of {counted(len(names), 'row')} matched a photo in the study."
+    if matched < len(names):
+        note += f" The rest are added without a file, such as `{names[matches.index(None)]}`."
+    return [match or name for match, name in zip(matches, names, strict=True)], [note]
+
+
+def _store_labels(
+    db: Connection, table: Path, labels: Labels, names: list[str], options: LabelOptions
+) -> None:
+    """Rows that an earlier import of this table had, and this one lacks, keep their labels and answers."""
+    earlier = next((source.id for source in sources.listed(db, "import") if source.path == table), None)
+    source_id = sources.save(db, sources.Source("import", table, "", None, asdict(options), earlier))
+    files.add_names(db, names)
+    labelling.store(db, source_id, labels, names)
+
+
+def _answers(labels: Labels, column: str) -> Iterator[Answer]:
+    for estimate, problem in zip(
+        labels.estimates[column].tolist(), labels.estimate_problems[column], strict=True
+    ):
+        if not pd.isna(estimate):
+            yield Answer("ok", estimate)
+        else:
+            yield _BLANK if pd.isna(problem) else Answer("failed", reason=problem)
+
+
+def _one_each(answers: Iterable[tuple[str, Answer]]) -> dict[str, Answer]:
+    """A log of retries holds a failure and an answer for one photo. Two different answers are a doubt."""
+    chosen: dict[str, Answer] = {}
+    for file, answer in answers:
+        earlier = chosen.setdefault(file, answer)
+        if earlier.outcome == "failed":
+            chosen[file] = answer
+        elif answer.outcome != "failed" and answer.estimate != earlier.estimate:
+            raise AuditError(
+                f"Two responses give `{file}` different ages.", "Keep one, or import them apart."
+            )
+    return chosen
+
+
+def _version(job: Job, name: str, spec: str, new: Iterable[tuple[int, float | None]]) -> int:
+    """More rows join the provider of that name. Other estimates for the same photos start a new version."""
+    if stored := versions.same_kind(job.db, name, imported=True):
+        old = results.imported_estimates(job.db, stored.id)
+        if changed := sum(photo in old and old[photo] != estimate for photo, estimate in new):
+            job.note(
+                f"`{name}` had other estimates for {counted(changed, 'photo')}. "
+                f"Its earlier answers stay as `{providers.retire(job.db, stored)}`."
+            )
+    return providers.save(job.db, name, spec, {}, imported=True)
+
+
+def _settle(job: Job) -> None:
+    stored_labels.settle(job.db)
+    job.note(*labelling.disagreement(job.db))

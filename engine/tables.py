@@ -1,0 +1,139 @@
+"""Which columns each table shows to a person, in the terminal, the app and the report alike."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ageaudit.engine.cells import (
+    Column,
+    at_least,
+    chance,
+    interval,
+    number,
+    out_of,
+    percent,
+    signed,
+    text,
+    years,
+)
+from ageaudit.engine.text import printable
+from ageaudit.engine.vision.factors import FACTORS
+
+_PHOTOS, _SUBJECTS, _NOTE = number("n", "Photos"), number("subjects"), text("reason", "Note")
+_EFFECT = (number("effect", form=signed), interval("low", "high", signed))
+_DOSE = Column("dose", "Dose", lambda row: FACTORS[row["factor"]].amount(row["dose"]), numeric=False)
+
+# Keyed by the method of `Study` that returns the table.
+TABLES: dict[str, tuple[Column, ...]] = {
+    "status": (text("stage"), text("outcome"), number("count")),
+    "outcomes": (text("file"), text("stage"), text("outcome"), text("reason")),
+    "models": (text("model"), text("found"), text("path"), text("purpose"), text("licence"), text("without")),
+    "exclusions": (text("file"), text("reason"), text("made", "Made (UTC)")),
+    "photos": (text("file"), text("subject"), number("age"), text("outcome")),
+    "attributes": (
+        text("attribute"), text("unit"), _PHOTOS, number("missing"),
+        number("lowest"), number("median"), number("highest"), text("levels"), text("meaning"),
+    ),
+    "accuracy": (
+        text("group"), _PHOTOS, _SUBJECTS, at_least("mae", "MAE"), interval("mae_low", "mae_high", years),
+        number("bias", form=signed), number("within_1", "Within 1", percent),
+        number("within_3", "Within 3", percent), number("within_5", "Within 5", percent),
+        at_least("balanced_mae", "Age-balanced"), number("range_holds", form=percent), number("no_estimate"),
+    ),
+    "histogram": (interval("low", "high", str, "Error, years"), _PHOTOS, number("share", form=percent)),
+    "correlations": (
+        text("age"), text("attribute"), _PHOTOS, _SUBJECTS, number("r", "r", signed),
+        text("strength"), text("fragile"), _NOTE,
+    ),
+    "correlation_summary": (
+        text("age"), _PHOTOS, number("strong_positive", "Strong +"), number("strong_negative", "Strong -"),
+        number("mild_positive", "Mild +"), number("mild_negative", "Mild -"), number("fragile"),
+        number("lowest", form=signed), number("median", form=signed), number("highest", form=signed),
+    ),
+    "outliers": (
+        text("file"), text("subject"), number("age"), number("estimate"), number("error", form=signed),
+        number("absolute", form=years), number("value"),
+        number("influence", "Change in r", "{:+z.3f}".format),
+    ),
+    "unanswered": (text("file"), text("subject"), number("age")),
+    "findings": (
+        text("attribute"), text("shape"), *_EFFECT, number("q", "q", chance), text("verdict"), _SUBJECTS,
+        number("adjusted", form=signed), text("stands_in_for"),
+    ),
+    "effect_by_age": (text("group", "Ages"), *_EFFECT, _PHOTOS, _SUBJECTS, _NOTE),
+    "strong_cells": (
+        text("age"), text("attribute"), _PHOTOS, number("r", "r", signed), text("survives"),
+        text("reason", "Why"),
+    ),
+    "slices": (
+        text("slice"), _PHOTOS, _SUBJECTS, number("mae", "MAE", years), *_EFFECT,
+        number("q", "q", chance), text("verdict"),
+    ),
+    "whatif": (
+        text("by"), text("group"), _PHOTOS, number("lost_share", "Lost", percent),
+        interval("lost_low", "lost_high", percent), number("mae_before", "MAE before", years),
+        number("mae_after", "MAE after", years),
+    ),
+    "coverage": (
+        text("group"), _PHOTOS, number("share", form=percent), _SUBJECTS, number("no_estimate"),
+        number("margin", "MAE ±", years), text("thin"), number("more_subjects"),
+    ),
+    "gate": (
+        text("group"), number("threshold"), out_of("minors_passed", "minors", "Minors passed"),
+        number("passed_rate", "Rate", percent), number("passed_high", "At most", percent),
+        number("oldest_rate", "Oldest minors", percent), number("oldest_high", "At most", percent),
+        out_of("adults_challenged", "adults", "Adults challenged"),
+        number("challenged_rate", "Rate", percent), number("challenged_high", "At most", percent),
+    ),
+    "safe_threshold": (number("threshold"), text("sentence", "Finding")),
+    "compare": (
+        text("group"), _PHOTOS, at_least("mae_a", "MAE A"), at_least("mae_b", "MAE B"),
+        number("mae_difference", "A minus B", signed), interval("low", "high", signed), text("better"),
+        interval("lowest_a", "highest_a", "{:.3g}".format, "A says"),
+        interval("lowest_b", "highest_b", "{:.3g}".format, "B says"),
+    ),
+    "compare_gates": (
+        number("challenged_rate", "Adults challenged", percent),
+        number("threshold_a", "Threshold A"), number("threshold_b", "Threshold B"),
+        number("passed_rate_a", "Minors passed A", percent),
+        number("passed_rate_b", "Minors passed B", percent),
+        number("oldest_rate_a", "Oldest A", percent), number("oldest_rate_b", "Oldest B", percent), _NOTE,
+    ),
+    "dose_response": (
+        text("factor"), _DOSE, _PHOTOS, number("shift", form=signed), interval("low", "high", signed),
+        number("error_change", form=signed), out_of("lost", "asked", "Faces lost"),
+        out_of("crossed", "minors", "Minors made adult"),
+    ),
+    "tolerance": (
+        text("factor"), number("tolerated", "Borne up to"), text("unit"), text("attribute"),
+        text("verdict", "Finding"), text("experiment"),
+    ),
+    "check": (text("check"), number("value"), number("limit"), text("passed"), _NOTE),
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Shown:
+    """A table as text that is safe to print. `rows` are in the frame's order."""
+
+    columns: list[Column]
+    rows: list[list[str]]
+
+
+def shown(name: str, table: pd.DataFrame) -> Shown:
+    """Columns that would be blank throughout are left out, and so is the provider when there is only one."""
+    columns = [column for column in TABLES[name] if column.key in table]
+    if "provider" in table and table["provider"].nunique() > 1:
+        columns.insert(0, text("provider"))
+    if name == "photos":
+        estimates = [key for key in table.columns if key.endswith(".estimate")]
+        columns += [*(number(key, printable(key)) for key in estimates), _NOTE]
+    keys = list(table.columns)
+    records = [
+        dict(zip(keys, row, strict=True)) for row in table.to_numpy(dtype=object, na_value=None).tolist()
+    ]
+    cells = [(column, [column.show(record) for record in records]) for column in columns]
+    kept = [(column, values) for column, values in cells if any(values) or not records]
+    return Shown(
+        [column for column, _ in kept], [list(row) for row in zip(*(v for _, v in kept), strict=True)]
+    )

@@ -1,0 +1,1 @@
+"""Reading a study back: its columns, cached results and listings."""

@@ -1,0 +1,300 @@
+"""The analysis half of the Python API: one method for each table."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+
+from ageaudit.db import counters, reading
+from ageaudit.db.connection import connect
+from ageaudit.engine.analysis import (
+    accuracy,
+    check,
+    compare,
+    correlations,
+    coverage,
+    findings,
+    gate,
+    groups,
+    outliers,
+    slices,
+    stress,
+    strong_cells,
+    tolerance,
+    whatif,
+)
+from ageaudit.engine.views import listings
+from ageaudit.engine.views.reader import Reader, Scope, Selection, View, as_list
+
+Analysis = Callable[..., pd.DataFrame]
+
+
+class Analyses:
+    """Every table has a `provider` column first, and takes `provider`, `ages` and `where`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._reader = Reader(path)
+
+    def providers(self) -> list[str]:
+        """The providers that analyses cover by default."""
+        return self._reader.read(lambda view: view.providers(None))
+
+    def cases(
+        self, provider: str, *, attributes: Sequence[str] | None = None, **selection: Unpack[Selection]
+    ) -> pd.DataFrame:
+        """The rows behind every table, for your own analyses: see `ageaudit.engine.analysis.cases`."""
+        return self._reader.read(lambda view: view.cases(view.providers(provider)[0], selection, attributes))
+
+    def accuracy(self, *, by: str | None = None, **scope: Unpack[Scope]) -> pd.DataFrame:
+        """MAE and bias with intervals, overall or by `age`, `skin_tone` or an attribute."""
+        return self._each(accuracy.accuracy, scope, [by], by=by)
+
+    def histogram(self, *, signed: bool = False, **scope: Unpack[Scope]) -> pd.DataFrame:
+        """The distribution of the error."""
+        return self._each(accuracy.error_histogram, scope, [], signed=signed)
+
+    def correlations(
+        self, *, errors: str = "all", split: float = 5.0, method: str = "pearson", **scope: Unpack[Scope]
+    ) -> pd.DataFrame:
+        """The paper's tables: r between the absolute error and each attribute, at each age."""
+        return self._each(
+            correlations.correlations, scope, None, errors=errors, split=float(split), method=method
+        )
+
+    def correlation_summary(
+        self, *, errors: str = "all", split: float = 5.0, method: str = "pearson", **scope: Unpack[Scope]
+    ) -> pd.DataFrame:
+        """The counts and spread of r at each age."""
+        table = self.correlations(errors=errors, split=split, method=method, **scope)
+        names = self._reader.read(lambda view: view.providers(scope.get("provider")))
+        return _stacked(
+            {name: correlations.correlation_summary(table[table["provider"] == name]) for name in names}
+        )
+
+    def outliers(
+        self,
+        *,
+        age: int | str | None = None,
+        attribute: str | None = None,
+        errors: str = "all",
+        split: float = 5.0,
+        group: tuple[str, int | str] | None = None,
+        limit: int = 20,
+        **scope: Unpack[Scope],
+    ) -> pd.DataFrame:
+        """The worst photos or, with an attribute, those that pull its r most.
+
+        `group` is a row of a table made with `by`, such as `("face.blur", "0.4 to 0.5")`.
+        """
+        options = {"attribute": attribute, "errors": errors, "split": float(split), "limit": limit}
+        needs = [attribute, group and group[0]]
+        table = self._each(_outliers, scope, needs, age=age, group=group, **options)
+        with connect(self.path) as db:
+            return listings.with_files(db, table)
+
+    def unanswered(
+        self, *, group: tuple[str, int | str] | None = None, limit: int = 20, **scope: Unpack[Scope]
+    ) -> pd.DataFrame:
+        """The photos for which a provider gave no estimate."""
+        table = self._each(_unanswered, scope, [group and group[0]], group=group, limit=limit)
+        with connect(self.path) as db:
+            return listings.with_files(db, table)
+
+    def findings(
+        self, *, outcome: str = "absolute", margin: float | None = None, **scope: Unpack[Scope]
+    ) -> pd.DataFrame:
+        """What drives the error: adjusted for age, clustered by subject and corrected for many tests."""
+        return self._each(findings.findings, scope, None, outcome=outcome, margin=margin)
+
+    def effect_by_age(
+        self, attribute: str, *, outcome: str = "absolute", shape: str = "linear", **scope: Unpack[Scope]
+    ) -> pd.DataFrame:
+        """One attribute's effect in each age band."""
+        options = {"attribute": attribute, "outcome": outcome, "shape": shape}
+        return self._each(findings.effect_by_age, scope, [attribute], **options)
+
+    def strong_cells(self, *, errors: str = "all", **scope: Unpack[Scope]) -> pd.DataFrame:
+        """Which of the paper's strong correlations survive a sound test."""
+        return self._each(strong_cells.strong_cells, scope, None, errors=errors)
+
+    def slices(self, *, seed: int = 0, limit: int = 10, **scope: Unpack[Scope]) -> pd.DataFrame:
+        """The worst combinations of conditions, discovered on some subjects and reported on the others."""
+        return self._each(slices.slices, scope, None, seed=seed, limit=limit)
+
+    def whatif(
+        self, *, reject: str | Sequence[str] = (), seed: int = 0, **scope: Unpack[Scope]
+    ) -> pd.DataFrame:
+        """The error, and the photos lost, if those with chosen or found capture faults were rejected."""
+        conditions = self._reader.read(lambda view: view.conditions(reject))
+        return self._each(whatif.whatif, scope, None, reject=conditions, seed=seed)
+
+    def coverage(self, *, by: str = "age", precision: float = 0.5, **scope: Unpack[Scope]) -> pd.DataFrame:
+        """Photos and subjects in each group, and how many more an MAE within `precision` years needs."""
+        return self._each(coverage.coverage, scope, [by], by=by, precision=float(precision))
+
+    def gate(
+        self,
+        *,
+        legal_age: int = 18,
+        thresholds: Iterable[float] | None = None,
+        by: str | None = None,
+        **scope: Unpack[Scope],
+    ) -> pd.DataFrame:
+        """Minors passed and adults challenged at each threshold."""
+        chosen = None if thresholds is None else list(thresholds)
+        return self._each(gate.gate, scope, [by], legal_age=legal_age, thresholds=chosen, by=by)
+
+    def safe_threshold(
+        self, *, legal_age: int = 18, target: float = 0.05, **scope: Unpack[Scope]
+    ) -> pd.DataFrame:
+        """The lowest threshold shown to pass no more than `target` of the oldest minors."""
+        return self._each(gate.safe_threshold, scope, [], legal_age=legal_age, target=target)
+
+    def compare(
+        self, a: str, b: str, *, legal_age: int = 18, by: str | None = None, **selection: Unpack[Selection]
+    ) -> pd.DataFrame:
+        """Two providers on the photos that both answered. Differences are A minus B."""
+        return self._pair(compare.compare, a, b, selection, [by], legal_age=legal_age, by=by)
+
+    def compare_gates(
+        self, a: str, b: str, *, legal_age: int = 18, **selection: Unpack[Selection]
+    ) -> pd.DataFrame:
+        """Minors passed by two providers, at equal rates of adults challenged."""
+        return self._pair(compare.compare_gates, a, b, selection, [], legal_age=legal_age)
+
+    def check(
+        self,
+        *,
+        max_mae: float | None = None,
+        threshold: float | None = None,
+        max_minors_passed: float | None = None,
+        max_unanswered: float = 0.05,
+        legal_age: int = 18,
+        **scope: Unpack[Scope],
+    ) -> pd.DataFrame:
+        """A row for each limit, with `passed`. Nothing passes on no data."""
+        with connect(self.path) as db:
+            pending = {stage: count for stage, outcome, count in counters.read(db) if outcome == "pending"}
+
+        def judge(view: View, name: str) -> pd.DataFrame:
+            return check.check(
+                view.cases(name, scope, []),
+                pending=pending.get(name, 0),
+                max_mae=max_mae,
+                threshold=threshold,
+                max_minors_passed=max_minors_passed,
+                max_unanswered=max_unanswered,
+                legal_age=legal_age,
+            )
+
+        return self._reader.read(
+            lambda view: _stacked(
+                {n: judge(view, n) for n in view.providers(scope.get("provider"), unasked=True)}
+            )
+        )
+
+    def dose_response(self, *, legal_age: int = 18, **scope: Unpack[Scope]) -> pd.DataFrame:
+        """The results of the stress experiments so far: a row for each factor and dose."""
+
+        def curves(view: View, name: str) -> pd.DataFrame:
+            with connect(self.path) as db:
+                rows = reading.stress_answers(db, next(p.id for p in view.stored if p.name == name))
+            answers = pd.DataFrame(
+                map(tuple, rows), columns=["photo", "factor", "dose", "outcome", "estimate"]
+            )
+            answers = answers.astype({"photo": int, "dose": float, "estimate": float})
+            return stress.dose_response(view.cases(name, scope, []), answers, legal_age=legal_age)
+
+        return self._reader.read(
+            lambda view: _stacked(
+                {name: curves(view, name) for name in view.providers(scope.get("provider"))}
+            )
+        )
+
+    def tolerance(self, *, legal_age: int = 18, **scope: Unpack[Scope]) -> pd.DataFrame:
+        """For each stress factor: the dose that a provider bears, and whether that confirms a finding."""
+        curves, found = self.dose_response(legal_age=legal_age, **scope), self.findings(**scope)
+        return _stacked(
+            {
+                name: tolerance.tolerance(
+                    curves[curves["provider"] == name], found[found["provider"] == name]
+                )
+                for name in self._reader.read(lambda view: view.providers(scope.get("provider")))
+            }
+        )
+
+    def _each(
+        self, analysis: Analysis, scope: Scope, needs: Sequence[str | None] | None, **options: Any
+    ) -> pd.DataFrame:
+        """Run an analysis on each provider's cases. `needs` names its attributes, and None means all."""
+        _refuse_strangers(scope, Scope)
+        takes_name = "provider" in inspect.signature(analysis).parameters
+
+        def one(name: str) -> pd.DataFrame:
+            own = {"provider": name} if takes_name else {}
+            return self._reader.table(
+                (analysis.__name__, name, _key(scope), options),
+                lambda view: analysis(view.cases(name, scope, needs), **own, **options),
+            )
+
+        names = self._reader.read(lambda view: view.providers(scope.get("provider")))
+        return _stacked({name: one(name) for name in names})
+
+    def _pair(
+        self,
+        analysis: Analysis,
+        a: str,
+        b: str,
+        selection: Selection,
+        needs: Sequence[str | None],
+        **options: Any,
+    ) -> pd.DataFrame:
+        _refuse_strangers(selection, Selection)
+
+        def compute(view: View) -> pd.DataFrame:
+            view.providers([a, b])
+            table = analysis(view.cases(a, selection, needs), view.cases(b, selection, needs), **options)
+            return table.assign(a=a, b=b)[["a", "b", *table.columns]]
+
+        return self._reader.table((analysis.__name__, a, b, _key(selection), options), compute)
+
+
+def _refuse_strangers(given: Selection, known: type[Selection]) -> None:
+    """A misspelt keyword would otherwise be ignored, and the table would silently cover everything."""
+    for name in given.keys() - known.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {name!r}")
+
+
+def _key(selection: Selection) -> tuple[str | None, list[str]]:
+    return selection.get("ages"), as_list(selection.get("where"))
+
+
+def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    named = [table.assign(provider=name)[["provider", *table.columns]] for name, table in tables.items()]
+    return pd.concat([table for table in named if len(table)] or named[:1], ignore_index=True)
+
+
+def _in_group(cases: pd.DataFrame, group: tuple[str, int | str] | None) -> pd.DataFrame:
+    if group is None or group[1] == "all":
+        return cases
+    labels = groups.split(cases, group[0])
+    matching = [place for place, name in enumerate(labels.cat.categories) if str(name) == str(group[1])]
+    return cases[labels.cat.codes.isin(matching)]
+
+
+def _outliers(
+    cases: pd.DataFrame, *, age: int | str | None, group: tuple[str, int | str] | None, **options: Any
+) -> pd.DataFrame:
+    return outliers.outliers(
+        _in_group(_in_group(cases, group), None if age is None else ("age", age)), **options
+    )
+
+
+def _unanswered(cases: pd.DataFrame, *, group: tuple[str, int | str] | None, limit: int) -> pd.DataFrame:
+    cases = _in_group(cases, group)
+    cases = cases[cases["estimate"].isna()].head(limit)
+    ages = listings.shown_ages(cases["age_low"], cases["age_high"])
+    return pd.DataFrame({"photo": cases.index, "age": ages.to_numpy()})

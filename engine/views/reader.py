@@ -1,0 +1,138 @@
+"""From a request to a table: choosing providers and cases, and reusing what was computed before."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypedDict, TypeVar
+
+import pandas as pd
+
+from ageaudit.db import providers, state
+from ageaudit.db.connection import connect
+from ageaudit.engine.analysis import filters
+from ageaudit.engine.analysis.columns import source_of, unknown
+from ageaudit.engine.analysis.groups import SKIN_TONE
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.views.shelf import Shelf, pack_table, unpack_table
+from ageaudit.engine.views.snapshot import Outdated, Snapshot
+
+T = TypeVar("T")
+
+TABLES_IN_MEMORY = 128
+WORTH_KEEPING_SECONDS = 0.1
+
+
+class Selection(TypedDict, total=False):
+    ages: str | None
+    """Such as `1-18`, `7`, `18+` or `1-5,17`."""
+    where: str | Sequence[str]
+    """Conditions such as `face.blur > 0.5`, all of which must hold."""
+
+
+class Scope(Selection, total=False):
+    provider: str | Sequence[str] | None
+    """By default, every current provider that has given an age."""
+
+
+def as_list(given: str | Iterable[str] | None) -> list[str]:
+    return [given] if isinstance(given, str) else list(given or ())
+
+
+@dataclass(frozen=True)
+class View:
+    """The study as one request sees it."""
+
+    snapshot: Snapshot
+    edits: int
+    stored: list[providers.Stored]
+
+    def providers(self, given: str | Sequence[str] | None, *, unasked: bool = False) -> list[str]:
+        contents = self.snapshot.contents
+        known = [provider.name for provider in self.stored]
+        for name in as_list(given):
+            if name not in known:
+                raise unknown("provider", name, known)
+        names = as_list(given) or [
+            provider.name
+            for provider in self.stored
+            if provider.current
+            and provider.name not in contents.ageless
+            and (unasked or provider.name in contents.asked)
+        ]
+        if not names:
+            raise AuditError(
+                "No provider has given an estimate yet.",
+                "Ask one with `ageaudit run --provider local`, or bring estimates with `ageaudit import`.",
+            )
+        return list(dict.fromkeys(names))
+
+    def conditions(self, texts: str | Sequence[str] | None) -> list[filters.Condition]:
+        return [filters.parse_condition(text, list(self.snapshot.contents.kinds)) for text in as_list(texts)]
+
+    def cases(
+        self, provider: str | None, selection: Selection, needs: Iterable[str | None] | None = None
+    ) -> pd.DataFrame:
+        """`needs` names the attributes or groupings that the caller uses; without it, all are read."""
+        conditions = self.conditions(selection.get("where"))
+        wanted = None
+        if needs is not None:
+            names = ["age", SKIN_TONE, *self.snapshot.contents.kinds]
+            wanted = {source_of(name, names) for name in needs if name} | {c.attribute for c in conditions}
+            if SKIN_TONE in wanted:
+                wanted.add("skin.lightness")
+        cases = self.snapshot.cases(provider, self.edits, wanted)
+        return filters.select(filters.select_ages(cases, selection.get("ages")), conditions)
+
+
+class Reader:
+    """Safe to share between threads."""
+
+    def __init__(self, study: Path) -> None:
+        self.shelf = Shelf(study)
+        self._study = study
+        self._snapshot: Snapshot | None = None
+        self._snapshot_lock = threading.Lock()
+        self._tables: OrderedDict[tuple[int, str], pd.DataFrame] = OrderedDict()
+        self._tables_lock = threading.Lock()
+
+    def read(self, compute: Callable[[View], T]) -> T:
+        try:
+            return compute(self._view(rebuild=False))
+        except Outdated:
+            return compute(self._view(rebuild=True))
+
+    def table(self, request: object, compute: Callable[[View], pd.DataFrame]) -> pd.DataFrame:
+        """`request` must say everything that the table depends on, besides the study."""
+        with connect(self._study) as db:
+            revision = state.revision(db)
+        key = f"{revision.edits} {request!r}"
+        with self._tables_lock:
+            table = self._tables.get((revision.data, key))
+        if table is None or self.shelf.stocking:
+            packed = self.shelf.get(key, revision.data)
+            if packed is None:
+                start = time.monotonic()
+                packed = pack_table(self.read(compute))
+                if self.shelf.stocking or time.monotonic() - start > WORTH_KEEPING_SECONDS:
+                    self.shelf.put([(key, packed)], revision.data)
+            table = unpack_table(
+                packed
+            )  # Also when fresh, so that a table is the same wherever it came from.
+        with self._tables_lock:
+            self._tables[revision.data, key] = table
+            self._tables.move_to_end((revision.data, key))
+            if len(self._tables) > TABLES_IN_MEMORY:
+                self._tables.popitem(last=False)
+        return table.copy(deep=False)
+
+    def _view(self, *, rebuild: bool) -> View:
+        with self._snapshot_lock:
+            with connect(self._study) as db:
+                revision, stored = state.revision(db), providers.listed(db)
+            if rebuild or self._snapshot is None or self._snapshot.revision != revision.data:
+                self._snapshot = None  # Free the old columns before the new ones are built.
+                self._snapshot = Snapshot(self._study, self.shelf, revision.data, rebuild=rebuild)
+            return View(self._snapshot, revision.edits, stored)

@@ -1,0 +1,71 @@
+"""The paper's analyses: `accuracy`, `correlations` and `outliers`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ageaudit.tui.commands import options
+from ageaudit.tui.commands.output import export, show
+
+if TYPE_CHECKING:
+    from ageaudit.engine.study import Study
+    from ageaudit.engine.views.reader import Scope
+
+
+@click.command()
+@options.by
+@click.option("--histogram", is_flag=True, help="Give the distribution of the error instead.")
+@click.option("--signed", is_flag=True, help="In the histogram, tell too young from too old.")
+@options.scope
+@options.study
+@options.output
+def accuracy(study: Study, by: str | None, histogram: bool, signed: bool, scope: Scope, form: str) -> None:
+    """Give MAE and bias, overall or by group.
+
+    Intervals are 95%, with the subject as the unit. Bias is the estimate minus the age.
+    """
+    if histogram and by:
+        raise click.UsageError("A histogram has no groups. Narrow it with --ages or --where.")
+    if histogram or signed:
+        show("histogram", study.histogram(signed=signed, **scope), form)
+    else:
+        show("accuracy", study.accuracy(by=by, **scope), form)
+
+
+@click.command()
+@options.errors
+@options.split
+@click.option("--method", type=click.Choice(["pearson", "spearman"]), default="pearson", help="Which r.")
+@click.option("--summary", is_flag=True, help="Give the counts and spread of r at each age.")
+@click.option("--all", "everything", is_flag=True, help="In the table, show weak correlations too.")
+@options.scope
+@options.study
+@options.output
+def correlations(study: Study, summary: bool, everything: bool, scope: Scope, form: str, **how: Any) -> None:
+    """Give the paper's tables: r by attribute and age.
+
+    Each r is between the absolute error and an attribute. Like the paper's, the table shows the mild and
+    strong ones; CSV and JSON hold them all. None is corrected for the many tests: `findings` does that.
+    """
+    from ageaudit.tui.commands.matrix import print_matrix
+
+    if summary:
+        show("correlation_summary", study.correlation_summary(**how, **scope), form)
+    elif not export(table := study.correlations(**how, **scope), form):
+        print_matrix(table, everything=everything, **how)
+
+
+@click.command()
+@click.option("--age", metavar="N", help="Only this year of age, or this range label.")
+@click.option("--attribute", metavar="A", help="Rank by how much each photo pulls this attribute's r.")
+@options.errors
+@options.split
+@click.option("--limit", type=options.COUNT, default=20, show_default=True, help="Photos for each provider.")
+@options.scope
+@options.study
+@options.output
+def outliers(study: Study, scope: Scope, form: str, **which: Any) -> None:
+    """List the photos with the largest errors."""
+    show("outliers", study.outliers(**which, **scope), form)

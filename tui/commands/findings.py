@@ -1,0 +1,130 @@
+"""The commands that test what drives the error: `findings`, `slices`, `whatif` and `coverage`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from ageaudit.tui.commands import options
+from ageaudit.tui.commands.output import export, say, show
+
+if TYPE_CHECKING:
+    from ageaudit.engine.study import Study
+    from ageaudit.engine.views.reader import Scope
+
+_ASSOCIATIONS = "These are associations. `ageaudit stress` tests for cause."
+
+
+@click.command()
+@click.option(
+    "--outcome",
+    type=click.Choice(["absolute", "signed", "large", "no_estimate"]),
+    default="absolute",
+    help="The absolute error, the signed error, an error over 5 years, or getting no estimate.",
+)
+@click.option(
+    "--margin", type=options.POSITIVE, help="The effect too small to matter: 0.5 years, or 5 points."
+)
+@click.option(
+    "--all", "everything", is_flag=True, help="In the table, show every test, not only those found."
+)
+@click.option("--by-age", metavar="ATTRIBUTE", help="Give this attribute's effect in each age band instead.")
+@click.option("--curved", is_flag=True, help="With --by-age, give the curved effect.")
+@click.option("--paper", is_flag=True, help="Say which of the paper's strong cells survive instead.")
+@options.errors
+@options.scope
+@options.study
+@options.output
+def findings(
+    study: Study,
+    outcome: str,
+    margin: float | None,
+    everything: bool,
+    by_age: str | None,
+    curved: bool,
+    paper: bool,
+    errors: str,
+    scope: Scope,
+    form: str,
+) -> None:
+    """Test what drives the error.
+
+    Effects are adjusted for age, clustered by subject, and corrected for the many tests. Each verdict is
+    found, ruled_out or unclear. CSV and JSON hold every test.
+    """
+    from ageaudit.tui.commands.summary import print_sentences
+
+    if errors != "all" and not paper:
+        raise click.UsageError("--errors goes with --paper. For large errors, use --outcome large.")
+    if paper:
+        show("strong_cells", study.strong_cells(errors=errors, **scope), form, empty="No cell is strong.")
+    elif by_age:
+        shape = "curved" if curved else "linear"
+        show("effect_by_age", study.effect_by_age(by_age, outcome=outcome, shape=shape, **scope), form)
+    elif not export(table := study.findings(outcome=outcome, margin=margin, **scope), form):
+        found = table[table["verdict"] == "found"]
+        nothing = "Nothing was found." if len(table) else "There is nothing to test: no attribute varies."
+        show("findings", table if everything else found, empty=nothing)
+        print_sentences(table[table["leads"]])
+        for provider, tests in table.groupby("provider", sort=False):
+            verdicts = ", ".join(f"{n:,} {verdict}" for verdict, n in tests["verdict"].value_counts().items())
+            alone = " With no subject ids, photos are taken as independent." * tests["n"].equals(
+                tests["subjects"]
+            )
+            say(f"{provider}: {verdicts}. Effects are in {tests['unit'].iloc[0]}.{alone}", "dim")
+        say(_ASSOCIATIONS + " --all shows every test." * (not everything), "dim")
+
+
+@click.command()
+@click.option("--limit", type=options.COUNT, default=10, show_default=True, help="Slices for each provider.")
+@options.seed
+@options.scope
+@options.study
+@options.output
+def slices(study: Study, limit: int, seed: int, scope: Scope, form: str) -> None:
+    """Find the worst combinations of conditions.
+
+    Slices of up to three conditions are discovered on some subjects, and reported on the others.
+    """
+    show("slices", study.slices(seed=seed, limit=limit, **scope), form, empty="No slice stands out.")
+
+
+@click.command()
+@click.option(
+    "--reject",
+    multiple=True,
+    metavar="'ATTRIBUTE OP VALUE'",
+    help="Reject photos that meet this. Repeatable. Default: the capture faults found.",
+)
+@options.seed
+@options.scope
+@options.study
+@options.output
+def whatif(study: Study, reject: tuple[str, ...], seed: int, scope: Scope, form: str) -> None:
+    """See what rejecting poor photos would gain and cost.
+
+    Gives the error before and after, and the share of photos lost in each age band and skin-tone group.
+    """
+    from ageaudit.tui.commands.summary import print_sentences
+
+    if not export(table := study.whatif(reject=reject, seed=seed, **scope), form):
+        show("whatif", table)
+        print_sentences(table)
+
+
+@click.command()
+@click.option("--by", default="age", metavar="age|skin_tone|ATTRIBUTE", help="The groups. Default: age.")
+@click.option(
+    "--precision",
+    type=options.POSITIVE,
+    default=0.5,
+    show_default=True,
+    help="The wanted margin of MAE, in years.",
+)
+@options.scope
+@options.study
+@options.output
+def coverage(study: Study, by: str, precision: float, scope: Scope, form: str) -> None:
+    """Show thin groups, and the subjects that they need."""
+    show("coverage", study.coverage(by=by, precision=precision, **scope), form)

@@ -1,0 +1,132 @@
+"""The commands that support a decision: `gate`, `compare` and `check`."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ageaudit.engine.text import printable
+from ageaudit.tui.commands import options
+from ageaudit.tui.commands.output import console, export, say, show
+
+if TYPE_CHECKING:
+    from ageaudit.engine.study import Study
+    from ageaudit.engine.views.reader import Scope, Selection
+
+LIMIT_BROKEN = 1
+
+
+@click.command()
+@options.legal_age
+@click.option(
+    "--threshold", "thresholds", multiple=True, type=options.YEARS, help="Only this one. Repeatable."
+)
+@options.by
+@click.option(
+    "--target",
+    type=options.SHARE,
+    default=0.05,
+    show_default=True,
+    help="The share of oldest minors that may pass.",
+)
+@click.option("--summary", is_flag=True, help="Give only the lowest threshold that meets the target.")
+@options.scope
+@options.study
+@options.output
+def gate(
+    study: Study,
+    legal_age: int,
+    thresholds: tuple[float, ...],
+    by: str | None,
+    target: float,
+    summary: bool,
+    scope: Scope,
+    form: str,
+) -> None:
+    """Give minors passed and adults challenged by threshold.
+
+    A minor is passed when the estimate reaches the threshold, and an adult is challenged when it does not.
+    "At most" is the upper end of a 95% interval. The oldest minors are those in the last year under the
+    legal age.
+    """
+    from ageaudit.tui.commands.summary import print_sentences
+
+    safe = study.safe_threshold(legal_age=legal_age, target=target, **scope)
+    if summary:
+        show("safe_threshold", safe, form)
+    elif not export(
+        table := study.gate(legal_age=legal_age, thresholds=thresholds or None, by=by, **scope), form
+    ):
+        show("gate", table if by else table.drop(columns="group"))
+        print_sentences(safe)
+        apart = table.drop_duplicates(["provider", "group"]).groupby("provider", sort=False)
+        for provider, counts in apart[["no_estimate", "straddling"]].sum().iterrows():
+            if counts.any():
+                say(
+                    f"{provider}: counted apart are {counts['no_estimate']:,} with no estimate, and "
+                    f"{counts['straddling']:,} whose age range straddles {legal_age}.",
+                    "dim",
+                )
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@options.by
+@click.option("--gates", is_flag=True, help="Give only minors passed, at equal rates of adults challenged.")
+@options.legal_age
+@options.selection
+@options.study
+@options.output
+def compare(
+    study: Study, a: str, b: str, by: str | None, gates: bool, legal_age: int, selection: Selection, form: str
+) -> None:
+    """Compare two providers on the photos that both answered.
+
+    A negative difference means that A is the more accurate. An earlier version is named like NAME@1.
+    """
+    table = study.compare(a, b, by=by, legal_age=legal_age, **selection)
+    if form == "table":
+        console().print(printable(f"A is {a}, and B is {b}."), style="bold")
+    if not gates:
+        show("compare", table, form)
+    if gates or (form == "table" and not by):
+        if not gates:
+            console().print()
+        show("compare_gates", study.compare_gates(a, b, legal_age=legal_age, **selection), form)
+
+
+@click.command()
+@click.option("--max-mae", type=options.YEARS, metavar="YEARS", help="The highest MAE that passes.")
+@click.option("--threshold", type=options.YEARS, metavar="AGE", help="The gate's threshold.")
+@click.option(
+    "--max-minors-passed",
+    type=options.SHARE,
+    metavar="P",
+    help="The upper bound allowed for the oldest minors.",
+)
+@click.option(
+    "--max-unanswered",
+    type=options.SHARE,
+    default=0.05,
+    show_default=True,
+    metavar="P",
+    help="The share of photos that may lack an estimate.",
+)
+@options.legal_age
+@options.scope
+@options.study
+@options.output
+def check(study: Study, scope: Scope, form: str, **limits: Any) -> None:
+    """Pass or fail, for pipelines: exit 1 on a broken limit.
+
+    It also fails while photos are pending, and it never passes on no data.
+    """
+    table = study.check(**limits, **scope)
+    with suppress(BrokenPipeError):  # The verdict must stand even if nobody reads the table.
+        show("check", table, form)
+    if not table["passed"].all():
+        sys.exit(LIMIT_BROKEN)

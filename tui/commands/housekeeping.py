@@ -1,0 +1,107 @@
+"""The commands around an audit: `exclude`, `report` and `models`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ageaudit.engine.errors import AuditError
+from ageaudit.tui.commands import options
+from ageaudit.tui.commands.output import say, show
+
+if TYPE_CHECKING:
+    from ageaudit.engine.study import Study
+    from ageaudit.engine.views.reader import Scope
+    from ageaudit.engine.vision.models import ModelFile
+
+
+@click.command()
+@click.argument("file", required=False)
+@click.option("--reason", metavar="TEXT", help="Why, for the record.")
+@click.option("--undo", is_flag=True, help="Count the photo again.")
+@options.study
+@options.output
+def exclude(study: Study, file: str | None, reason: str | None, undo: bool, form: str) -> None:
+    """Leave a photo out of every analysis and upload.
+
+    This covers every copy of it. With no FILE, lists the exclusions.
+    """
+    if (undo and reason) or (file is None and (undo or reason)):
+        raise click.UsageError("Give FILE with either --reason TEXT or --undo.")
+    if file is None:
+        show("exclusions", study.exclusions(), form, empty="No photo is excluded.")
+    elif undo:
+        say(f"{study.undo_exclusion(file)} is no longer excluded.")
+    else:
+        say(f"{study.exclude(file, reason=reason or '')} is excluded. --undo brings it back.")
+
+
+@click.command()
+@click.argument("file", type=options.PATH, metavar="FILE.html")
+@click.option("--file-names", is_flag=True, help="Include file names and paths.")
+@click.option("--photos", is_flag=True, help="Include the faces with the largest errors.")
+@options.legal_age
+@options.scope
+@options.study
+def report(study: Study, file: Path, scope: Scope, **choices: Any) -> None:
+    """Write one self-contained page to hand in.
+
+    It holds no photo and no file name unless asked, and loads nothing from the network.
+    """
+    from ageaudit.engine.report.page import write_report
+
+    say(f"Wrote {write_report(study, file, **choices, **scope)}.")  # type: ignore[arg-type]
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["fetch", "add"]), required=False, metavar="[fetch | add")
+@click.argument("file", type=options.PATH, required=False, metavar="FILE]")
+@options.models
+@click.option("--db", hidden=True, expose_value=False)
+@options.output
+def models(action: str | None, file: Path | None, models: Path | None, form: str) -> None:
+    """List, download or add the two optional model files.
+
+    `fetch` downloads those that are absent. On a machine with no network, bring them and use `add FILE`.
+    """
+    import pandas as pd
+
+    from ageaudit.engine.vision.models import MODEL_FILES, add, fetch, locate
+
+    if (action == "add") != (file is not None):
+        raise click.UsageError("A FILE goes with `add`, and only with it.")
+    if file:
+        say(f"Added {add(file, models)}.")
+    elif action == "fetch":
+        failures = []
+        for model in MODEL_FILES:
+            try:
+                say(f"{_present(model, models) or fetch(model, models)} is ready. Licence: {model.licence}.")
+            except AuditError as error:
+                failures.append(str(error))
+        if failures:
+            raise AuditError("\n".join(failures))
+    else:
+        rows = [
+            (
+                one.name,
+                str(path) if (path := locate(one, models)) else None,
+                one.purpose,
+                one.licence,
+                one.without,
+            )
+            for one in MODEL_FILES
+        ]
+        table = pd.DataFrame(rows, columns=["model", "path", "purpose", "licence", "without"])
+        show("models", table.assign(found=table["path"].notna()), form)
+
+
+def _present(model: ModelFile, folder: Path | None) -> Path | None:
+    from ageaudit.engine.vision.models import locate
+
+    try:
+        return locate(model, folder)
+    except AuditError:  # A damaged copy is what fetching mends.
+        return None

@@ -1,0 +1,52 @@
+"""The commands that list what a study holds: `status`, `photos` and `attributes`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from ageaudit.tui.commands import options
+from ageaudit.tui.commands.output import say, show
+
+if TYPE_CHECKING:
+    from ageaudit.engine.study import Study
+    from ageaudit.engine.views.reader import Selection
+
+
+@click.command()
+@click.option("--left-out", is_flag=True, help="List the photos that some stage left out, with reasons.")
+@options.study
+@options.output
+def status(study: Study, left_out: bool, form: str) -> None:
+    """Account for every file, by stage and outcome."""
+    if left_out:
+        show("outcomes", study.outcomes(), form, empty="No photo was left out.")
+        return
+    show("status", study.status(), form, empty="The study has no photos yet.")
+    for job in study.jobs(1):
+        if job.state != "done":
+            say(f"The latest job ({job.kind}, {job.owner}, started {job.started} UTC): {job.state}.")
+            if job.message:
+                say(" ".join(job.message.splitlines()))
+
+
+@click.command()
+@click.option("--provider", metavar="NAME", help="Whose errors --where refers to.")
+@options.selection
+@options.study
+@options.output
+def photos(study: Study, provider: str | None, selection: Selection, form: str) -> None:
+    """Give one row for each file.
+
+    CSV and JSON add its hash and every attribute. An estimate shows only where it enters the analyses.
+    """
+    show("photos", study.photos(provider=provider, **selection), form)
+
+
+@click.command()
+@options.study
+@options.output
+def attributes(study: Study, form: str) -> None:
+    """Give each attribute's meaning and distribution."""
+    show("attributes", study.attributes(), form, empty="The study has no attributes yet.")

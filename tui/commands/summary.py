@@ -1,0 +1,121 @@
+"""What a job prints when it ends: what was counted, how the providers did, and what to type next."""
+
+import shlex
+from pathlib import Path
+
+import pandas as pd
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from ageaudit.engine.cells import is_missing, plain, signed, years
+from ageaudit.engine.demo.audit import NOTICE, is_demo
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.study import MINORS, Study
+from ageaudit.engine.text import counted, printable
+from ageaudit.tui.commands import options
+from ageaudit.tui.commands.output import console
+
+MOST_FINDINGS = 4
+MOST_CORRELATIONS = 3
+
+
+def print_summary(study: Study) -> None:
+    out = console()
+    if is_demo(study):
+        out.print(NOTICE, style="bold yellow")
+    _counts(out, study.status())
+    try:
+        providers = study.providers()
+    except AuditError:
+        providers = []
+    for provider in providers:
+        out.print(f"\n{printable(provider)}", style="bold")
+        _provider(out, study, provider)
+    out.print("\nNext", style="bold")
+    is_default = study.path == options.default_db().resolve()
+    suffix = "" if is_default else f" --db {shlex.quote(printable(_nearby(study.path)))}"
+    steps = (
+        {
+            "": "browse from each number to its photos",
+            " findings": "what drives the error",
+            " correlations --errors high": "the paper's tables",
+            " gate": "minors passed and adults challenged",
+            " report audit.html": "a report to hand in",
+        }
+        if providers
+        else {" run --provider local": "ask an estimator", " photos --format csv": "every measure"}
+    )
+    for command, purpose in steps.items():
+        out.print(Text.assemble(f"  ageaudit{command}{suffix}  ", (f"# {purpose}", "dim")), soft_wrap=True)
+
+
+def print_sentences(table: pd.DataFrame) -> None:
+    """A table's plain sentences, under each provider's name if there are several."""
+    out = console()
+    said = table[table["sentence"].notna()]
+    for provider, part in said.groupby("provider", sort=False):
+        out.print(f"\n{printable(provider)}" if table["provider"].nunique() > 1 else "", style="bold")
+        for sentence in part["sentence"].unique():
+            _line(out, sentence)
+
+
+def _nearby(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def _line(out: Console, text: str, style: str = "") -> None:
+    out.print(Padding.indent(Text(printable(text), style), 2))
+
+
+def _counts(out: Console, status: pd.DataFrame) -> None:
+    for stage, rows in status.groupby("stage", sort=False):
+        counts = dict(zip(rows["outcome"], rows["count"].tolist(), strict=True))
+        ok, total = counts.pop("ok", 0), sum(rows["count"].tolist())
+        rest = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
+        name = {"ingest": "Counted", "measure": "Measured"}.get(str(stage), f"{printable(stage)} answered")
+        out.print(
+            Text.assemble(f"{name} {ok:,} of {counted(total, 'photo')}", (rest and f" ({rest})", "yellow"))
+        )
+    if (status["outcome"] != "ok").any():
+        out.print("`ageaudit status --left-out` lists the others, with reasons.", style="dim")
+
+
+def _provider(out: Console, study: Study, provider: str) -> None:
+    everyone = study.accuracy(provider=provider).iloc[0]
+    minors = study.accuracy(provider=provider, ages=MINORS).iloc[0]
+    groups = {"Minors": (MINORS, minors)} if minors["n"] else {}
+    if minors["n"] < everyone["n"] or not groups:
+        groups["All ages" if groups else "All ages (no minors)"] = (None, everyone)  # type: ignore[assignment]
+    for title, (ages, accuracy) in groups.items():
+        _line(out, f"{title}: {_accuracy(accuracy)}", "bold")
+        tested = study.findings(provider=provider, ages=ages)
+        leads = tested[tested["leads"]]
+        for sentence in leads["sentence"].head(MOST_FINDINGS):
+            _line(out, f"- {sentence}")
+        if len(leads) > MOST_FINDINGS:
+            _line(out, f"- And {len(leads) - MOST_FINDINGS} more.")
+        if leads.empty and len(tested):
+            unclear = int((tested["verdict"] == "unclear").sum())
+            _line(out, f"- No finding: of {counted(len(tested), 'test')}, {unclear:,} remain unclear.")
+    cells = study.correlations(provider=provider).dropna(subset="r")
+    ranked = cells.assign(size=-cells["r"].abs()).sort_values(["fragile", "size"], kind="stable")
+    strongest = [
+        f"{cell.attribute} at {'all ages' if cell.age == 'all' else f'age {cell.age}'} "
+        f"(r {signed(cell.r)}, n {plain(cell.n)}{', fragile' * bool(cell.fragile)})"  # type: ignore[arg-type]
+        for cell in ranked.head(MOST_CORRELATIONS).itertuples()
+    ]
+    if strongest:
+        _line(out, f"Strongest correlations, uncorrected: {'; '.join(strongest)}.", "dim")
+
+
+def _accuracy(row: pd.Series) -> str:
+    if not row["n"]:
+        return "no estimates"
+    text = f"MAE {'at least ' * bool(row['lower_bound'])}{years(row['mae'])} years"
+    if not is_missing(row["mae_low"]) and not is_missing(row["mae_high"]):
+        text += f" ({years(row['mae_low'])} to {years(row['mae_high'])})"
+    if not is_missing(row["bias"]):
+        text += f", bias {signed(row['bias'])}"
+    people = f" of {counted(row['subjects'], 'person', 'people')}" if row["subjects"] < row["n"] else ""
+    return f"{text}; {counted(row['n'], 'photo')}{people}"
