@@ -16,9 +16,9 @@ from ageaudit.engine.providers.protocol import Box
 from ageaudit.engine.vision.raster import Array, grey_of, resized
 
 TRAINING_SEED = 2020
-TRAINING_FACES = 450
+TRAINING_FACES = 600
 CROPS_EACH = 4
-SIDE, CELLS = 64, 8
+SIDE, CELLS = 112, 8
 
 
 def clean(image: Array, box: Box | None) -> float | None:
@@ -54,7 +54,7 @@ def _fitted(hardships: float) -> KernelRidge:
             rows.append(_features(grey, x, y, width * random.normal(1, 0.07)))
             ages.append(age - OLDEST / 2)
     features = np.array(rows)
-    model = KernelRidge(alpha=0.03, kernel="rbf", gamma=0.15 / features.var(axis=0).sum())
+    model = KernelRidge(alpha=0.01, kernel="rbf", gamma=0.25 / features.var(axis=0).sum())
     return model.fit(features, ages)
 
 
@@ -65,5 +65,5 @@ def _features(grey: Array, x: float, y: float, width: float) -> Array:
     across, down = cv2.Sobel(face, -1, 1, 0), cv2.Sobel(face, -1, 0, 1)
     edges = cv2.merge([np.abs(edge) for edge in (across, down, across + down, across - down)])
     cells = cv2.resize(edges, (CELLS, CELLS), interpolation=cv2.INTER_AREA)
-    features: Array = np.sqrt(cells.ravel() / max(face.mean(), 1), dtype=np.float64)
+    features: Array = np.sqrt(cells.ravel(), dtype=np.float64)
     return features

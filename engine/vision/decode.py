@@ -11,7 +11,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pi_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms, ImageFile, JpegImagePlugin
+from PIL import ExifTags, Image, ImageCms, ImageFile, JpegImagePlugin, UnidentifiedImageError
 
 from ageaudit.engine.text import described
 
@@ -91,6 +91,14 @@ class Picture:
         """A JPEG's table of quantisation steps for brightness."""
         return next(iter(self._jpeg.quantization.values()), None) if self._jpeg else None
 
+    @property
+    def is_plain_jpeg(self) -> bool:
+        """Whether this is a JPEG that looks the same without its orientation tag and colour profile."""
+        if self._jpeg is None or self._jpeg.mode not in ("RGB", "L") or _orientation(self._jpeg) != 1:
+            return False
+        profile = self._jpeg.info.get("icc_profile")
+        return not (profile and _transform(profile, "RGB"))
+
     def shrink_for(self, longest: float) -> int:
         """The greatest power of two by which the picture can shrink and keep a side this long."""
         return 1 << max(int(max(self.size) / longest).bit_length() - 1, 0)
@@ -126,7 +134,6 @@ class Picture:
 
 @contextmanager
 def _opened(data: bytes) -> Iterator[Image.Image]:
-    too_many_pixels = BadImage("too_large", f"more than {MAX_PIXELS // 10**6} megapixels")
     if not data:
         raise BadImage("unreadable", "the file is empty")
     if len(data) > MAX_FILE_BYTES:
@@ -137,8 +144,8 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
             raise Image.DecompressionBombError
         yield image
     except Image.DecompressionBombError:
-        raise too_many_pixels from None
-    except Image.UnidentifiedImageError:
+        raise BadImage("too_large", f"more than {MAX_PIXELS // 10**6} megapixels") from None
+    except UnidentifiedImageError:
         raise BadImage("unreadable", "not a photo in a known format, or its header is damaged") from None
     except MemoryError:
         raise BadImage("too_large", "there is not enough memory to decode it") from None
@@ -148,7 +155,7 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
 
 def _orientation(image: Image.Image) -> int:
     try:
-        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     except Exception:  # Damaged metadata is no reason to lose a photo.
         return 1
     return int(orientation) if orientation in range(1, 9) else 1

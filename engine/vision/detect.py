@@ -106,7 +106,10 @@ def _right_way_up(view: _View, upright: _Scan, detector: Detector, *, try_tilts:
     if upright.score >= detector.sure:
         return upright
     turned = _best([view.scan(detector, turn) for turn in QUARTER_TURNS])
-    return turned if turned.score > max(upright.score, detector.likely) + detector.handicap else upright
+    if turned.score <= max(upright.score, detector.likely) + detector.handicap:
+        return upright
+    # Something that is neither an upright face nor clearly a turned one would only be measured wrongly.
+    return turned if turned.score >= detector.clear else _Scan([], upright.side, 0)
 
 
 def _best(scans: list[_Scan]) -> _Scan:

@@ -13,6 +13,8 @@ import cv2
 
 from ageaudit.engine.vision.raster import Array, grey_of
 
+WEAKEST_HOG = -0.2
+"""Below dlib's default of 0, for hard faces. Any lower, and flowers and roofs start to pass."""
 PROFILE_EYE_GAP = 0.31
 """The eyes are about 0.44 face widths apart from the front, and closer than this past some 50 degrees."""
 
@@ -54,7 +56,7 @@ class Detector:
     likely: float
     """The score from which a candidate is a face."""
     clear: float
-    """The score from which no finer search is made."""
+    """The score from which no finer search is made, and a sideways face is believed."""
     sure: float
     """The score that a face hardly ever gets when it is not the right way up."""
     handicap: float
@@ -109,7 +111,7 @@ def _hog() -> Detector:
     detector = dlib.get_frontal_face_detector()
 
     def scan(rgb: Array) -> list[Face]:
-        boxes, scores, _ = detector.run(grey_of(rgb), 0, -0.3)
+        boxes, scores, _ = detector.run(grey_of(rgb), 0, WEAKEST_HOG)
         return [
             Face(box.dcenter().x, box.dcenter().y, box.width(), 0.0, score)
             for box, score in zip(boxes, scores, strict=True)

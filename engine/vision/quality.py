@@ -59,7 +59,8 @@ def _noise(grey: Array, mask: Array) -> float:
 def _asymmetry(grey: Array, mask: Array, points: Array) -> float:
     midline = points[[27, 8]]
     reach = midline[1] - midline[0]
-    ends = midline + [-reach, reach]
-    left = hull_mask(np.concatenate([ends, ends + (-reach[1], reach[0])]), grey.shape) & mask
-    one, other = cv2.mean(grey, left)[0], cv2.mean(grey, mask ^ left)[0]
+    ends = np.array([midline[0] - reach, midline[1] + reach])
+    aside = np.array([-reach[1], reach[0]])
+    left: Array = hull_mask(np.concatenate([ends, ends + aside]), grey.shape) & mask
+    one, other = (cv2.mean(grey, half)[0] for half in (left, cv2.subtract(mask, left)))
     return abs(one - other) / (one + other)

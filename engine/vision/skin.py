@@ -14,7 +14,8 @@ from ageaudit.engine.vision.raster import Array, grey_of, hull_mask, inside
 
 
 def _lab(colours: Array) -> Array:
-    return cv2.cvtColor(np.asarray(colours, np.float32).reshape(1, -1, 3) / 255, cv2.COLOR_RGB2Lab)[0]
+    row = np.asarray(colours, np.float32).reshape(1, -1, 3) / 255
+    return cv2.cvtColor(row, cv2.COLOR_RGB2Lab).reshape(-1, 3)
 
 
 def _chart(tiles: str) -> Array:
@@ -42,7 +43,7 @@ def ssd(picture: Picture) -> dict[str, Value]:
 
 
 def _gated_mean(rgb: Array) -> tuple[Sequence[float], int]:
-    _, keep = cv2.threshold(grey_of(rgb), 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)
+    keep: Array = cv2.threshold(grey_of(rgb), 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1]
     keep &= cv2.inRange(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb), (0, 140, 90), (255, 170, 120))
     keep &= cv2.inRange(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV), (0, 0, 0), (170, 255, 255))
     return cv2.mean(rgb, keep)[:3], cv2.countNonZero(keep)
@@ -76,31 +77,41 @@ def skin(head: Head) -> dict[str, Value]:
 def dominant_colour(colours: Array) -> Array:
     """The heaviest of three k-means clusters, started from the darkest, middle and lightest thirds.
 
-    Clustering a histogram's few hundred filled cells costs a fraction of clustering the pixels.
+    Clustering the thousand or so filled cells of a histogram costs a fraction of clustering the pixels.
     """
-    channels = np.ascontiguousarray(colours.T)
-    red, green, blue = (channels >> 3).astype(np.intp)
-    cell_of = red << 10 | green << 5 | blue
-    counts = np.bincount(cell_of)
-    filled = np.flatnonzero(counts > 0)
-    counts[filled], weights = np.arange(filled.size), counts[filled]
-    cell_of = counts[cell_of]
-    totals = np.stack([*(np.bincount(cell_of, channel) for channel in channels), weights], axis=1)
-    cells = totals / totals[:, 3:]
-
-    order = cells.sum(axis=1).argsort(kind="stable")
-    cluster_of = np.empty(filled.size, np.intp)
-    cluster_of[order] = (weights[order].cumsum() - weights[order] / 2) * 3 // len(colours)
+    totals = _histogram(colours)
+    counts = totals[3]
+    cells = totals / counts
+    cluster_of = ((counts.cumsum() - counts / 2) * 3 // len(colours)).astype(np.intp)
     members = np.eye(3)
     for _ in range(100):
-        sums = members.take(cluster_of, axis=1) @ totals
-        centres = sums[:, :3] / np.maximum(sums[:, 3:], 1)
-        nearest = (cells[:, :3] @ centres.T - (centres * centres).sum(axis=1) / 2).argmax(axis=1)
+        sums = totals @ members.take(cluster_of, axis=0)
+        centres = sums / np.maximum(sums[3], 1)
+        # Every cell's fourth row is 1, so with this one product ranks the centres by nearness.
+        centres[3] = (centres[:3] ** 2).sum(axis=0) / -2
+        nearest = (cells.T @ centres).argmax(axis=1)
         if nearest.tobytes() == cluster_of.tobytes():
             break
         cluster_of = nearest
-    heaviest: Array = centres[sums[:, 3].argmax()]
+    heaviest: Array = centres[:3, sums[3].argmax()]
     return heaviest
+
+
+def _histogram(colours: Array) -> Array:
+    """A column for each filled cell, darkest first: its sums of red, green and blue, and its count.
+
+    A face's clusters differ mostly in brightness, so the cells are thin that way and wide in hue.
+    """
+    channels = np.ascontiguousarray(colours.T)
+    red, green, blue = channels.astype(np.int32)
+    cell_of = (red + green + blue) >> 1
+    for hue in ((red - green) >> 4, (blue - green) >> 4):
+        hue -= hue.min()
+        cell_of = cell_of * (hue.max() + 1) + hue
+    cell_of = cell_of.astype(np.intp)
+    counts = np.bincount(cell_of)
+    filled = np.flatnonzero(counts > 0)
+    return np.array([*(np.bincount(cell_of, channel)[filled] for channel in channels), counts[filled]])
 
 
 def _cheeks_and_nose(points: Array) -> Array:

@@ -37,10 +37,6 @@ def whole_image(picture: Picture, pixels: Array) -> dict[str, Value]:
 
 def is_monochrome(rgb: Array) -> bool:
     """Whether colour follows from lightness alone, as it does in grey and sepia photos."""
-    return colourfulness(rgb) < MONOCHROME_CHROMA
-
-
-def colourfulness(rgb: Array) -> float:
     small = cv2.resize(cv2.GaussianBlur(rgb, (5, 5), 0), (48, 48))
     # Without this scaling a dark colour photo would read as grey.
     gain = 1 / max(percentile(grey_of(small), 0.99), 1)
@@ -49,4 +45,4 @@ def colourfulness(rgb: Array) -> float:
     rest = bands - bands.mean(axis=2, keepdims=True)
     chroma = np.hypot(rest[0], rest[1]).ravel()
     rank = chroma.size * 9 // 10
-    return float(np.partition(chroma, rank)[rank])
+    return bool(np.partition(chroma, rank)[rank] < MONOCHROME_CHROMA)

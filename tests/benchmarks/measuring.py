@@ -1,5 +1,9 @@
-"""Steady-state measuring on one core, from file to values, against the paper's recipe."""
+"""Steady-state measuring on one core, from file to values, against the paper's recipe.
 
+Given the Python of an environment that has the skin-tone-classifier package, it times that too.
+"""
+
+import subprocess
 import sys
 import tempfile
 import time
@@ -17,10 +21,19 @@ from tests.support import loopback
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 ROUNDS = 3
+SKIN_TONE_CLASSIFIER = """
+import sys, time, cv2, stone
+cv2.setNumThreads(1)
+stone.process(sys.argv[1])
+began = time.process_time()
+for path in sys.argv[1:]:
+    stone.process(path)
+print(1000 * (time.process_time() - began) / len(sys.argv[1:]))
+"""
 
 
 def twelve_megapixels(portraits, folder):
-    """4000 x 3000 JPEGs, tiled from the portraits' grain-bearing pixels so that they decode like a camera's."""
+    """Each portrait, enlarged, in a 4000 x 3000 JPEG with enough detail to decode like a camera's."""
     for path in portraits:
         portrait = Image.open(path)
         photo = Image.new("RGB", (4000, 3000))
@@ -75,6 +88,10 @@ def main():
             baseline, *ours = milliseconds(methods, paths)
             cells = "".join(f"{spent:8.1f}{baseline / spent:6.1f}x" for spent in ours)
             print(f"{name:14}{len(paths):7}{baseline:10.1f}{cells}{target:>8}")
+            for python in sys.argv[1:]:
+                command = [python, "-c", SKIN_TONE_CLASSIFIER, *paths[:30]]
+                spent = float(subprocess.check_output(command).split()[-1])
+                print(f"{'':4}skin-tone-classifier, for skin tone alone: {spent:.1f}")
 
 
 if __name__ == "__main__":
