@@ -46,7 +46,6 @@ class Effect:
     low: float = math.nan
     high: float = math.nan
     p: float = math.nan
-    z: float = math.nan
     explained: float = 0.0
     """The weighted sum of squares that the effect accounts for."""
 
@@ -130,7 +129,7 @@ def measure(sample: Sample, term: Term | None) -> Effect:
         reach = max(reach, min(unseen, abs(effect) * _Z / z) if z > _Z else unseen)
     below, above = _score_interval(scores - effect * sizes, sizes)
     low, high = effect + np.minimum(below, -reach), effect + np.maximum(above, reach)
-    return Effect(effect, float(low), float(high), math.erfc(z / math.sqrt(2)), z, score * effect)
+    return Effect(effect, float(low), float(high), math.erfc(z / math.sqrt(2)), score * effect)
 
 
 def _score_z(scores: Floats) -> float:

@@ -87,8 +87,8 @@ def _with_roles(cases: pd.DataFrame, sample: Sample, found: list[Finding]) -> li
         return []
     is_echo = EchoDetector(cases)
     echoes = {name for name in {test.attribute for test in found} if is_echo(column(cases, name))}
-    real = sorted((test for test in found if test.attribute not in echoes), key=lambda test: -test.effect.z)
-    tangled = [Found(test.attribute, test.shape, test.own, test.effect.z) for test in real[:MOST_UNTANGLED]]
+    real = sorted((test for test in found if test.attribute not in echoes), key=_doubt)
+    tangled = [Found(test.attribute, test.shape, test.own) for test in real[:MOST_UNTANGLED]]
     roles = untangle(cases, sample, tangled)
     roles += [Role(test.attribute, math.nan, None) for test in real[MOST_UNTANGLED:]]
     return [replace(test, role=role) for test, role in zip(real, roles, strict=True)] + [

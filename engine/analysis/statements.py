@@ -57,6 +57,8 @@ def sentence(cases: pd.DataFrame, sample: Sample, finding: Finding, margin: floa
     if finding.verdict != "found":
         if finding.verdict == "unclear" and (effect.low > 0 or effect.high < 0):
             return "Its interval excludes zero, but among so many tests that could be chance."
+        if sample.outcome.name == "no_estimate" and not sample.values.any():
+            return "Every photo has an estimate."
         return finding.obstacle or None
     result = f"{sample.outcome.noun} {change(effect, sample.outcome.unit)}"
     source, step = evidence(sample, finding.subjects), compares(finding.scale, finding.shape)

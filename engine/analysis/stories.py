@@ -1,6 +1,5 @@
 """Untangle found attributes: near-copies, stand-ins for another, and echoes of the error itself."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,9 +16,6 @@ NEAR_COPY = 0.8
 _KEPT = 0.5
 """An attribute that keeps less than this share of its effect beside another stands in for it."""
 
-_UNSHAKEN, _SURE_Z = 0.8, 2.0
-"""So does one that keeps less than this share of its z, if what is left could be chance."""
-
 _BLOCK = 20_000
 
 
@@ -28,7 +24,15 @@ class Found:
     attribute: str
     shape: str
     own: bool
-    z: float
+
+    @property
+    def standing(self) -> tuple[bool, bool]:
+        """A finding explains away only those of its own standing or a later one.
+
+        What the provider reports may be a symptom of its mistake, and a curve's two arms may be two
+        causes: blur lowers a face's contrast and glasses raise it.
+        """
+        return self.own, self.shape == "curved"
 
 
 @dataclass(frozen=True)
@@ -83,8 +87,6 @@ class _Beside:
     effect: float
     kept: float
     """The share of its own effect that is left."""
-    certainty: float
-    """The share of its z that is left."""
     rival: int | None
     """The finding that took most from it."""
 
@@ -96,12 +98,12 @@ class _Tangle:
     cross: Floats
 
     def leads(self) -> dict[int, int]:
-        """Each finding's lead among its near-copies, strongest finding first."""
+        """Each finding's lead among its near-copies, in order of standing and then strength."""
         size = np.diag(self.gram)
         alike = np.abs(self.gram) / np.sqrt(np.outer(size, size)) >= NEAR_COPY
         # Rounded, so that copies in other units tie and the first name leads.
         ranks = [
-            (finding.own, -float(f"{explained:.6g}"), finding.attribute)
+            (finding.standing, -float(f"{explained:.6g}"), finding.attribute)
             for finding, explained in zip(self.found, self.cross**2 / size, strict=True)
         ]
         leads: dict[int, int] = {}
@@ -110,27 +112,21 @@ class _Tangle:
         return leads
 
     def beside(self, index: int, drivers: list[int]) -> _Beside:
-        # What the provider reports may be a symptom of its mistake, so it explains away only its like.
-        others = [i for i in drivers if i != index and self.found[i].own <= self.found[index].own]
+        others = [i for i in drivers if i != index and self.found[i].standing <= self.found[index].standing]
         size, cross, shared = self.gram[index, index], self.cross[index], self.gram[others, index]
         if not others:
-            return _Beside(cross / size, 1.0, 1.0, None)
+            return _Beside(cross / size, 1.0, None)
         inverse = np.linalg.pinv(self.gram[np.ix_(others, others)], hermitian=True)
         left = size - shared @ inverse @ shared
         effect = (cross - shared @ inverse @ self.cross[others]) / left if left > 1e-6 * size else 0.0
         taken = shared * (inverse @ (self.cross[others] - effect * shared))
-        kept = effect * size / cross
-        return _Beside(
-            effect, kept, kept * math.sqrt(abs(left) / size), others[int(np.argmax(taken / cross))]
-        )
+        return _Beside(effect, effect * size / cross, others[int(np.argmax(taken / cross))])
 
     def drivers(self, leads: list[int]) -> list[int]:
         """The findings that hold up beside one another."""
         drivers: list[int] = []
         for index in leads:
-            beside = self.beside(index, drivers)
-            shaken = beside.certainty < _UNSHAKEN and beside.certainty * self.found[index].z < _SURE_Z
-            if beside.kept >= _KEPT and not shaken:
+            if self.beside(index, drivers).kept >= _KEPT:
                 drivers.append(index)
         # An early driver may have been a blend of later ones.
         for index in drivers[::-1]:
@@ -157,7 +153,7 @@ def untangle(cases: pd.DataFrame, sample: Sample, found: Sequence[Found]) -> lis
             # Stronger findings are asked first: weak ones can take much from anything that they blend into.
             for rivals in ([i for i in drivers if order.index(i) < order.index(lead)], drivers):
                 beside = tangle.beside(index, rivals)
-                if beside.rival is not None and beside.certainty < _UNSHAKEN:
+                if beside.rival is not None and beside.kept < _KEPT:
                     cause = stories[found[beside.rival].attribute]
                     return Role(story, float(beside.effect), None if cause == story else cause)
         return Role(story, float(tangle.beside(index, [i for i in drivers if i != lead]).effect), None)

@@ -64,7 +64,9 @@ def whatif(cases: pd.DataFrame, *, reject: Sequence[Condition] = (), seed: int =
                 by, group, *_figures(sample, lost), effect.effect, effect.low, effect.high,
                 [str(rule) for rule in rules], not reject, sentence,
             ))  # fmt: skip
-    return pd.DataFrame(rows, columns=COLUMNS)
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    # With no rule, no group can lose a photo, and an interval would suggest otherwise.
+    return table if rules else table.head(1).assign(lost_low=np.nan, lost_high=np.nan)
 
 
 def _rejected(cases: pd.DataFrame, rules: Sequence[Condition]) -> Mask:

@@ -120,3 +120,4 @@ def test_a_few_photos_without_a_failure_rule_nothing_out():
     table = findings(cases, provider="model", outcome="no_estimate").set_index("attribute")
     assert table["verdict"].to_dict() == {"label.flag": "ruled_out", "label.rare": "unclear"}
     assert table.loc["label.rare", "high"] > 20
+    assert set(table["sentence"]) == {"Every photo has an estimate."}

@@ -122,6 +122,13 @@ def test_a_stand_in_is_put_down_to_its_cause_and_not_to_weaker_findings():
     assert "follows the lighting" in table.loc["skin.hue", "sentence"]
 
 
+def test_a_curve_does_not_explain_away_the_causes_of_its_two_arms(cases):
+    cases["label.glasses"] = 1.0 * (noise(cases, 3) > 1.3)
+    cases["face.contrast"] = cases["label.glasses"] - cases["label.flag"] + 0.05 * noise(cases)
+    table = found(worsen(cases, 2 * cases["label.glasses"]))
+    assert set(table.index[table["leads"]]) == {"face.blur", "label.flag", "label.glasses"}
+
+
 def test_the_other_levels_of_a_category_stand_in_for_the_bad_one(cases):
     cases["label.site"] = pd.Categorical.from_codes(cases.index % 3, ["a", "b", "c"])
     table = found(worsen(cases, 3 * (cases["label.site"] == "b")))

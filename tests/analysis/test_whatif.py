@@ -58,7 +58,7 @@ def test_a_rule_that_holds_only_where_it_was_chosen_shows_no_gain(cases):
 def test_no_rule_names_the_person_or_the_good_end_of_a_fault(cases):
     years = (cases["skin.lightness"] < 0.2) + (cases["face.exposure"] < 0.2) + cases["label.flag"]
     table = whatif(worsen(cases, 5 * years + 5 * (cases["face.blur"] < 0.05)))
-    assert table["rules"][0] == [] and table["lost"].sum() == 0
+    assert table["rules"].tolist() == [[]] and table["lost"][0] == 0 and table["lost_high"].isna().all()
     assert "nothing is rejected" in table["sentence"][0]
 
 
