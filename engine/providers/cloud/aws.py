@@ -80,7 +80,9 @@ def parse(body: str | bytes) -> Answer:
     faces = document["FaceDetails"].items
     if faces is None or not all(isinstance(face.value, dict) for face in faces):
         return parsing.failure(document, document["__type"].code() or document["Error.Code"].code(), TITLE)
-    return parsing.answer(body, faces, FIELDS, lambda face: [face["AgeRange.Low"], face["AgeRange.High"]])
+    return parsing.answer(
+        body, faces, FIELDS, width="BoundingBox.Width", ages=["AgeRange.Low", "AgeRange.High"]
+    )
 
 
 def _destination() -> str:

@@ -85,7 +85,7 @@ def parse(body: str | bytes) -> Answer:
     faces = document.items
     if faces is None or not all(f["faceRectangle"].present or f["faceAttributes"].present for f in faces):
         return parsing.failure(document, error_code(document), TITLE)
-    return parsing.answer(body, faces, FIELDS, lambda face: [face[FACE + "age"]])
+    return parsing.answer(body, faces, FIELDS, width="faceRectangle.width", ages=[FACE + "age"])
 
 
 def _destination() -> str:

@@ -26,7 +26,7 @@ PORTAL = "Copy AZURE_FACE_ENDPOINT and AZURE_FACE_KEY from the Face resource's p
 NOT_APPROVED = (
     "Azure Face refused age, smile, hair and makeup, which need Microsoft's approval, so it gives no "
     "estimates. Its other attributes are still collected, and can explain other providers' errors. "
-    "Once the account is approved, ask again under a new name: --provider approved=azure."
+    "Once the account is approved, run again with --retry-failed to get the ages."
 )
 
 # Without a handler, Python would print the SDK's warning about each cut-off response over the progress line.

@@ -6,10 +6,9 @@ from typing import Any
 
 import orjson
 
-from ageaudit.engine.attributes import Attribute, Kind, Value
-from ageaudit.engine.providers.protocol import Answer
+from ageaudit.engine.attributes import OLDEST, Attribute, Kind, Value
+from ageaudit.engine.providers.protocol import Answer, has_rival
 
-OLDEST = 120
 CODE_LENGTH = 60
 
 
@@ -107,17 +106,18 @@ def failure(document: Node, code: str | None, title: str) -> Answer:
 
 
 def answer(
-    body: str | bytes, faces: list[Node], fields: Sequence[Field], ages: Callable[[Node], list[Node]]
+    body: str | bytes, faces: list[Node], fields: Sequence[Field], *, width: str, ages: Sequence[str]
 ) -> Answer:
-    """The answer for a list of faces. `ages` finds a face's age, or both ends of its range."""
+    """The answer for a list of faces, given where a face has its width, and its age or both ends of one."""
     raw = body if isinstance(body, str) else body.decode()
     if not faces:
-        return Answer("no_face", raw=raw)
-    if len(faces) > 1:
-        return Answer("many_faces", reason=f"{len(faces)} faces", raw=raw)
-    face = faces[0]
+        return Answer("no_face", reason="the service found no face", raw=raw)
+    widths = [face[width].number() or 0 for face in faces]
+    if has_rival(widths) or (len(faces) > 1 and min(widths) <= 0):
+        return Answer("many_faces", reason=f"the service found {len(faces)} faces", raw=raw)
+    face = faces[widths.index(max(widths))]
     values = {each.attribute.name: value for each in fields if (value := each.read(face)) is not None}
-    given = ages(face)
+    given = [face[path] for path in ages]
     if not any(node.present for node in given):
         return Answer("ok", attributes=values, reason="the response holds no age", raw=raw)
     years = [age for node in given if (age := node.number()) is not None and 0 <= age <= OLDEST]

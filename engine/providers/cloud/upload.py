@@ -12,7 +12,7 @@ from PIL import Image
 from ageaudit.engine.attributes import Value
 from ageaudit.engine.providers.cloud import jpeg
 from ageaudit.engine.providers.cloud.service import Limits, Refused, Service
-from ageaudit.engine.vision.decode import Picture, _orientation, _transform
+from ageaudit.engine.vision.decode import Picture
 
 QUALITIES = (95, 90)
 SHRINK_MARGIN = 0.95
@@ -38,8 +38,8 @@ def prepare(picture: Picture, service: Service) -> Upload:
         picture = Picture(picture.data)
     limits, size = service.limits, picture.size
     _check_size(size, service)
-    if picture.data and max(size) <= limits.max_side:
-        data = _own_jpeg(picture.data)
+    if picture.data and picture.is_plain_jpeg and max(size) <= limits.max_side:
+        data = jpeg.stripped(picture.data)
         if data and limits.min_bytes <= len(data) <= limits.max_bytes:
             return Upload(data, "original", size)
     pixels = picture.pixels
@@ -55,16 +55,6 @@ def _check_size(size: tuple[int, int], service: Service) -> None:
     if min(size) < service.limits.min_side:
         needed = f"{service.title} needs {service.limits.min_side} a side"
         raise Refused(f"not sent: the picture is {size[0]} x {size[1]} pixels, and {needed}")
-
-
-def _own_jpeg(data: bytes) -> bytes | None:
-    """The stripped file, if it looks the same without its orientation tag and colour profile."""
-    if not data.startswith(jpeg.START):
-        return None
-    with Image.open(io.BytesIO(data)) as image:
-        upright, profile = _orientation(image) == 1, image.info.get("icc_profile")
-        plain = image.mode in ("RGB", "L") and not (profile and _transform(profile, "RGB"))
-    return jpeg.stripped(data) if upright and plain else None
 
 
 def _png(pixels: NDArray[np.uint8], limits: Limits) -> bytes | None:

@@ -82,6 +82,16 @@ def test_no_face_and_many_faces_give_no_age(name):
         assert (answer.outcome, answer.estimate, answer.attributes) == (outcome, None, {})
 
 
+@pytest.mark.parametrize(("other_width", "estimate"), [(19, 8), (20, None), (None, None)])
+def test_the_largest_face_counts_only_if_the_others_are_known_to_be_small(name, other_width, estimate):
+    def face(width, age):
+        if name == "aws":
+            return {"BoundingBox": {"Width": width and width / 100}, "AgeRange": {"Low": age, "High": age}}
+        return {"faceRectangle": {"width": width}, "faceAttributes": {"age": age}}
+
+    assert SERVICES[name].parse(body(name, face(other_width, 40), face(40, 8))).estimate == estimate
+
+
 @pytest.mark.parametrize("text", ["", "<html>", "{}", "null", "[1]", '[{"a": 1}]', '{"FaceDetails": [3]}'])
 def test_what_is_not_a_response_is_a_failure_and_never_no_face(name, text):
     assert SERVICES[name].parse(text).outcome == "failed"

@@ -1,6 +1,5 @@
 """Azure Face's detect, on the wire."""
 
-from types import MappingProxyType
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.support.servers.base import Response, Server, age_for, mark
@@ -29,7 +28,6 @@ class Face(Server):
     CONTENT_TYPE = "application/json; charset=utf-8"
     FORMATS = ("JPEG", "PNG", "GIF", "BMP")
     KEYS = (KEY,)
-    WRONG_KEY = MappingProxyType({"AZURE_FACE_KEY": "another-key-altogether"})
 
     def __init__(self, *, approved=True, **settings):
         super().__init__(**settings)

@@ -1,13 +1,26 @@
 """Small pictures that the servers can tell apart."""
 
 import io
+from functools import cache
 
 import numpy as np
 from PIL import Image
 
+from ageaudit.engine.demo.drawing import portrait
+
 
 def noise(seed, width=80, height=80):
     return np.random.default_rng(seed).integers(0, 256, (height, width, 3), dtype=np.uint8)
+
+
+@cache
+def _portrait():
+    return portrait(size=96)
+
+
+def face(seed):
+    """One drawn face under a row of noise. A job measures it six times as fast as a picture with no face."""
+    return np.vstack([noise(seed, 96, 1), _portrait()])
 
 
 def encoded(pixels, kind="PNG", **options):
@@ -22,10 +35,10 @@ def decoded(data):
 
 
 def labelled_folder(folder, count):
-    """Write photos `0.png`, `1.png` and so on, each `noise(n)`, and return the label table's path."""
+    """Write photos `0.png`, `1.png` and so on, each `face(n)`, and return the label table's path."""
     folder.mkdir()
     for number in range(count):
-        (folder / f"{number}.png").write_bytes(encoded(noise(number), compress_level=0))
+        (folder / f"{number}.png").write_bytes(encoded(face(number), compress_level=0))
     labels = folder.parent / "labels.csv"
     labels.write_text("file,age\n" + "".join(f"{n}.png,{1 + n % 17}\n" for n in range(count)))
     return labels

@@ -2,7 +2,6 @@
 
 import base64
 import json
-from types import MappingProxyType
 
 from tests.support.servers.base import Response, Server, age_for, mark
 
@@ -30,7 +29,6 @@ class Rekognition(Server):
     CONTENT_TYPE = "application/x-amz-json-1.1"
     FORMATS = ("JPEG", "PNG")
     KEYS = tuple(KEYS.values())
-    WRONG_KEY = MappingProxyType({"AWS_ACCESS_KEY_ID": "another-key-altogether"})
 
     @property
     def environment(self):
