@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -25,7 +26,8 @@ TRIES = 10
 FIRST_BACK_OFF, LONGEST_BACK_OFF = 0.25, 20.0
 SLOW_REPLY_SECONDS = 1.5
 MOST_THREADS = 96
-PREPARED_AT_ONCE = 2  # Preparing may decode a photo at full size, which takes far more memory than its file.
+# Preparing may decode a photo at full size, and the allocator keeps that memory for each thread that did.
+PREPARERS = 2
 
 
 class Allowance:
@@ -36,7 +38,7 @@ class Allowance:
             raise AuditError("The rate must be a number above 0.", "Give requests a second, as in --rate 5.")
         self.tell = tell
         self.calls = 0
-        self.preparing = threading.Semaphore(PREPARED_AT_ONCE)
+        self.preparers = ThreadPoolExecutor(PREPARERS)
         self._rate = rate
         self._max_calls = max_calls
         self._paces: dict[Service, Pace] = {}
@@ -78,17 +80,19 @@ class Caller:
         self._connection = service.connect(self.threads, allowance.tell)
 
     def ask(self, picture: Picture, box: Box | None) -> Answer:
-        from ageaudit.engine.providers.cloud.upload import prepare
-
         try:
-            with self._allowance.preparing:
-                self._pace.check()
-                upload = prepare(picture, self._service)
+            upload = self._allowance.preparers.submit(self._prepare, picture).result()
             return self._send_until_answered(upload)
         except Refused as refusal:
             return Answer("failed", reason=str(refusal))
         except TryAgain as fault:
             return Answer("failed", reason=f"no answer in {TRIES} tries: {fault}", passing=True)
+
+    def _prepare(self, picture: Picture) -> Upload:
+        from ageaudit.engine.providers.cloud.upload import prepare
+
+        self._pace.check()
+        return prepare(picture, self._service)
 
     def _send_until_answered(self, upload: Upload) -> Answer:
         photo = object()

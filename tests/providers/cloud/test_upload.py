@@ -97,6 +97,12 @@ def test_past_a_limit_quality_gives_way_before_size_does(limits, encoding):
     assert_bare(upload.data)
 
 
+def test_only_a_jpegs_picture_counts_towards_the_limit():
+    photo = encoded(PIXELS, "JPEG", quality=100, subsampling="4:4:4")
+    assert prepare(Picture(photo + bytes(50_000)), limited(max_bytes=len(photo))).encoding == "original"
+    assert len(prepare(Picture(photo), limited(max_bytes=len(photo) - 1)).data) < len(photo)
+
+
 def test_a_file_under_azures_kilobyte_is_brought_up_to_it():
     data = encoded(np.full((36, 36, 3), 90, np.uint8), "JPEG")
     upload = prepare(Picture(data), AZURE)
