@@ -1,0 +1,170 @@
+"""The three ways of asking: a form, a yes or no, and a choice from a list."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Button, Checkbox, Input, Label, OptionList, Static
+from textual.widgets.option_list import Option
+
+from ageaudit.engine.text import printable
+from ageaudit.tui.background import off_thread, problem
+from ageaudit.tui.drawing import MUTED, fitted, line
+from ageaudit.tui.widgets.panel import Prose
+
+T = TypeVar("T")
+
+
+class Dialog(ModalScreen[T | None]):
+    """Esc dismisses it with None."""
+
+    BINDINGS = (Binding("escape", "dismiss"),)  # type: ignore[assignment]
+
+    def box(self, title: str, keys: str) -> Vertical:
+        box = Vertical(classes="dialog")
+        box.border_title, box.border_subtitle = line(title), keys
+        return box
+
+
+@dataclass(frozen=True)
+class Field:
+    label: str
+    value: str | bool = ""
+    example: str = ""
+
+
+class Form(Dialog[T]):
+    """`accept` runs on a thread with the values. The form shows what it raises, or returns its result."""
+
+    AUTO_FOCUS = "Input"
+    BINDINGS = (Binding("down", "app.focus_next"), Binding("up", "app.focus_previous"))  # type: ignore[assignment]
+
+    def __init__(
+        self, title: str, fields: Mapping[str, Field], accept: Callable[[dict[str, Any]], T], note: str = ""
+    ) -> None:
+        super().__init__()
+        self._title, self._fields, self._accept, self._note = title, fields, accept, note
+        self._busy = False
+
+    def compose(self) -> ComposeResult:
+        with self.box(self._title, "↑↓ move · enter accept · esc cancel"), VerticalScroll(can_focus=False):
+            if self._note:
+                yield Static(line(self._note), classes="note")
+            for name, field in self._fields.items():
+                with Horizontal(classes="field"):
+                    yield Label(field.label)
+                    if isinstance(field.value, bool):
+                        yield Tick(field.example, field.value, id=name, compact=True)
+                    else:
+                        yield Input(field.value, field.example, id=name, compact=True)
+            yield Static(id="refusal")
+
+    def on_input_submitted(self) -> None:
+        self.action_accept()
+
+    def action_accept(self) -> None:
+        if not self._busy:
+            self._busy = True
+            typed = {str(box.id): box.value.strip() for box in self.query(Input)}
+            self.run_worker(self._submit(typed | {str(tick.id): tick.value for tick in self.query(Tick)}))
+
+    async def _submit(self, values: dict[str, Any]) -> None:
+        try:
+            result = await off_thread(self._accept, values)
+        except Exception as error:
+            self.query_one("#refusal", Static).update(line(problem(error)))
+            self._busy = False
+        else:
+            self.dismiss(result)
+
+
+class Tick(Checkbox):
+    """Space ticks it, and Enter accepts the form as it does in every other field."""
+
+    BINDINGS = (Binding("enter", "screen.accept"),)  # type: ignore[assignment]
+
+    @property
+    def BUTTON_INNER(self) -> str:  # type: ignore[override]
+        return "✓" if self.value else " "  # Colour alone would not say.
+
+
+class Confirm(Dialog[bool]):
+    """It opens on Cancel, so that a stray Enter agrees to nothing."""
+
+    AUTO_FOCUS = "#cancel"
+    BINDINGS = (  # type: ignore[assignment]
+        Binding("left,h,right,l", "app.focus_next"),
+        Binding("q", "dismiss"),
+    )
+
+    def __init__(self, title: str, text: str, agree: str) -> None:
+        super().__init__()
+        self._title, self._text, self._agree = title, text, agree
+
+    def compose(self) -> ComposeResult:
+        with self.box(self._title, "←→ move · enter choose · esc cancel"):
+            with VerticalScroll(can_focus=False):
+                yield Static(line("\n".join(map(printable, self._text.splitlines()))))
+            with Horizontal(classes="buttons"):
+                yield Button("Cancel", id="cancel", compact=True)
+                yield Button(self._agree, id="agree", compact=True)
+
+    def on_button_pressed(self, event: Button.Pressed) -> None:
+        self.dismiss(event.button.id == "agree")
+
+
+class Picker(Dialog[str]):
+    """Typing narrows the list."""
+
+    BINDINGS = (Binding("down", "step(1)"), Binding("up", "step(-1)"))  # type: ignore[assignment]
+
+    def __init__(self, title: str, choices: Sequence[tuple[str, str]]) -> None:
+        super().__init__()
+        self._title, self._choices = title, choices
+
+    def compose(self) -> ComposeResult:
+        with self.box(self._title, "↑↓ move · enter choose · esc cancel"):
+            yield Input(placeholder="Type to narrow the list", compact=True)
+            yield OptionList(compact=True)
+
+    def on_mount(self) -> None:
+        self._offer("")
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._offer(event.value.strip().casefold())
+
+    def _offer(self, typed: str) -> None:
+        options = self.query_one(OptionList)
+        options.set_options(
+            Option(line(fitted(printable(name), 26), " ", (printable(meaning), MUTED)), name)
+            for name, meaning in self._choices
+            if typed in name.casefold()
+        )
+        options.action_first()
+
+    def action_step(self, direction: int) -> None:
+        options = self.query_one(OptionList)
+        (options.action_cursor_down if direction > 0 else options.action_cursor_up)()
+
+    def on_input_submitted(self) -> None:
+        self.query_one(OptionList).action_select()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(event.option.id)
+
+
+class Help(Dialog[None]):
+    BINDINGS = (Binding("q,question_mark", "dismiss"),)
+
+    def __init__(self, title: str, text: Content) -> None:
+        super().__init__()
+        self._title, self._text = title, text
+
+    def compose(self) -> ComposeResult:
+        with self.box(self._title, "↑↓ scroll · esc close"), Prose():
+            yield Static(self._text)

@@ -1,0 +1,102 @@
+"""Parts of a panel that several screens use."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+from textual.content import Content
+
+from ageaudit.engine.analysis.columns import column, source_of
+from ageaudit.engine.analysis.correlations import in_subset
+from ageaudit.engine.analysis.filters import parse_ages
+from ageaudit.engine.cells import Row, plain
+from ageaudit.engine.tables import shown
+from ageaudit.engine.text import counted, printable
+from ageaudit.tui.drawing import MUTED, bars, density, facts, line, lines, muted
+from ageaudit.tui.sheet import Behind, Chart, Series, records_of
+from ageaudit.tui.view import View
+
+MOST_DOTS = 600
+MOST_LEVELS = 5
+SPLIT = 5.0
+ASSOCIATION = "An association, not a cause: Stress tests for that."
+
+
+def described(view: View, name: str) -> Row:
+    """The catalogue's row for the attribute behind a column such as `label.gender=male`."""
+    table = view.study.attributes()
+    return records_of(table[table["attribute"] == source_of(name, table["attribute"].tolist())])[0]
+
+
+def meaning(attribute: Row) -> Content:
+    unit = f" ({attribute['unit']})" * bool(attribute["unit"])
+    return muted(printable(f"{attribute['meaning'].removesuffix('.')}{unit}."))
+
+
+def distribution(attribute: Row) -> Content:
+    """Over the whole study."""
+    if spread := attribute["percentiles"]:
+        shape = line(plain(spread[0]), " ", (density(spread, 24), "$primary"), " ", plain(spread[-1]))
+        middle = f"Median {plain(attribute['median'])}, over {counted(attribute['n'], 'photo')}"
+        return lines(
+            [shape, muted(middle + f"; {attribute['missing']:,} lack it" * bool(attribute["missing"]))]
+        )
+    levels = list((attribute["levels"] or {}).items())[:MOST_LEVELS]
+    drawn = bars([count for _, count in levels], 16)
+    return facts(
+        (printable(level)[:16], line((bar, "$primary"), f" {count:,}"))
+        for (level, count), bar in zip(levels, drawn, strict=True)
+    )
+
+
+def scatter(
+    view: View, name: str, *, age: int | str = "all", errors: str = "all", of: str = "absolute"
+) -> Chart:
+    """An attribute against the error. A large study is thinned evenly."""
+    ages = view.ages if age == "all" else str(age)
+    cases = view.study.cases(str(view.provider), attributes=[name], ages=ages, where=view.where)
+    keep = in_subset(cases, errors, SPLIT) & (age == "all" or (cases["group"] == age).to_numpy())
+    rows = keep.nonzero()[0]
+    drawn = cases.iloc[rows[:: len(rows) // MOST_DOTS + 1]]
+    part = f", {len(drawn):,} of {len(rows):,} photos" * (len(drawn) < len(rows))
+    dots = Series(column(drawn, name).tolist(), drawn[of].tolist(), kind="dots")
+    return Chart(
+        f"{'Absolute' if of == 'absolute' else 'Signed'} error, years{part}", [dots], printable(name)
+    )
+
+
+def spelled_out(name: str, row: Row, skip: Sequence[str] = ()) -> Content:
+    """A row down the page, since a narrow table leaves columns out."""
+    table = shown(name, pd.DataFrame([dict(row)]))
+    pairs = zip(table.columns, table.rows[0], strict=True)
+    return facts((one.heading, text) for one, text in pairs if one.key not in skip)
+
+
+def legend(caption: str, *entries: tuple[str, str]) -> Content:
+    marks = (line((f"━ {printable(name)}", f"${colour}")) for name, colour in entries)
+    return lines([line((caption, "bold")), *marks], "  ")
+
+
+def along(groups: Sequence[object]) -> list[float]:
+    """Where ages lie on an axis. Groups that are not ages have no place on one."""
+    return [float(group) if isinstance(group, int) else float("nan") for group in groups]
+
+
+def group_title(by: str | None, group: object) -> str:
+    if by is None or group == "all":
+        return "All photos"
+    return printable(f"Age {group}" if by == "age" else f"{by}: {group}")
+
+
+def in_group(by: str | None, group: int | str) -> Behind:
+    return Behind(group_title(by, group), options={"group": by and (by, group)}, attribute=by)
+
+
+def between(ages: str) -> tuple[str, str]:
+    """A band such as `6-12` as conditions, which add to the view's own ages."""
+    [(first, last)] = parse_ages(ages)
+    return f"age >= {first}", f"age < {last + 1}"
+
+
+def note(text: str | None) -> Content | None:
+    """The engine's reasons are clauses."""
+    return line((printable(text[0].upper() + text[1:].removesuffix(".")) + ".", MUTED)) if text else None

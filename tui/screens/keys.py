@@ -1,0 +1,48 @@
+"""The help that `?` shows."""
+
+from __future__ import annotations
+
+import inspect
+from typing import TYPE_CHECKING
+
+from textual.binding import Binding
+from textual.content import Content
+
+from ageaudit.tui.drawing import MUTED, line, lines, paragraphs, section
+
+if TYPE_CHECKING:
+    from ageaudit.tui.screens.page import Page
+
+_MOVING = (
+    ("1 to 8", "Go to a section; tab, or its number again, turns its pages"),
+    ("↑↓←→ hjkl", "Move; g and G go to the top and bottom"),
+    ("enter", "Open the photos behind the cell"),
+    ("i", "Enlarge the panel; , and . then step through the rows"),
+    ("[ ]", "Sort by this column, up or down; again to undo"),
+    ("/", "Search the rows"),
+    ("E", "Export the table as CSV or JSON"),
+    ("t", "Light or dark"),
+    (": ctrl+p", "Every command, by name"),
+    ("q esc", "Back; q also quits, and a running job carries on"),
+)
+
+
+def own_keys(page: Page) -> list[Binding]:
+    """A screen explains a key of its own in the binding's tooltip."""
+    return [
+        active.binding
+        for active in page.active_bindings.values()
+        if active.binding.tooltip and active.node is page
+    ]
+
+
+def help_text(page: Page) -> Content:
+    about = [" ".join(part.split()) for part in (inspect.getdoc(page) or "").split("\n\n")]
+    here = [(one.key, one.purpose) for one in page.OPTIONS] + [(b.key, b.tooltip) for b in own_keys(page)]
+    tasks = [(key, title) for key, (title, _) in page.desk.tasks.items()]
+    groups = {"On this screen": here, "Everywhere": _MOVING, "Jobs and the report": tasks}
+    listed = (
+        section(title, [lines(line((f"{key:11}", "bold"), (what, MUTED)) for key, what in keys)])
+        for title, keys in groups.items()
+    )
+    return paragraphs(*about, *listed)

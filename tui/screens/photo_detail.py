@@ -1,0 +1,103 @@
+"""What the panel says of one photo."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+
+from textual.content import Content
+
+from ageaudit.engine.attributes import Value
+from ageaudit.engine.cells import Row, plain, signed
+from ageaudit.engine.providers.protocol import Answer
+from ageaudit.engine.text import printable
+from ageaudit.engine.views.photo import Photo
+from ageaudit.tui.drawing import MUTED, facts, line, lines, muted, paragraphs, section
+
+NAME_WIDTH = 22
+GAUGE = 8
+_CHANNELS = ("red", "green", "blue")
+
+
+def photo_text(photo: Photo, catalogue: Mapping[str, Row], *, first: str | None, swatches: bool) -> Content:
+    """`first` names the attribute that led here."""
+
+    def listed(names: list[str]) -> Content:
+        pairs = (
+            (printable(n), _value(photo.attributes[n], catalogue.get(n, {}).get("percentiles")))
+            for n in names
+        )
+        return facts(pairs, NAME_WIDTH)
+
+    names = list(dict.fromkeys(name for name in [*catalogue, *photo.attributes] if name in photo.attributes))
+    skin = [name for name in names if name.startswith("skin.")]
+    leading = [name for name in names if first and name in (first, first.partition("=")[0])]
+    reasons: dict[str, list[str]] = {}
+    for name, reason in photo.missing.items():
+        reasons.setdefault(reason, []).append(name)
+    return paragraphs(
+        lines([_trouble(photo), _ages(photo), listed(leading)]),
+        section("Attributes and percentiles", [listed([name for name in names if name not in skin])]),
+        section("Skin tone", [_swatches(photo) if swatches else None, listed(skin)]),
+        section(
+            "Not measured",
+            [line(f"{plain(why)}: ", (", ".join(them), MUTED)) for why, them in reasons.items()],
+        ),
+        section(
+            "File",
+            [plain(photo.path or photo.file), muted(f"SHA-256 {photo.sha256}") if photo.sha256 else None],
+        ),
+    )
+
+
+def _trouble(photo: Photo) -> Content:
+    stages = ((photo.outcome, photo.reason), (photo.measure_outcome, photo.measure_reason))
+    return lines(
+        line((lines([outcome, plain(reason)], ": ").plain, "$warning"))
+        for outcome, reason in stages
+        if outcome not in (None, "ok")
+    )
+
+
+def _ages(photo: Photo) -> Content:
+    exact = photo.age_low == photo.age_high
+    age = plain(photo.age_low) if exact else f"{plain(photo.age_low)} to {plain(photo.age_high)}"
+    subject = f"  subject {plain(photo.subject)}" * bool(photo.subject)
+    pairs = [("Age", line((age or "unknown", "bold"), (subject, MUTED)))]
+    pairs += [
+        (printable(name), _answer(one, photo.age_low if exact else None))
+        for name, one in photo.answers.items()
+    ]
+    return facts(pairs, NAME_WIDTH)
+
+
+def _answer(answer: Answer, age: float | None) -> Content:
+    if answer.estimate is None:
+        return line((lines([answer.outcome, plain(answer.reason)], ": ").plain, "$warning"))
+    span = "" if answer.low is None else f" ({plain(answer.low)} to {plain(answer.high)})"
+    error = "" if age is None else f"  error {signed(answer.estimate - age)}"
+    return line((plain(answer.estimate), "bold"), span, (error, "$accent"))
+
+
+def _value(value: Value, percentiles: list[float] | None) -> Content:
+    if not percentiles or isinstance(value, bool | str):
+        return line(plain(value))
+    # Among equal values it takes the middle rank.
+    rank = min(max((bisect_left(percentiles, value) + bisect_right(percentiles, value) - 1) // 2, 0), 100)
+    at = min(rank * GAUGE // 100, GAUGE - 1)
+    colour = "$primary" if 5 < rank < 95 else "$accent"
+    return line(
+        f"{plain(value):9} ",
+        ("─" * at, MUTED),
+        ("●", colour),
+        ("─" * (GAUGE - at - 1), MUTED),
+        (f"{rank:4}", colour),
+    )
+
+
+def _swatches(photo: Photo) -> Content:
+    marks = []
+    for method in ("ssd", "fce"):
+        values = [photo.attributes.get(f"skin.{method}_{channel}") for channel in _CHANNELS]
+        if None not in values:
+            red, green, blue = (round(float(value or 0)) for value in values)
+            marks.append(line(("██████", f"rgb({red},{green},{blue})"), f" {method.upper()}"))
+    return lines(marks, "  ")

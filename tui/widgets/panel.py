@@ -1,0 +1,32 @@
+"""The panel that explains the cell under the cursor."""
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container, VerticalScroll
+from textual.widgets import Static
+
+from ageaudit.tui.drawing import line
+from ageaudit.tui.sheet import Detail
+from ageaudit.tui.widgets.plot import Plot
+
+
+class Prose(VerticalScroll):
+    BINDINGS = (  # type: ignore[assignment]
+        Binding("j", "scroll_down", show=False),
+        Binding("k", "scroll_up", show=False),
+    )
+
+
+class Panel(Container):
+    def compose(self) -> ComposeResult:
+        with Prose():
+            yield Static(id="words")
+
+    async def show(self, detail: Detail) -> None:
+        self.border_title = line(detail.title)
+        self.query_one("#words", Static).update(detail.text)
+        self.query_one(Prose).scroll_home(animate=False)
+        if detail.chart and not self.query(Plot):
+            await self.mount(Plot())
+        for plot in self.query(Plot):
+            plot.show(detail.chart)

@@ -1,0 +1,62 @@
+"""A chart in the theme's colours."""
+
+import math
+
+from textual_plot import HiResMode, PlotWidget
+
+from ageaudit.tui.drawing import line
+from ageaudit.tui.sheet import Chart
+
+
+class Plot(PlotWidget, can_focus=False):
+    """Captions go in the border, since the library would read an axis label as markup."""
+
+    def __init__(self) -> None:
+        super().__init__(allow_pan_and_zoom=False)
+        self.set_reactive(PlotWidget.margin_top, 0)
+        self.set_reactive(PlotWidget.margin_bottom, 1)
+        self.set_reactive(PlotWidget.margin_left, 8)
+        self.chart: Chart | None = None
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.show(self.chart))
+
+    def show(self, chart: Chart | None) -> None:
+        self.chart = chart
+        self.clear()
+        xs: list[float] = []
+        ys: list[float] = []
+        for series in chart.series if chart else ():
+            points = [p for p in zip(series.x, series.y, strict=True) if all(map(_is_number, p))]
+            if not points:
+                continue
+            x, y = ([float(point[axis]) for point in points] for axis in (0, 1))
+            colour = self.app.theme_variables[series.colour]
+            if series.kind == "bars":
+                self.bar(x, y, width=0.8, bar_style=colour, hires_mode=HiResMode.QUADRANT)
+                x, y = [min(x) - 0.5, max(x) + 0.5], [*y, 0]
+            elif series.kind == "dots":
+                self.scatter(x, y, marker_style=colour, hires_mode=HiResMode.BRAILLE)
+            elif series.kind == "marks" or len(x) == 1:
+                self.scatter(x, y, marker="●", marker_style=colour)
+            else:
+                self.plot(x, y, line_style=colour, hires_mode=HiResMode.BRAILLE)
+            xs += x
+            ys += y
+        self.display = bool(xs)
+        if chart and xs:
+            self.set_xlimits(*_limits(xs))
+            self.set_ylimits(*_limits([*ys, 0]))
+            self.border_title, self.border_subtitle = line(chart.caption), line(chart.axis)
+            self.refresh(layout=True)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and math.isfinite(value)
+
+
+def _limits(values: list[float]) -> tuple[float, float]:
+    """A little wider than the values, since a point on the frame is not drawn."""
+    low, high = min(values), max(values)
+    margin = (high - low) / 50 or 1
+    return low - margin, high + margin
