@@ -38,10 +38,9 @@ class AuditApp(App[AuditError]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     COMMAND_PALETTE_BINDING = "colon"
-    COMMAND_PALETTE_DISPLAY = ":"
     BINDINGS = (  # type: ignore[assignment]
         Binding("t", "toggle_theme", "Light or dark", show=False),
-        Binding("ctrl+p", "command_palette", "Commands", show=False),
+        Binding("colon,ctrl+p", "command_palette", "Commands", show=False),
         Binding("q", "quit", "Quit", show=False),
     )
 

@@ -9,8 +9,7 @@ from textual.content import Content
 from ageaudit.engine.cells import is_missing
 
 MUTED = "$secondary"
-_EIGHTHS = " ▏▎▍▌▋▊▉█"
-_HEIGHTS = " ▁▂▃▄▅▆▇█"
+_HEIGHTS = " ▁▂▃▄▅▆▇"
 
 Span = tuple[float | None, float | None, float | None]
 
@@ -25,8 +24,8 @@ def fitted(text: str, width: int, *, right: bool = False) -> str:
 
 
 def bar(share: float, width: int) -> str:
-    whole, part = divmod(round(min(max(share, 0), 1) * width * 8), 8)
-    return ("█" * whole + _EIGHTHS[part].strip() or "▏" * (share > 0)).ljust(width)
+    whole, half = divmod(round(min(max(share, 0), 1) * width * 2), 2)
+    return ("━" * whole + "╸" * half or "╸" * (share > 0)).ljust(width)
 
 
 def bars(values: Sequence[float | None], width: int = 20) -> list[str]:
@@ -35,7 +34,7 @@ def bars(values: Sequence[float | None], width: int = 20) -> list[str]:
 
 
 def spark(values: Sequence[float], top: float) -> str:
-    return "".join(_HEIGHTS[max(round(8 * min(value / (top or 1), 1)), 1)] for value in values)
+    return "".join(_HEIGHTS[max(round(7 * min(value / (top or 1), 1)), 1)] for value in values)
 
 
 def density(percentiles: Sequence[float], width: int) -> str:
@@ -51,8 +50,10 @@ def density(percentiles: Sequence[float], width: int) -> str:
 
 def forest(spans: Sequence[Span], width: int = 21, *, reach: float | None = None) -> list[str]:
     """Each (low, value, high) on one scale, with zero in the middle. An arrow marks an end beyond it."""
-    sizes = sorted(abs(end) for span in spans for end in span if end is not None)
-    reach = reach or (sizes[len(sizes) * 19 // 20] if sizes else 0) or 1
+    # The wide interval of a rare flag must not squeeze all the others.
+    ends = sorted(abs(end) for span in spans for end in span if end is not None)
+    values = [1.25 * abs(value) for _, value, _ in spans if value is not None]
+    reach = reach or max([*ends[: len(ends) * 9 // 10 + 1], *values], default=0) or 1
     middle = width // 2
 
     def at(value: float) -> int:

@@ -46,7 +46,7 @@ class Sheet:
     empty: str = ""
     """What to say in place of a table with no rows."""
     spare: Sequence[str] = ()
-    """The columns to leave out while the table is too wide, first to go first."""
+    """The columns to leave out while the table is too wide, first to go first. A pair goes together."""
     matrix: bool = False
     """Each cell is a row of the frame, and the first column only names the line."""
     start: tuple[int, int] = (0, 0)

@@ -5,12 +5,20 @@ from dataclasses import replace
 from ageaudit.engine.analysis.accuracy import ROUNDING
 from ageaudit.engine.cells import Row, percent, signed, years
 from ageaudit.engine.text import counted
-from ageaudit.tui.drawing import MUTED, bars, line, paragraphs
+from ageaudit.tui.drawing import MUTED, bars, line, lines, paragraphs
 from ageaudit.tui.options import BY, SCOPE, Setting, Settings, cycle, number
 from ageaudit.tui.screens.explaining import along, group_title, in_group, legend, note, spelled_out
 from ageaudit.tui.screens.photos import Analysis
 from ageaudit.tui.sheet import Behind, Chart, Detail, Series, Sheet, records_of, sheet_of
 from ageaudit.tui.view import View
+
+
+def _in_words(row: Row) -> str | None:
+    if not row["n"]:
+        return None
+    lean = row["bias"] and f", and run {years(abs(row['bias']))} too {'old' if row['bias'] > 0 else 'young'}"
+    size = "at least " * row["lower_bound"] + years(row["mae"])
+    return f"On average, estimates are {size} years out{lean or ''}."
 
 
 class Accuracy(Analysis):
@@ -51,7 +59,8 @@ class Accuracy(Analysis):
             [Series(ages, table["bias"].tolist(), "accent"), Series(ages, table["mae"].tolist())],
             "age",
         )
-        text = paragraphs(note(row["reason"]), spelled_out("accuracy", row, skip=["group"]))
+        rest = spelled_out("accuracy", row, skip=["group", "n", "mae", "mae_low", "bias"])
+        text = paragraphs(lines([_in_words(row), note(row["reason"])]), rest)
         return Detail(group_title(view.by, row["group"]), text, chart)
 
     def behind(self, view: View, row: Row, column: str) -> Behind:
@@ -133,7 +142,13 @@ class Coverage(Analysis):
     def explain(self, view: View, row: Row, column: str) -> Detail:
         table = view.study.coverage(by="age", precision=view.precision, **view.scope)
         people = Series(along(table["group"].tolist()), table["subjects"].tolist(), kind="bars")
-        text = paragraphs(note(row["reason"]), spelled_out("coverage", row, skip=["group"]))
+        need = row["more_subjects"] and (
+            f"Knowing this MAE within ±{view.precision:g} years takes about "
+            f"{counted(int(row['more_subjects']), 'more person', 'more people')}."
+        )
+        text = paragraphs(
+            lines([need, note(row["reason"])]), spelled_out("coverage", row, skip=["group", "n"])
+        )
         return Detail(group_title(view.by, row["group"]), text, Chart("People", [people], "age"))
 
     def behind(self, view: View, row: Row, column: str) -> Behind:

@@ -52,7 +52,7 @@ class Compare(Analysis):
 
     def load(self, view: View) -> Sheet:
         table = view.study.compare(*_pair(view), legal_age=view.legal_age, by=view.split_by, **view.selection)
-        return sheet_of("compare", table, spare=("lowest_b", "lowest_a", "n"))
+        return sheet_of("compare", table, spare=("lowest_a lowest_b", "n"))
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         table = view.study.compare(*_pair(view), legal_age=view.legal_age, by="age", **view.selection)
@@ -64,7 +64,7 @@ class Compare(Analysis):
         text = paragraphs(
             line((verdict, "bold"), (alone * bool(row["only_a"] or row["only_b"]), MUTED)),
             note(row["reason"]),
-            spelled_out("compare", row, skip=["group", "better"]),
+            spelled_out("compare", row, skip=["group", "better", "n", "mae_a", "mae_b"]),
         )
         return Detail(self._group(view, row).title, text, Chart(_legend("MAE", view), series, "age"))
 
@@ -89,7 +89,7 @@ class CompareGates(Analysis):
 
     def load(self, view: View) -> Sheet:
         table = view.study.compare_gates(*_pair(view), legal_age=view.legal_age, **view.selection)
-        return sheet_of("compare_gates", table, spare=("reason", "oldest_rate_b", "oldest_rate_a"))
+        return sheet_of("compare_gates", table, spare=("reason", "oldest_rate_a oldest_rate_b"))
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         table = view.study.compare_gates(*_pair(view), legal_age=view.legal_age, **view.selection)

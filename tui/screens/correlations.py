@@ -24,6 +24,11 @@ RANKED = 8
 TOURED = 200
 WIDEST_NAME = 24
 FRAGILE = "Fragile: under 10 people, or it rests on one."
+LEGEND = (
+    ("r < 0 ", "muted"), (" strong ", "strong-down"), (" mild ", "mild-down"), (" weak ", "weak-down"),
+    ("·", "muted"), (" weak ", "weak-up"), (" mild ", "mild-up"), (" strong ", "strong-up"),
+    (" r > 0    ? fragile", "muted"),
+)  # fmt: skip
 _NOTHING = Cell("· ", "muted")
 
 
@@ -66,7 +71,7 @@ def _ranked(view: View, age: object) -> Content | None:
         (
             printable(row["attribute"]),
             line(
-                f"{_cell(row, 0).text} ", (bar(abs(row["r"]), 16), "$accent" if row["r"] > 0 else "$primary")
+                f"{_cell(row, 0).text} ", (bar(abs(row["r"]), 11), "$accent" if row["r"] > 0 else "$primary")
             ),
         )
         for row in _ranking(view, age)
@@ -92,7 +97,7 @@ class Correlations(Analysis):
             "w", "Hide or show rows that are only weak", "hide_weak", {False: "all rows", True: "weak hidden"}
         ),
     )
-    BINDINGS = (Binding("n", "next", "Next strongest", tooltip="Go to the next strongest cell"),)  # type: ignore[assignment]
+    BINDINGS = (Binding("n", "next", "Next", tooltip="Go to the next strongest cell"),)  # type: ignore[assignment]
 
     def load(self, view: View) -> Sheet:
         frame = view.study.correlations(errors=view.errors, method=view.method, **view.scope)
@@ -114,19 +119,20 @@ class Correlations(Analysis):
         sheet = Sheet(
             frame, records, heads, table, empty=empty or "No photo here has an attribute.", matrix=True
         )
-        return replace(sheet, start=next(iter(_strongest(table)), (0, 1)))
+        strongest = _strongest(table)
+        minors = [at for at, age in enumerate(ages, 1) if isinstance(age, int) and age < view.legal_age]
+        young = _strongest(
+            [[cell if at in minors else _NOTHING for at, cell in enumerate(one)] for one in table]
+        )
+        return replace(sheet, start=next(iter(young + strongest), (0, 1)))
 
     def on_mount(self) -> None:
-        bands = (
-            (" strong ", "strong-down"), (" mild ", "mild-down"), (" weak ", "weak-down"), (" - r + ", "muted"),
-            (" weak ", "weak-up"), (" mild ", "mild-up"), (" strong ", "strong-up"), ("  ? fragile", "muted"),
-        )  # fmt: skip
-        self.table.legend = bands
+        self.table.legend = LEGEND
 
     def action_next(self) -> None:
         if order := _strongest(self.table.lines):
             here = self.table.row, self.table.column
-            self.table.go(*order[(order.index(here) + 1) % len(order) if here in order else 0])
+            self.table.jump(*order[(order.index(here) + 1) % len(order) if here in order else 0])
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         attribute = described(view, row["attribute"])

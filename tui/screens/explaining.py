@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 from textual.content import Content
 
@@ -15,7 +16,7 @@ from ageaudit.tui.drawing import MUTED, bars, density, facts, line, lines, muted
 from ageaudit.tui.sheet import Behind, Chart, Series, records_of
 from ageaudit.tui.view import View
 
-MOST_DOTS = 600
+FEW_DOTS, MOST_DOTS = 60, 800
 MOST_LEVELS = 5
 SPLIT = 5.0
 ASSOCIATION = "An association, not a cause: Stress tests for that."
@@ -35,7 +36,7 @@ def meaning(attribute: Row) -> Content:
 def distribution(attribute: Row) -> Content:
     """Over the whole study."""
     if spread := attribute["percentiles"]:
-        shape = line(plain(spread[0]), " ", (density(spread, 24), "$primary"), " ", plain(spread[-1]))
+        shape = line(plain(spread[0]), " ", (density(spread, 22), "$primary"), " ", plain(spread[-1]))
         middle = f"Median {plain(attribute['median'])}, over {counted(attribute['n'], 'photo')}"
         return lines(
             [shape, muted(middle + f"; {attribute['missing']:,} lack it" * bool(attribute["missing"]))]
@@ -58,10 +59,14 @@ def scatter(
     rows = keep.nonzero()[0]
     drawn = cases.iloc[rows[:: len(rows) // MOST_DOTS + 1]]
     part = f", {len(drawn):,} of {len(rows):,} photos" * (len(drawn) < len(rows))
-    dots = Series(column(drawn, name).tolist(), drawn[of].tolist(), kind="dots")
-    return Chart(
-        f"{'Absolute' if of == 'absolute' else 'Signed'} error, years{part}", [dots], printable(name)
-    )
+    values, axis = column(drawn, name), printable(name)
+    if values.dropna().isin((0, 1)).all():  # Spread out, or a flag would be two lines.
+        values, axis = (
+            values + np.random.default_rng(0).uniform(-0.2, 0.2, len(values)),
+            f"{axis}: 0 no, 1 yes",
+        )
+    dots = Series(values.tolist(), drawn[of].tolist(), kind="dots" if len(drawn) > FEW_DOTS else "marks")
+    return Chart(f"{'Absolute' if of == 'absolute' else 'Signed'} error, years{part}", [dots], axis)
 
 
 def spelled_out(name: str, row: Row, skip: Sequence[str] = ()) -> Content:

@@ -25,7 +25,12 @@ VERDICTS = {"found": "found", "ruled_out": "muted"}
 
 
 def verdict_tone(row: Row) -> str:
-    return VERDICTS.get(row["verdict"], "")
+    """Near-copies of a finding are quieter than the one that leads their story."""
+    return (
+        "echo"
+        if row["verdict"] == "found" and not row.get("leads", True)
+        else VERDICTS.get(row["verdict"], "")
+    )
 
 
 def with_forest(sheet: Sheet) -> Sheet:
@@ -48,8 +53,12 @@ class Findings(Analysis):
     def load(self, view: View) -> Sheet:
         table = view.study.findings(outcome=view.outcome, **view.scope)
         verdicts = table["verdict"].value_counts()
+        found, stories = int(verdicts.get("found", 0)), int(table["leads"].sum())
         tally: list[Content | str] = [
-            line((f"{verdicts.get('found', 0):,} found", "bold $accent")),
+            line(
+                (f"{found:,} found", "bold $accent"),
+                f", in {counted(stories, 'story', 'stories')}" * (stories < found),
+            ),
             f"{verdicts.get('unclear', 0):,} unclear",
             f"{verdicts.get('ruled_out', 0):,} ruled out",
         ]
@@ -58,10 +67,10 @@ class Findings(Analysis):
             tally.append(muted(f"effects in {table['unit'].iloc[0]}{alone}"))
         sheet = sheet_of(
             "findings",
-            table,
+            table.sort_values("leads", ascending=False, kind="stable"),
             headline=lines([_errors(view), lines(tally, " · ") if len(table) else None]),
             empty="There is nothing to test: no attribute varies among these photos. Press 3 for accuracy.",
-            spare=("stands_in_for", "adjusted", "subjects", "forest", "q"),
+            spare=("subjects", "adjusted", "stands_in_for", "forest", "q"),
             tone=verdict_tone,
         )
         return with_forest(sheet)

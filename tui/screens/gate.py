@@ -1,9 +1,12 @@
 """Age gates: who is passed or challenged at each threshold, and whether limits hold."""
 
+import shlex
 from dataclasses import replace
+from typing import Any
 
 from ageaudit.engine.cells import Row, percent, plain
-from ageaudit.tui.drawing import facts, line, lines, muted, paragraphs
+from ageaudit.tui.drawing import facts, line, muted, paragraphs, section
+from ageaudit.tui.launch import flags
 from ageaudit.tui.options import (
     LEGAL_AGE,
     SCOPE,
@@ -107,6 +110,16 @@ class Gate(Analysis):
         return replace(group, title=who.title + f" ({group.title})" * bool(view.split_by), where=who.where)
 
 
+def _limits(view: View) -> dict[str, Any]:
+    return {
+        "max_mae": view.max_mae,
+        "threshold": view.threshold,
+        "max_minors_passed": None if view.threshold is None else view.target,
+        "max_unanswered": view.max_unanswered,
+        "legal_age": view.legal_age,
+    }
+
+
 class Check(Analysis):
     """A pass or a fail against your limits, as `ageaudit check` gives it.
 
@@ -132,14 +145,7 @@ class Check(Analysis):
     )
 
     def load(self, view: View) -> Sheet:
-        table = view.study.check(
-            max_mae=view.max_mae,
-            threshold=view.threshold,
-            max_minors_passed=None if view.threshold is None else view.target,
-            max_unanswered=view.max_unanswered,
-            legal_age=view.legal_age,
-            **view.scope,
-        )
+        table = view.study.check(**_limits(view), **view.scope)
         if broken := int((~table["passed"]).sum()):
             verdict = line(("Fails", "bold $error"), f" {broken} of {len(table)} limits.")
         elif view.max_mae is None and view.threshold is None:
@@ -155,7 +161,10 @@ class Check(Analysis):
         )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
-        return Detail(row["check"], lines([note(row["reason"])]))
+        command = shlex.join(["ageaudit", "check", *flags(**_limits(view), **view.scope)])
+        return Detail(
+            row["check"], paragraphs(note(row["reason"]), section("The same in a pipeline", [plain(command)]))
+        )
 
     def opened(self, view: View, row: Row, column: str) -> Page:
         if row["check"] == "pending":

@@ -42,6 +42,7 @@ class Jobs(Page):
         Binding("x", "stop", "Stop", tooltip="Stop the job"),
         Binding("r", "resume", "Resume", tooltip="Resume the latest job"),
         Binding("f", "failed", "Failed", tooltip="List the photos that any stage left out"),
+        Binding("i", "enlarge", show=False),
         Binding("slash", "search", show=False),
         Binding("E", "export", show=False),
     )

@@ -101,7 +101,7 @@ class Page(Screen[None]):
             yield self.table
             yield self.panel
             yield Static(id="empty")
-        yield Footer(compact=True)
+        yield Footer()
 
     def on_screen_resume(self) -> None:
         self.wake()

@@ -12,8 +12,8 @@ from ageaudit.engine.text import printable
 from ageaudit.engine.views.photo import Photo
 from ageaudit.tui.drawing import MUTED, facts, line, lines, muted, paragraphs, section
 
-NAME_WIDTH = 22
-GAUGE = 8
+NAME_WIDTH = 23
+GAUGE = 6
 _CHANNELS = ("red", "green", "blue")
 
 
@@ -66,7 +66,7 @@ def _ages(photo: Photo) -> Content:
         (printable(name), _answer(one, photo.age_low if exact else None))
         for name, one in photo.answers.items()
     ]
-    return facts(pairs, NAME_WIDTH)
+    return facts(pairs)
 
 
 def _answer(answer: Answer, age: float | None) -> Content:
@@ -84,13 +84,8 @@ def _value(value: Value, percentiles: list[float] | None) -> Content:
     rank = min(max((bisect_left(percentiles, value) + bisect_right(percentiles, value) - 1) // 2, 0), 100)
     at = min(rank * GAUGE // 100, GAUGE - 1)
     colour = "$primary" if 5 < rank < 95 else "$accent"
-    return line(
-        f"{plain(value):9} ",
-        ("─" * at, MUTED),
-        ("●", colour),
-        ("─" * (GAUGE - at - 1), MUTED),
-        (f"{rank:4}", colour),
-    )
+    gauge = line(("─" * at, MUTED), ("●", colour), ("─" * (GAUGE - at - 1), MUTED))
+    return line(f"{plain(value):8} ", gauge, (f"{rank:4}", colour))
 
 
 def _swatches(photo: Photo) -> Content:

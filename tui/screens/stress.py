@@ -68,6 +68,7 @@ class Doses(Stress):
     """
 
     NAME = "Doses"
+    DEFAULT_CLASSES = "beside"
 
     def load(self, view: View) -> Sheet:
         table = view.study.dose_response(legal_age=view.legal_age, **view.scope)

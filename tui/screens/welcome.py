@@ -44,7 +44,7 @@ class Welcome(Screen[None]):
         )
         choices = (lines([line((title, "bold")), about]) for title, about, _ in STARTS)
         yield OptionList(*[part for choice in choices for part in (choice, None)][:-1])
-        yield Footer(compact=True, show_command_palette=False)
+        yield Footer(show_command_palette=False)
 
     def action_step(self, direction: int) -> None:
         options = self.query_one(OptionList)

@@ -49,7 +49,7 @@ def _sections(page: Page) -> Content:
 def _pages(page: Page) -> Content:
     desk = page.desk
     if len(page.app.screen_stack) > 1 and page is not page.app.screen_stack[0]:
-        return line((f"{desk.page.NAME} ▸ ", MUTED), (page.NAME, "bold"))
+        return line((f"{desk.page.NAME} ▸ ", MUTED), ("Photos", "bold"))
     pages = desk.sections[desk.section]
     names = [line((one.NAME, "bold underline" if one is type(page) else MUTED)) for one in pages]
     return lines([*names, line(("tab", "$primary")) if len(pages) > 1 else None], "  ")

@@ -9,6 +9,8 @@ from ageaudit.tui.drawing import line
 from ageaudit.tui.sheet import Detail
 from ageaudit.tui.widgets.plot import Plot
 
+ROOMY, DEEP = 96, 9
+
 
 class Prose(VerticalScroll):
     BINDINGS = (  # type: ignore[assignment]
@@ -21,6 +23,9 @@ class Panel(Container):
     def compose(self) -> ComposeResult:
         with Prose():
             yield Static(id="words")
+
+    def on_resize(self) -> None:
+        self.set_class(self.size.width >= ROOMY, "-roomy").set_class(self.size.height < DEEP, "-shallow")
 
     async def show(self, detail: Detail) -> None:
         self.border_title = line(detail.title)

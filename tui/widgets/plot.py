@@ -2,7 +2,7 @@
 
 import math
 
-from textual_plot import HiResMode, PlotWidget
+from textual_plot import HiResMode, NumericAxisFormatter, PlotWidget
 
 from ageaudit.tui.drawing import line
 from ageaudit.tui.sheet import Chart
@@ -15,11 +15,13 @@ class Plot(PlotWidget, can_focus=False):
         super().__init__(allow_pan_and_zoom=False)
         self.set_reactive(PlotWidget.margin_top, 0)
         self.set_reactive(PlotWidget.margin_bottom, 1)
-        self.set_reactive(PlotWidget.margin_left, 8)
         self.chart: Chart | None = None
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.show(self.chart))
+
+    def on_resize(self) -> None:
+        self.show(self.chart)
 
     def show(self, chart: Chart | None) -> None:
         self.chart = chart
@@ -45,14 +47,27 @@ class Plot(PlotWidget, can_focus=False):
             ys += y
         self.display = bool(xs)
         if chart and xs:
-            self.set_xlimits(*_limits(xs))
-            self.set_ylimits(*_limits([*ys, 0]))
+            across, up = _limits(xs), _limits([*ys, 0])
+            ticks = _ticks(*up, self.size.height // 3 + 1)
+            self.margin_left = 2 + max(map(len, NumericAxisFormatter().get_labels_for_ticks(ticks)))
+            self.set_xlimits(*across)
+            self.set_ylimits(*up)
+            self.set_xticks(_ticks(*across, self.size.width // 10))
+            self.set_yticks(ticks)
             self.border_title, self.border_subtitle = line(chart.caption), line(chart.axis)
             self.refresh(layout=True)
 
 
 def _is_number(value: object) -> bool:
     return isinstance(value, int | float) and math.isfinite(value)
+
+
+def _ticks(low: float, high: float, most: int) -> list[float]:
+    """Round numbers. The library's own take no account of the room, and overprint each other."""
+    least = (high - low) / max(min(most, 10), 3)
+    unit = 10 ** math.floor(math.log10(least))
+    step = next(unit * times for times in (1, 2, 5, 10) if unit * times >= least)
+    return [step * at for at in range(math.ceil(low / step), math.floor(high / step) + 1)] or [low, high]
 
 
 def _limits(values: list[float]) -> tuple[float, float]:

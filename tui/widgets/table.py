@@ -16,7 +16,7 @@ from ageaudit.tui.drawing import fitted, line
 from ageaudit.tui.sheet import Line, Sheet, in_order
 
 TONES = (
-    "head", "column", "row", "cursor", "muted", "bar", "found", "good", "bad", "warning",
+    "head", "column", "row", "cursor", "muted", "bar", "found", "echo", "good", "bad", "warning",
     "strong-up", "mild-up", "weak-up", "strong-down", "mild-down", "weak-down",
 )  # fmt: skip
 FAR = 10**9
@@ -65,6 +65,7 @@ class Table(Widget, can_focus=True):
         self._columns: list[int] = []
         self._on_screen: list[int] = []
         self._top = self._left = self._heading = 0
+        self._centred = False
 
     def show(self, sheet: Sheet) -> None:
         """The cursor stays with its line and column where they are still there."""
@@ -75,7 +76,7 @@ class Table(Widget, can_focus=True):
         self._arrange()
         names, keys = [one[0].text for one in self.lines], [head.key for head in sheet.heads]
         if name is None:
-            self.row, self.column = sheet.start
+            (self.row, self.column), self._centred = sheet.start, True
         elif name in names and names[self.row : self.row + 1] != [name]:
             self.row = names.index(name)
         self.go(self.row, keys.index(key) if key in keys else self.column)
@@ -90,7 +91,13 @@ class Table(Widget, can_focus=True):
         self._lay_out()
         self.post_message(self.Moved())
 
+    def jump(self, row: int, column: int) -> None:
+        """Go there, and show what lies around it."""
+        self._centred = True
+        self.go(row, column)
+
     def action_move(self, down: int, across: int) -> None:
+        self._centred = False
         if self.lines:
             place = max(min(self._columns.index(self.column) + across, len(self._columns) - 1), 0)
             self.go(self.row + down, self._columns[place])
@@ -124,9 +131,13 @@ class Table(Widget, can_focus=True):
         if (at := event.get_content_offset(self)) and at.y >= self._heading and self.lines:
             ends = [self._width(self._on_screen[: place + 1]) for place in range(len(self._on_screen))]
             place = min(sum(end <= at.x for end in ends), len(ends) - 1)
+            self._centred = False
             self.go(self._top + at.y - self._heading, self._on_screen[place])
             if event.chain == 2:
                 self.post_message(self.Chosen())
+
+    def get_content_width(self, *_: object) -> int:
+        return self._width(range(len(self.sheet.heads)))
 
     def get_content_height(self, *_: object) -> int:
         return self._heading + len(self.sheet.lines)
@@ -159,15 +170,17 @@ class Table(Widget, can_focus=True):
         self.border_title = Text.assemble(*((words, self._style(tone)) for words, tone in self.legend))
         heads, room = self.sheet.heads, self.size.width or FAR
         columns = list(range(len(heads)))
-        for key in self.sheet.spare:
+        for keys in self.sheet.spare:
             if self._width(columns) > room:
-                columns = [column for column in columns if heads[column].key != key]
+                columns = [column for column in columns if heads[column].key not in keys.split()]
         self._columns = columns
         reachable = columns[1:] if self.sheet.matrix else columns
         self.column = min(reachable, key=lambda column: abs(column - self.column))
         first, rest, place = columns[0], columns[1:], max(columns.index(self.column) - 1, 0)
-        self._left = min(self._left, place)
-        while self._left < place and self._width([first, *rest[self._left : place + 1]]) > room:
+        if self._centred:
+            self._top, self._left = self.row - self._room // 2, 0
+        self._left, last = min(self._left, place), place + (3 if self._centred and self.sheet.matrix else 1)
+        while self._left < place and self._width([first, *rest[self._left : last]]) > room:
             self._left += 1
         while self._left and self._width([first, *rest[self._left - 1 :]]) <= room:
             self._left -= 1
