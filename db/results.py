@@ -79,6 +79,13 @@ def has_answers(db: Connection, provider_id: int) -> bool:
     return db.execute(query, [provider_id]).fetchone() is not None
 
 
+def is_ageless(db: Connection, name: str) -> bool:
+    """Whether a live provider has found faces, and never given an age."""
+    query = """SELECT count(*) > 0 AND count(estimate) = 0 FROM answers JOIN providers v ON v.id = provider_id
+        WHERE v.name = ? AND variant_id = 0 AND outcome = 'ok' AND image_id IS NOT NULL"""
+    return bool(db.execute(query, [name]).fetchone()[0])
+
+
 def first_failure(db: Connection, provider_id: int) -> str | None:
     query = "SELECT reason FROM answers WHERE provider_id = ? AND outcome = 'failed' LIMIT 1"
     row = db.execute(query, [provider_id]).fetchone()

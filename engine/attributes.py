@@ -8,6 +8,8 @@ Value = float | bool | str
 
 OLDEST = 120
 """The highest age that a label or an estimate may give, and the upper end of an open range such as "70+"."""
+LARGE_ERROR = 5.0
+"""Years: the paper's split between low and high errors."""
 
 
 @dataclass(frozen=True)
@@ -16,3 +18,11 @@ class Attribute:
     kind: Kind
     unit: str
     meaning: str
+
+
+def is_estimate(value: float) -> bool:
+    """A regression can undershoot zero on a baby, and dropping those answers would flatter it.
+
+    A negative whole number, though, is a code for "no answer".
+    """
+    return 0 <= value <= OLDEST or (-10 < value < 0 and not value.is_integer())

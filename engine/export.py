@@ -1,25 +1,29 @@
 """Tables as CSV and JSON, with every column and full precision."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import orjson
 import pandas as pd
 
 CHUNK = 10_000
+_NONE: Any = None
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def records(table: pd.DataFrame) -> Iterator[dict[str, Any]]:
+    """Each row as plain Python values, with None for missing."""
+    names = table.columns.tolist()
+    for start in range(0, len(table), CHUNK):
+        for row in table.iloc[start : start + CHUNK].to_numpy(dtype=object, na_value=_NONE).tolist():
+            yield dict(zip(names, row, strict=True))
 
 
 def as_json(table: pd.DataFrame) -> Iterator[str]:
     """Pieces of a list of row objects, one row a line, with null for missing."""
-    names = list(table.columns)
     yield "["
-    for start in range(0, len(table), CHUNK):
-        rows = table.iloc[start : start + CHUNK].to_numpy(dtype=object, na_value=None).tolist()
-        lines = (
-            orjson.dumps(dict(zip(names, row, strict=True)), option=orjson.OPT_SERIALIZE_NUMPY)
-            for row in rows
-        )
-        yield ("," if start else "") + "\n" + b",\n".join(lines).decode()
+    for place, record in enumerate(records(table)):
+        yield (",\n" if place else "\n") + orjson.dumps(record, option=orjson.OPT_SERIALIZE_NUMPY).decode()
     yield "\n]\n"
 
 

@@ -138,6 +138,7 @@ class Study(Analyses):
             among=self._reader.read(lambda view: view.cases(None, scope, []).index),
             sample=sample,
             seed=seed,
+            selection={"ages": scope.get("ages"), "where": as_list(scope.get("where"))},
             options=options,
             watcher=watcher or Watcher(),
         )

@@ -16,6 +16,7 @@ from ageaudit.engine.cells import (
     text,
     years,
 )
+from ageaudit.engine.export import records
 from ageaudit.engine.text import printable
 from ageaudit.engine.vision.factors import FACTORS
 
@@ -66,7 +67,7 @@ TABLES: dict[str, tuple[Column, ...]] = {
         text("reason", "Why"),
     ),
     "slices": (
-        text("slice"), _PHOTOS, _SUBJECTS, number("mae", "MAE", years), *_EFFECT,
+        text("slice"), number("n", "Held-out photos"), _SUBJECTS, number("mae", "MAE", years), *_EFFECT,
         number("q", "q", chance), text("verdict"),
     ),
     "whatif": (
@@ -104,6 +105,10 @@ TABLES: dict[str, tuple[Column, ...]] = {
         number("error_change", form=signed), out_of("lost", "asked", "Faces lost"),
         out_of("crossed", "minors", "Minors made adult"),
     ),
+    "stressed": (
+        text("file"), text("subject"), number("age"), number("control", "Untouched"),
+        number("estimate", "Degraded"), number("shift", form=signed), text("outcome"),
+    ),
     "tolerance": (
         text("factor"), number("tolerated", "Borne up to"), text("unit"), text("attribute"),
         text("verdict", "Finding"), text("experiment"),
@@ -128,12 +133,9 @@ def shown(name: str, table: pd.DataFrame) -> Shown:
     if name == "photos":
         estimates = [key for key in table.columns if key.endswith(".estimate")]
         columns += [*(number(key, printable(key)) for key in estimates), _NOTE]
-    keys = list(table.columns)
-    records = [
-        dict(zip(keys, row, strict=True)) for row in table.to_numpy(dtype=object, na_value=None).tolist()
-    ]
-    cells = [(column, [column.show(record) for record in records]) for column in columns]
-    kept = [(column, values) for column, values in cells if any(values) or not records]
+    rows = list(records(table))
+    cells = [(column, [column.show(row) for row in rows]) for column in columns]
+    kept = [(column, values) for column, values in cells if any(values) or not rows]
     return Shown(
         [column for column, _ in kept], [list(row) for row in zip(*(v for _, v in kept), strict=True)]
     )

@@ -42,6 +42,13 @@ def models():
     return folder
 
 
+@pytest.fixture
+def lab(tmp_path):
+    from tests.support.lab import Lab
+
+    return Lab(tmp_path)
+
+
 @pytest.fixture(scope="session")
 def program():
     """The installed command, for tests that need a process of their own."""

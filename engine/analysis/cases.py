@@ -38,6 +38,14 @@ def _group_name(start: int, end: int) -> int | str:
     return f"{start}+" if end == OLDEST else f"{start}-{end}"
 
 
+def shown_ages(low: pd.Series, high: pd.Series) -> pd.Series:
+    """The exact age as a number, or the range as text."""
+    ranged = low < high
+    if not ranged.any():
+        return low
+    return low.astype(object).where(~ranged, age_groups(low[ranged], high[ranged]).astype(object))
+
+
 def with_errors(frame: pd.DataFrame) -> pd.DataFrame:
     """Derive the rest of a cases frame from `subject`, `age_low`, `age_high` and `estimate`."""
     low, high, estimate = frame["age_low"], frame["age_high"], frame["estimate"]

@@ -12,6 +12,7 @@ from ageaudit.engine.analysis.accuracy import within
 from ageaudit.engine.analysis.columns import column, column_names, unknown
 from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
 from ageaudit.engine.analysis.pearson import REASONS, Cells, Floats, Integers, r_without_each, ranks
+from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.errors import AuditError
 
 WEAK, MILD, STRONG = 0.1, 0.3, 0.5
@@ -33,12 +34,6 @@ def in_subset(cases: pd.DataFrame, errors: str, split: float) -> NDArray[np.bool
         raise AuditError(f"Errors cannot be split at {split:g} years.", "Give 0 or more.")
     known = cases["absolute"].notna()
     return (known if errors == "all" else known & (within(cases, split) == (errors == "low"))).to_numpy()
-
-
-def error_subset(cases: pd.DataFrame, errors: str = "all", split: float = 5.0) -> pd.DataFrame:
-    """The cases with an estimate whose absolute error is any (`all`), up to `split` (`low`) or over it."""
-    keep = in_subset(cases, errors, split)
-    return cases if keep.all() else cases[keep]
 
 
 @dataclass(frozen=True)
@@ -76,7 +71,7 @@ def _lay_out(cases: pd.DataFrame, chosen: Integers, *, ranked: bool) -> tuple[li
 
 
 def correlations(
-    cases: pd.DataFrame, *, errors: str = "all", split: float = 5.0, method: str = "pearson"
+    cases: pd.DataFrame, *, errors: str = "all", split: float = LARGE_ERROR, method: str = "pearson"
 ) -> pd.DataFrame:
     """A row for each age and attribute, then for the age `all`, over the photos that have both values.
 

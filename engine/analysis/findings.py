@@ -55,7 +55,8 @@ def findings(
     tests = _by_importance(found) + rest
     table = pd.DataFrame([_row(cases, sample, test, margin) for test in tests], columns=COLUMNS)
     # A count with gaps would otherwise turn into floats.
-    return table.assign(subjects_with=pd.Series([test.subjects_with for test in tests], dtype=object))
+    table["subjects_with"] = pd.Series([test.subjects_with for test in tests], dtype=object)
+    return table.astype(dict.fromkeys(["small", "own", "echo", "leads"], bool))
 
 
 def _tests(cases: pd.DataFrame, sample: Sample, name: str, provider: str) -> list[Finding]:

@@ -1,13 +1,19 @@
 """The photos behind a number: the worst errors, or those that pull a correlation most."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ageaudit.engine.analysis.cases import attribute_names
+from ageaudit.engine.analysis.cases import attribute_names, shown_ages
 from ageaudit.engine.analysis.columns import column, column_names, source_of
 from ageaudit.engine.analysis.correlations import in_subset
 from ageaudit.engine.analysis.pearson import DIGITS, REASONS, Cells, r_without_each
+from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.errors import AuditError
+
+Floats = NDArray[np.float64]
 
 
 def outliers(
@@ -15,7 +21,7 @@ def outliers(
     *,
     attribute: str | None = None,
     errors: str = "all",
-    split: float = 5.0,
+    split: float = LARGE_ERROR,
     limit: int = 20,
 ) -> pd.DataFrame:
     """Photos by absolute error, worst first. `age` is the exact age, or the name of its range.
@@ -25,17 +31,29 @@ def outliers(
     """
     if limit < 0:
         raise AuditError(f"Cannot list {limit} photos.", "Give a limit of 0 or more.")
-    photos = cases[["age", "group", "estimate", "error", "absolute"]].rename_axis("photo").reset_index()
     keep = in_subset(cases, errors, split)
+    more: dict[str, Any] = {}
     if attribute is None:
-        photos = photos[keep].assign(pull=photos["absolute"][keep])
+        rows = np.flatnonzero(keep)
+        pull = cases["absolute"].to_numpy()[rows]
     else:
         values = column(cases, _column_name(cases, attribute)).to_numpy()
-        photos = _with_influence(photos.assign(value=values)[keep & np.isfinite(values)])
-    top = photos.nlargest(limit, "pull", keep="all")
-    top = top.sort_values(["pull", "absolute", "photo"], ascending=[False, False, True]).head(limit)
-    age = top["age"].astype(object).where(top["age"].notna(), top["group"].astype(object))
-    return top.assign(age=age).drop(columns=["group", "pull"]).reset_index(drop=True)
+        rows = np.flatnonzero(keep & np.isfinite(values))
+        pull, more = _influence(values[rows], cases["absolute"].to_numpy()[rows])
+    # Only the few that can make the list are sorted, or put in a frame.
+    few = np.flatnonzero(pull >= np.partition(pull, -limit)[-limit]) if 0 < limit < len(pull) else slice(None)
+    top = cases.iloc[rows[few]]
+    table = top[["estimate", "error", "absolute"]].rename_axis("photo")
+    table.insert(0, "age", shown_ages(top["age_low"], top["age_high"]))
+    table = table.assign(
+        pull=pull[few], **{name: one[few] if np.ndim(one) else one for name, one in more.items()}
+    )
+    if more and "reason" not in more:
+        table["reason"] = (
+            table["influence"].isna().map({True: "without this photo there is no r", False: None})
+        )
+    table = table.reset_index().sort_values(["pull", "absolute", "photo"], ascending=[False, False, True])
+    return table.head(limit).drop(columns="pull").reset_index(drop=True)
 
 
 def _column_name(cases: pd.DataFrame, attribute: str) -> str:
@@ -45,13 +63,10 @@ def _column_name(cases: pd.DataFrame, attribute: str) -> str:
     return names[0] if attribute == source and len(names) == 1 else attribute
 
 
-def _with_influence(photos: pd.DataFrame) -> pd.DataFrame:
-    x, y = photos["value"].to_numpy(), photos["absolute"].to_numpy()
+def _influence(x: Floats, y: Floats) -> tuple[Floats, dict[str, Any]]:
+    """What to rank the photos by, and their further columns."""
     (r,), (why,) = Cells(y, np.array([len(y)])).correlate(x)
     if why:
-        return photos.assign(influence=np.nan, r=r, reason=REASONS[why], pull=y)
+        return y, {"value": x, "influence": np.nan, "r": r, "reason": REASONS[why]}
     influence = (r_without_each(x, y, np.arange(len(y))) - r).round(DIGITS)
-    reason = np.array([None, "without this photo there is no r"])[np.isnan(influence).astype(int)]
-    return photos.assign(
-        influence=influence, r=r, reason=reason, pull=np.nan_to_num(abs(influence), nan=np.inf)
-    )
+    return np.nan_to_num(abs(influence), nan=np.inf), {"value": x, "influence": influence, "r": r}

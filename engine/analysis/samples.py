@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from ageaudit.engine.analysis.accuracy import within
 from ageaudit.engine.analysis.columns import unknown
+from ageaudit.engine.attributes import LARGE_ERROR
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
-LARGE_ERROR = 5.0
 MOST_PHOTOS = 10
 """However many photos a subject has, together they weigh no more than this many."""
 

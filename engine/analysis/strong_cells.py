@@ -9,8 +9,9 @@ from ageaudit.engine.analysis.columns import column
 from ageaudit.engine.analysis.correlations import correlations, in_subset
 from ageaudit.engine.analysis.effects import LEVEL, Effect, corrected, measure, terms_of
 from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
-from ageaudit.engine.analysis.samples import LARGE_ERROR, sample_of
+from ageaudit.engine.analysis.samples import sample_of
 from ageaudit.engine.analysis.stories import EchoDetector, is_own
+from ageaudit.engine.attributes import LARGE_ERROR
 
 COLUMNS = ("age", "attribute", "n", "subjects", "r", "q", "survives", "own", "reason")
 

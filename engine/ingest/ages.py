@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from ageaudit.engine.attributes import OLDEST
+from ageaudit.engine.attributes import OLDEST, is_estimate
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.cells import cell_text, distinct, is_unknown, number, quoted, word
 
@@ -81,7 +81,7 @@ def _bounds(text: str, unit: str) -> tuple[float, float]:
 def parse_estimate(text: str) -> tuple[float, str | None]:
     """An estimate in years, or NaN and, unless the cell is blank, the reason."""
     value = number(text)
-    if 0 <= value <= OLDEST:
+    if is_estimate(value):
         return value, None
     age = parse_age(text)
     if age.age_low < age.age_high:

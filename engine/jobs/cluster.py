@@ -35,7 +35,7 @@ class Cluster:
                 "--scheduler needs Dask.", "Install ageaudit with its `cluster` extra."
             ) from None
         try:
-            self._client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+            self._client: Any = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise AuditError(
                 f"No Dask scheduler answers at {printable(address)}: {described(error)}"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ageaudit.db import files, providers, results, sources
 from ageaudit.db import labels as stored_labels
-from ageaudit.db.connection import Connection, connect, is_blank
+from ageaudit.db.connection import connect, is_blank
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.labels import Labels, read_labels
 from ageaudit.engine.ingest.options import LabelOptions
@@ -43,17 +43,16 @@ def import_table(
     with started(study, "import", {"table": printable(table), "estimates": columns}, watcher) as job:
         job.note(*labels.notes, *joined)
         with job.commit():
-            _store_labels(job.db, table, labels, names, options)
+            _store_labels(job, table, labels, names, options)
             ids = files.ids(job.db)
             photos = [ids[name] for name in names]
             for name, column in columns.items():
                 new = zip(photos, labels.estimates[column].tolist(), strict=True)
                 provider_id = _version(job, name, f"import:{printable(column)}", new)
-                results.save_answers(
-                    job.db, provider_id, "photo_id", zip(photos, _answers(labels, column), strict=True)
-                )
+                answers = zip(photos, _answers(labels, column), strict=True)
+                results.save_answers(job.db, provider_id, "photo_id", job.tracked(name, answers, len(photos)))
             _settle(job)
-        del labels, names, ids, photos
+        del labels, names, ids, photos, new, answers  # The analyses need the memory.
         finish()
 
 
@@ -93,7 +92,7 @@ def import_responses(
         job.note(f"{sum(map(bool, matches)):,} of {counted(len(saved), 'response')} matched a photo.")
         with job.commit():
             if labels and table:
-                _store_labels(job.db, table, labels, names, options)
+                _store_labels(job, table, labels, names, options)
             ids = files.ids(job.db)
             new = [(ids[file], answer.estimate) for file, answer in answers.items()]
             provider_id = _version(job, spec.name, f"import:{spec.text}", new)
@@ -123,19 +122,21 @@ def _join(labels: Labels, known: list[str], table: Path) -> tuple[list[str], lis
             "Check --file-column, or give --age-column.",
         )
     note = f"{matched:,} of {counted(len(names), 'row')} matched a photo in the study."
+    respelt = ((name, match) for name, match in zip(names, matches, strict=True) if match not in (None, name))
+    if example := next(respelt, None):
+        note += f" `{example[0]}` was taken as `{example[1]}`."
     if matched < len(names):
         note += f" The rest are added without a file, such as `{names[matches.index(None)]}`."
     return [match or name for match, name in zip(matches, names, strict=True)], [note]
 
 
-def _store_labels(
-    db: Connection, table: Path, labels: Labels, names: list[str], options: LabelOptions
-) -> None:
+def _store_labels(job: Job, table: Path, labels: Labels, names: list[str], options: LabelOptions) -> None:
     """Rows that an earlier import of this table had, and this one lacks, keep their labels and answers."""
+    db = job.db
     earlier = next((source.id for source in sources.listed(db, "import") if source.path == table), None)
     source_id = sources.save(db, sources.Source("import", table, "", None, asdict(options), earlier))
     files.add_names(db, names)
-    labelling.store(db, source_id, labels, names)
+    stored_labels.add(db, source_id, job.tracked("ingest", labelling.rows(labels, names), len(names)))
 
 
 def _answers(labels: Labels, column: str) -> Iterator[Answer]:

@@ -135,7 +135,7 @@ def take_in(job: Job, folder: Folder) -> None:
             files.record_absent(db, list(absent), list(absent.difference(listed)))
             stored_labels.clear(db, source_id)
             if folder.labels:
-                labelling.store(db, source_id, folder.labels, listed)
+                stored_labels.add(db, source_id, labelling.rows(folder.labels, listed))
             stored_labels.settle(db)
             job.note(*labelling.disagreement(db))
 

@@ -5,11 +5,11 @@ import pwd
 import socket
 import time
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ageaudit.db import jobs, lock
 from ageaudit.db.connection import Connection, connect, create, transaction
@@ -18,8 +18,11 @@ from ageaudit.engine.errors import AuditError, ConsentNeeded, JobStopped
 from ageaudit.engine.jobs.options import Watcher
 from ageaudit.engine.text import described
 
+T = TypeVar("T")
+
 RESUME = "Run the same command again to resume."
 RATE_WINDOW_SECONDS = 10.0
+TRACKED_ROWS = 10_000
 
 
 @dataclass
@@ -61,9 +64,20 @@ class Job:
         """A transaction that also stores the progress which it amounts to."""
         with transaction(self.db):
             yield
-            stages = [jobs.Progress(name, m.done, m.total, m.rate()) for name, m in self.meters.items()]
+            stages = self._stages()
             jobs.report(self.db, self.id, stages, self._notes)
         self._watcher.progress(stages)
+
+    def tracked(self, stage: str, rows: Iterable[T], total: int) -> Iterator[T]:
+        """Show progress through one long transaction, during which the study itself cannot."""
+        meter = self.meters[stage] = Meter(total)
+        for meter.done, row in enumerate(rows, 1):
+            yield row
+            if meter.done % TRACKED_ROWS == 0:
+                self._watcher.progress(self._stages())
+
+    def _stages(self) -> list[jobs.Progress]:
+        return [jobs.Progress(name, m.done, m.total, m.rate()) for name, m in self.meters.items()]
 
     def check_stop(self) -> None:
         if jobs.stop_asked(self.db, self.id):

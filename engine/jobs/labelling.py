@@ -9,10 +9,10 @@ import pandas as pd
 
 from ageaudit.db import labels as stored
 from ageaudit.db.connection import Connection, dump
+from ageaudit.engine.export import records
 from ageaudit.engine.ingest.labels import Labels
 from ageaudit.engine.text import counted
 
-CHUNK = 20_000
 _FIELDS = ["file", "subject", "age_low", "age_high", "outcome", "reason"]
 
 
@@ -26,11 +26,6 @@ def digest(labels: Labels | None, *more: object) -> str:
     return total.hexdigest()
 
 
-def store(db: Connection, source_id: int, labels: Labels, files: list[str]) -> None:
-    """`files` are the study's names for the rows."""
-    stored.add(db, source_id, _rows(labels.rows.assign(file=files), labels.attributes))
-
-
 def disagreement(db: Connection) -> list[str]:
     count = stored.disagreements(db)
     note = (
@@ -40,15 +35,9 @@ def disagreement(db: Connection) -> list[str]:
     return [note] if count else []
 
 
-def _rows(rows: pd.DataFrame, attributes: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
-    names = [name.removeprefix("label.") for name in attributes.columns]
-    for start in range(0, len(rows), CHUNK):
-        part = slice(start, start + CHUNK)
-        fields = _plain(rows.iloc[part][_FIELDS])
-        for row, values in zip(fields, _plain(attributes.iloc[part]), strict=True):
-            yield *row, dump(dict(zip(names, values, strict=True)))
-
-
-def _plain(frame: pd.DataFrame) -> list[list[Any]]:
-    values: list[list[Any]] = frame.to_numpy(dtype=object, na_value=None).tolist()
-    return values
+def rows(labels: Labels, files: list[str]) -> Iterator[tuple[Any, ...]]:
+    """The labels as the study stores them. `files` are its names for the rows."""
+    facts = labels.rows.assign(file=files)[_FIELDS]
+    attributes = labels.attributes.rename(columns=lambda name: name.removeprefix("label."))
+    for row, values in zip(records(facts), records(attributes), strict=True):
+        yield *row.values(), dump(values)

@@ -8,7 +8,7 @@ from itertools import islice
 
 from ageaudit.engine.errors import JobStopped
 from ageaudit.engine.jobs.job import RESUME
-from ageaudit.engine.jobs.pool import Workers, crash_reason
+from ageaudit.engine.jobs.pool import HUNG, Workers, crash_reason
 from ageaudit.engine.jobs.tasks import Failure, Result, Task, failed, perform, perform_batch
 from ageaudit.engine.providers.cloud.calls import Abandoned, Allowance, Caller
 from ageaudit.engine.vision.measurement import Measurement
@@ -16,6 +16,8 @@ from ageaudit.engine.vision.models import Setup
 
 BATCH_SECONDS = 0.2
 LARGEST_BATCH = 64
+MOST_DEGRADED_AT_ONCE = 12
+"""A degraded picture is held as full-size pixels until its call is answered."""
 
 Pending = Future[list[Result]]
 
@@ -87,7 +89,8 @@ class LocalLane(Lane):
             self._suspects.append(replace(task, providers=()))
         elif len(asks) > 1:
             self._suspects.extend(asks)
-        elif task not in self._forgiven:  # A worker can also be killed from outside, as when memory is short.
+        elif reason != HUNG and task not in self._forgiven:
+            # A worker can also be killed from outside, as when memory is short.
             self._forgiven.add(task)
             self._suspects.append(task)
         else:
@@ -123,4 +126,6 @@ class CloudLane(Lane):
         self._caller.close()
 
     def _submit(self, batch: list[Task]) -> Pending:
+        if batch[0].variant:
+            self._capacity = min(self._capacity, MOST_DEGRADED_AT_ONCE)
         return self._threads.submit(lambda: [perform(batch[0], self._setup, lambda _: self._caller)])

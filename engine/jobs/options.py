@@ -13,7 +13,7 @@ class JobOptions:
     """Processes for measuring and local models; by default, one for each core."""
     models: str | Path | None = None
     """The only folder to look in for model files; by default `AGEAUDIT_MODELS`, else the usual places."""
-    timeout: float = 300.0
+    timeout: float = 120.0
     """Seconds that one step may take on one photo before it counts as hung."""
     remeasure: bool = False
     """Measure again even if that means giving up a model file that the study used."""

@@ -13,6 +13,8 @@ from loky.backend import get_context
 
 T = TypeVar("T")
 
+HUNG = "it hung, and was ended at the --timeout"
+
 
 class Workers(Protocol):
     @property
@@ -47,7 +49,7 @@ class Pool:
 def crash_reason(error: BaseException | None) -> str | None:
     """Why the worker was lost, if that is what the error says."""
     if isinstance(error, TimeoutError):
-        return "it hung, and was ended at the --timeout"
+        return HUNG
     if isinstance(error, pebble.ProcessExpired):
         return f"it crashed its worker (exit code {error.exitcode})"
     return None

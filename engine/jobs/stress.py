@@ -1,6 +1,6 @@
 """The `stress` job: degrade a sample of the photos, and ask the providers again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -27,6 +27,7 @@ def stress(
     among: pd.Index,
     sample: int,
     seed: int,
+    selection: Mapping[str, object],
     options: JobOptions,
     watcher: Watcher,
 ) -> list[str]:
@@ -34,20 +35,23 @@ def stress(
     wanted = doses(factors)
     with connect(study) as db:
         chosen = dispatch.choose_providers(db, providers)
+        # One that gives no ages would be paid for an empty table.
+        chosen = [spec for spec in chosen if not results.is_ageless(db, spec.name)]
         setup = versions.choose_setup(db, options)
         columns = ["photo", "sha256", "subject", "age_low", "age_high"]
         candidates = pd.DataFrame(map(tuple, work.stress_candidates(db)), columns=columns).set_index("photo")
         candidates = candidates[candidates.index.isin(among)]
         if not chosen:
             raise AuditError(
-                "Only a live provider can be asked again.", "Add one with `ageaudit run --provider`."
+                "Only a live provider that gives ages can be asked again.",
+                "Add one with `ageaudit run --provider`.",
             )
         if candidates.empty:
             raise AuditError("No photo has a file and a measured face.", "Start with `ageaudit run PHOTOS`.")
         if state.setup(db) != setup.record():
             raise AuditError("The model files have changed since measuring.", "Run `ageaudit run` first.")
         images = work.images(db, choose_sample(candidates, size=sample, seed=seed))
-    record = dispatch.on_record(options, chosen, factors=list(factors), sample=sample, seed=seed)
+    record = dispatch.on_record(options, chosen, factors=list(factors), sample=sample, seed=seed, **selection)
     with started(study, "stress", record, watcher) as job:
         job.note(f"Asking about {counted(len(images), 'photo')}, each in {len(wanted)} versions.")
         _work(job, images, wanted, chosen, setup, options)

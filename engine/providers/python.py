@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import importlib
 import math
-import numbers
 import reprlib
 import sys
 from collections.abc import Mapping
@@ -13,16 +12,13 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from ageaudit.engine.attributes import OLDEST, Value
+from ageaudit.engine.attributes import Value, is_estimate
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.providers.protocol import Answer, Box
 from ageaudit.engine.text import described, printable
 
 if TYPE_CHECKING:
     from ageaudit.engine.vision.decode import Picture
-
-YOUNGEST = -10
-"""A regression can undershoot zero on a baby, and dropping those answers would flatter it."""
 
 
 def resolve(text: str) -> tuple[str, str]:
@@ -96,7 +92,7 @@ def read_reply(reply: object) -> Answer:
     if given is None:
         return Answer("no_face", reason="the function returned None")
     age = _value(given)
-    if not isinstance(age, float) or not YOUNGEST <= age <= OLDEST:
+    if not isinstance(age, float) or not is_estimate(age):
         return Answer("failed", reason=f"the function returned {printable(reprlib.repr(given))}, not an age")
     values = {printable(name): _value(value) for name, value in fields.items()}
     return Answer("ok", age, attributes={name: v for name, v in values.items() if v is not None})
@@ -108,6 +104,6 @@ def _value(given: Any) -> Value | None:
         given = given.item()
     if isinstance(given, bool):
         return given
-    if isinstance(given, numbers.Real):
-        return float(given) if math.isfinite(given) else None
+    if isinstance(given, int | float):
+        return float(given) if abs(given) <= sys.float_info.max else None  # Neither NaN nor infinite.
     return printable(given) if isinstance(given, str) else None

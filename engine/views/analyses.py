@@ -15,16 +15,16 @@ from ageaudit.engine.analysis import (
     compare,
     correlations,
     coverage,
+    drill,
     findings,
     gate,
-    groups,
-    outliers,
     slices,
     stress,
     strong_cells,
     tolerance,
     whatif,
 )
+from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.views import listings
 from ageaudit.engine.views.reader import Reader, Scope, Selection, View, as_list
 
@@ -57,7 +57,12 @@ class Analyses:
         return self._each(accuracy.error_histogram, scope, [], signed=signed)
 
     def correlations(
-        self, *, errors: str = "all", split: float = 5.0, method: str = "pearson", **scope: Unpack[Scope]
+        self,
+        *,
+        errors: str = "all",
+        split: float = LARGE_ERROR,
+        method: str = "pearson",
+        **scope: Unpack[Scope],
     ) -> pd.DataFrame:
         """The paper's tables: r between the absolute error and each attribute, at each age."""
         return self._each(
@@ -65,7 +70,12 @@ class Analyses:
         )
 
     def correlation_summary(
-        self, *, errors: str = "all", split: float = 5.0, method: str = "pearson", **scope: Unpack[Scope]
+        self,
+        *,
+        errors: str = "all",
+        split: float = LARGE_ERROR,
+        method: str = "pearson",
+        **scope: Unpack[Scope],
     ) -> pd.DataFrame:
         """The counts and spread of r at each age."""
         table = self.correlations(errors=errors, split=split, method=method, **scope)
@@ -80,8 +90,8 @@ class Analyses:
         age: int | str | None = None,
         attribute: str | None = None,
         errors: str = "all",
-        split: float = 5.0,
-        group: tuple[str, int | str] | None = None,
+        split: float = LARGE_ERROR,
+        group: drill.Group | None = None,
         limit: int = 20,
         **scope: Unpack[Scope],
     ) -> pd.DataFrame:
@@ -91,17 +101,15 @@ class Analyses:
         """
         options = {"attribute": attribute, "errors": errors, "split": float(split), "limit": limit}
         needs = [attribute, group and group[0]]
-        table = self._each(_outliers, scope, needs, age=age, group=group, **options)
-        with connect(self.path) as db:
-            return listings.with_files(db, table)
+        return self._with_files(self._each(drill.worst, scope, needs, age=age, group=group, **options))
 
     def unanswered(
-        self, *, group: tuple[str, int | str] | None = None, limit: int = 20, **scope: Unpack[Scope]
+        self, *, group: drill.Group | None = None, limit: int = 20, **scope: Unpack[Scope]
     ) -> pd.DataFrame:
         """The photos for which a provider gave no estimate."""
-        table = self._each(_unanswered, scope, [group and group[0]], group=group, limit=limit)
-        with connect(self.path) as db:
-            return listings.with_files(db, table)
+        return self._with_files(
+            self._each(drill.unanswered, scope, [group and group[0]], group=group, limit=limit)
+        )
 
     def findings(
         self, *, outcome: str = "absolute", margin: float | None = None, **scope: Unpack[Scope]
@@ -190,29 +198,27 @@ class Analyses:
                 legal_age=legal_age,
             )
 
-        return self._reader.read(
-            lambda view: _stacked(
-                {n: judge(view, n) for n in view.providers(scope.get("provider"), unasked=True)}
-            )
-        )
+        return self._uncached(judge, scope, unasked=True)
 
     def dose_response(self, *, legal_age: int = 18, **scope: Unpack[Scope]) -> pd.DataFrame:
         """The results of the stress experiments so far: a row for each factor and dose."""
 
         def curves(view: View, name: str) -> pd.DataFrame:
-            with connect(self.path) as db:
-                rows = reading.stress_answers(db, next(p.id for p in view.stored if p.name == name))
-            answers = pd.DataFrame(
-                map(tuple, rows), columns=["photo", "factor", "dose", "outcome", "estimate"]
-            )
-            answers = answers.astype({"photo": int, "dose": float, "estimate": float})
-            return stress.dose_response(view.cases(name, scope, []), answers, legal_age=legal_age)
+            cases, answers = self._experiments(view, name, scope)
+            return stress.dose_response(cases, answers, legal_age=legal_age)
 
-        return self._reader.read(
-            lambda view: _stacked(
-                {name: curves(view, name) for name in view.providers(scope.get("provider"))}
-            )
-        )
+        return self._uncached(curves, scope)
+
+    def stressed(
+        self, factor: str, *, dose: float | None = None, limit: int = 20, **scope: Unpack[Scope]
+    ) -> pd.DataFrame:
+        """The photos that one dose, by default the largest, moved most. Lost faces come first."""
+
+        def moved(view: View, name: str) -> pd.DataFrame:
+            cases, answers = self._experiments(view, name, scope)
+            return drill.most_moved(cases, answers, factor=factor, dose=dose, limit=limit)
+
+        return self._with_files(self._uncached(moved, scope))
 
     def tolerance(self, *, legal_age: int = 18, **scope: Unpack[Scope]) -> pd.DataFrame:
         """For each stress factor: the dose that a provider bears, and whether that confirms a finding."""
@@ -225,6 +231,27 @@ class Analyses:
                 for name in self._reader.read(lambda view: view.providers(scope.get("provider")))
             }
         )
+
+    def _experiments(self, view: View, name: str, scope: Scope) -> tuple[pd.DataFrame, pd.DataFrame]:
+        with connect(self.path) as db:
+            rows = reading.stress_answers(db, next(p.id for p in view.stored if p.name == name))
+        answers = pd.DataFrame(map(tuple, rows), columns=["photo", "factor", "dose", "outcome", "estimate"])
+        return view.cases(name, scope, []), answers.astype({"photo": int, "dose": float, "estimate": float})
+
+    def _with_files(self, table: pd.DataFrame) -> pd.DataFrame:
+        with connect(self.path) as db:
+            return listings.with_files(db, table)
+
+    def _uncached(
+        self, compute: Callable[[View, str], pd.DataFrame], scope: Scope, *, unasked: bool = False
+    ) -> pd.DataFrame:
+        _refuse_strangers(scope, Scope)
+
+        def each(view: View) -> pd.DataFrame:
+            names = view.providers(scope.get("provider"), unasked=unasked)
+            return _stacked({name: compute(view, name) for name in names})
+
+        return self._reader.read(each)
 
     def _each(
         self, analysis: Analysis, scope: Scope, needs: Sequence[str | None] | None, **options: Any
@@ -264,7 +291,7 @@ class Analyses:
 
 def _refuse_strangers(given: Selection, known: type[Selection]) -> None:
     """A misspelt keyword would otherwise be ignored, and the table would silently cover everything."""
-    for name in given.keys() - known.__optional_keys__:
+    for name in given.keys() - known.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {name!r}")
 
 
@@ -275,26 +302,3 @@ def _key(selection: Selection) -> tuple[str | None, list[str]]:
 def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
     named = [table.assign(provider=name)[["provider", *table.columns]] for name, table in tables.items()]
     return pd.concat([table for table in named if len(table)] or named[:1], ignore_index=True)
-
-
-def _in_group(cases: pd.DataFrame, group: tuple[str, int | str] | None) -> pd.DataFrame:
-    if group is None or group[1] == "all":
-        return cases
-    labels = groups.split(cases, group[0])
-    matching = [place for place, name in enumerate(labels.cat.categories) if str(name) == str(group[1])]
-    return cases[labels.cat.codes.isin(matching)]
-
-
-def _outliers(
-    cases: pd.DataFrame, *, age: int | str | None, group: tuple[str, int | str] | None, **options: Any
-) -> pd.DataFrame:
-    return outliers.outliers(
-        _in_group(_in_group(cases, group), None if age is None else ("age", age)), **options
-    )
-
-
-def _unanswered(cases: pd.DataFrame, *, group: tuple[str, int | str] | None, limit: int) -> pd.DataFrame:
-    cases = _in_group(cases, group)
-    cases = cases[cases["estimate"].isna()].head(limit)
-    ages = listings.shown_ages(cases["age_low"], cases["age_high"])
-    return pd.DataFrame({"photo": cases.index, "age": ages.to_numpy()})

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ageaudit.db import providers, reading, stages
 from ageaudit.db.connection import Connection
-from ageaudit.engine.analysis.cases import age_groups
+from ageaudit.engine.analysis.cases import shown_ages
 from ageaudit.engine.views.reader import View
 
 PERCENTILES = np.arange(101)
@@ -45,14 +45,6 @@ def photos(db: Connection, view: View, chosen: pd.Index | None) -> pd.DataFrame:
         values = snapshot.attribute(name, rows)
         table.setdefault(name, pd.array(values, dtype="boolean") if kind == "flag" else values)
     return pd.DataFrame(table, copy=False).sort_values("file", ignore_index=True)
-
-
-def shown_ages(low: pd.Series, high: pd.Series) -> pd.Series:
-    """The exact age as a number, or the range as text."""
-    ranged = low < high
-    if not ranged.any():
-        return low
-    return low.astype(object).where(~ranged, age_groups(low[ranged], high[ranged]).astype(object))
 
 
 def with_files(db: Connection, table: pd.DataFrame) -> pd.DataFrame:

@@ -63,8 +63,9 @@ class View:
             and (unasked or provider.name in contents.asked)
         ]
         if not names:
+            ageless = "".join(f" `{name}` gave attributes, but no ages." for name in contents.ageless)
             raise AuditError(
-                "No provider has given an estimate yet.",
+                f"No provider has given an estimate yet.{ageless}",
                 "Ask one with `ageaudit run --provider local`, or bring estimates with `ageaudit import`.",
             )
         return list(dict.fromkeys(names))

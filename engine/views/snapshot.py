@@ -5,6 +5,7 @@ import threading
 from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,7 @@ class Snapshot:
                 self._arrays[name] = unpack_array(packed)
             return self._arrays[name]
 
-    def attribute(self, name: str, rows: Array | slice = slice(None)) -> Array | pd.Categorical:
+    def attribute(self, name: str, rows: Array | slice = slice(None)) -> Any:
         values = self.array(name)[rows]
         if name not in self.contents.levels:
             return values
@@ -80,11 +81,12 @@ class Snapshot:
             if provider not in self._cores:
                 self._cores[provider] = self._core(provider, counted)
             rows, core = self._cores[provider]
+            basics: dict[str, Any] = {name: core[name] for name in core.columns}
             names = [name for name in self.contents.kinds if attributes is None or name in attributes]
             more = {name: self.attribute(name, rows) for name in names}
             if _LIGHTNESS in names:
-                more[SKIN_TONE] = self._skin_tones(counted).reindex(core.index).array  # type: ignore[assignment]
-        return pd.DataFrame({**{name: core[name].array for name in core}, **more}, core.index, copy=False)
+                more[SKIN_TONE] = self._skin_tones(counted).reindex(core.index).array
+        return pd.DataFrame(basics | more, core.index, copy=False)
 
     def _core(self, provider: str | None, counted: Array) -> tuple[Array | slice, pd.DataFrame]:
         if provider is None:

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from ageaudit.engine.analysis.columns import expand
-from ageaudit.engine.analysis.correlations import correlation_summary, correlations, error_subset
+from ageaudit.engine.analysis.correlations import correlation_summary, correlations, in_subset
 from ageaudit.engine.errors import AuditError
 from tests.support.frames import cases_of
 from tests.support.simulate import simulate, worsen
@@ -108,7 +108,7 @@ def test_a_range_is_an_age_of_its_own():
 
 def test_exactly_five_years_is_low():
     cases = cases_of([7.3, 7, 7], [12.3, 12.1, None])
-    assert [error_subset(cases, errors, 5).index.tolist() for errors in ("low", "high")] == [[100], [101]]
+    assert [cases[in_subset(cases, errors, 5)].index.tolist() for errors in ("low", "high")] == [[100], [101]]
 
 
 @pytest.mark.parametrize("options", [{"errors": "large"}, {"method": "kendall"}, {"split": np.nan}])

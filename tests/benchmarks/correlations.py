@@ -4,7 +4,6 @@ Run as `python -m tests.benchmarks.correlations`. Times are CPU seconds, the bes
 """
 
 import resource
-import time
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from ageaudit.engine.analysis.correlations import correlations
 from ageaudit.engine.analysis.coverage import coverage
 from ageaudit.engine.analysis.gate import gate
 from ageaudit.engine.analysis.outliers import outliers
+from tests.benchmarks.timing import seconds
 from tests.support.simulate import simulate, worsen
 
 TABLES = {
@@ -28,15 +28,6 @@ TABLES = {
     "gate": gate,
     "compare": lambda cases: compare(cases, worsen(cases, 0.5)),
 }
-
-
-def seconds(work, *arguments, runs):
-    times = []
-    for _ in range(runs):
-        start = time.process_time()
-        work(*arguments)
-        times.append(time.process_time() - start)
-    return min(times)
 
 
 def with_pandas(frame):

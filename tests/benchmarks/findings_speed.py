@@ -5,7 +5,6 @@ Run as `python -m tests.benchmarks.findings_speed`. Times are CPU seconds on one
 
 import resource
 import sys
-import time
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from ageaudit.engine.analysis.findings import findings
 from ageaudit.engine.analysis.slices import slices
 from ageaudit.engine.analysis.whatif import whatif
+from tests.benchmarks.timing import seconds
 from tests.support.simulate import simulate, worsen
 
 ANALYSES = {
@@ -36,15 +36,6 @@ def audit(rows, attributes):
     return worsen(cases, years).rename(columns=dict(zip(normal, faults, strict=False)))
 
 
-def seconds(work, *arguments, repeats=2):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work(*arguments)
-        times.append(time.process_time() - start)
-    return min(times)
-
-
 def fairlearn(cases, control):
     return MetricFrame(
         metrics=mean_absolute_error,
@@ -63,7 +54,7 @@ def main():
     ours = seconds(ANALYSES["findings"], cases)
     print(f"21,800 rows: findings on 100 attributes take {ours:.2f} s")
     for name, control in (("by age", cases["age"]), ("ignoring age", None)):
-        theirs = seconds(fairlearn, cases, control, repeats=1)
+        theirs = seconds(fairlearn, cases, control, runs=1)
         print(f"  MetricFrame, 200 bootstraps, one attribute {name}: {theirs:.1f} s ({theirs / ours:.0f}x)")
 
     times = {}

@@ -17,9 +17,9 @@ from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.measure import measure
 from ageaudit.engine.vision.models import Setup, find_setup
 from tests.benchmarks.baseline import MODELS, recipe
+from tests.benchmarks.timing import DATA
 from tests.support import loopback
 
-DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 ROUNDS = 3
 SKIN_TONE_CLASSIFIER = """
 import sys, time, cv2, stone

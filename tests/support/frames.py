@@ -1,4 +1,4 @@
-"""Small cases frames written out by hand, for tests of the analyses."""
+"""Small cases frames written out in full, for tests of the analyses."""
 
 import numpy as np
 import pandas as pd

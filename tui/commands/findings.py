@@ -65,9 +65,11 @@ def findings(
     elif not export(table := study.findings(outcome=outcome, margin=margin, **scope), form):
         found = table[table["verdict"] == "found"]
         nothing = "Nothing was found." if len(table) else "There is nothing to test: no attribute varies."
+        if len(table) and table["p"].isna().all():
+            nothing = table["sentence"].iloc[0]
         show("findings", table if everything else found, empty=nothing)
         print_sentences(table[table["leads"]])
-        for provider, tests in table.groupby("provider", sort=False):
+        for provider, tests in table.dropna(subset="p").groupby("provider", sort=False):
             verdicts = ", ".join(f"{n:,} {verdict}" for verdict, n in tests["verdict"].value_counts().items())
             alone = " With no subject ids, photos are taken as independent." * tests["n"].equals(
                 tests["subjects"]
@@ -87,7 +89,11 @@ def slices(study: Study, limit: int, seed: int, scope: Scope, form: str) -> None
 
     Slices of up to three conditions are discovered on some subjects, and reported on the others.
     """
-    show("slices", study.slices(seed=seed, limit=limit, **scope), form, empty="No slice stands out.")
+    from ageaudit.tui.commands.summary import print_sentences
+
+    if not export(table := study.slices(seed=seed, limit=limit, **scope), form):
+        show("slices", table, empty="No slice stands out.")
+        print_sentences(table[table["verdict"] == "found"])
 
 
 @click.command()

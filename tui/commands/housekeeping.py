@@ -52,7 +52,7 @@ def report(study: Study, file: Path, scope: Scope, **choices: Any) -> None:
     """
     from ageaudit.engine.report.page import write_report
 
-    say(f"Wrote {write_report(study, file, **choices, **scope)}.")  # type: ignore[arg-type]
+    say(f"Wrote {write_report(study, file, **choices, **scope)}.")
 
 
 @click.command()

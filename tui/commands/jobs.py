@@ -104,8 +104,6 @@ def import_(
         raise click.UsageError("Give either --estimate COLUMN or --responses aws|azure.")
     if estimates and labels:
         raise click.UsageError("A table of estimates holds its own ages, or takes them from the study.")
-    if label_options.layout or label_options.pattern:
-        raise click.UsageError("--layout and --pattern read a photo folder: give them to `run`.")
     with watching() as watcher:
         if responses:
             study.import_responses(

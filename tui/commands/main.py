@@ -1,5 +1,6 @@
 """The `ageaudit` command. Nothing imported from here loads a numeric, cloud or Textual package."""
 
+import io
 import os
 import sys
 import traceback
@@ -73,6 +74,8 @@ def main(ctx: click.Context, db: Path | None) -> None:
 
     With no command, opens the app on the study. Try `ageaudit demo` first.
     """
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name that the locale lacks is still shown.
     if ctx.invoked_subcommand is None:
         if not options.on_terminal():
             raise click.UsageError("The app needs a terminal. In a script, give a command.")

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.ingest.options import LAYOUT_NAMES, LabelOptions
 from ageaudit.engine.jobs.options import JobOptions
 
@@ -119,7 +120,7 @@ errors = click.option(
     help="All photos, those with an error up to --split, or those above it.",
 )
 split = click.option(
-    "--split", type=YEARS, default=5.0, show_default=True, help="Years between low and high."
+    "--split", type=YEARS, default=LARGE_ERROR, show_default=True, help="Years between low and high."
 )
 models = click.option(
     "--models",

@@ -27,8 +27,9 @@ def print_summary(study: Study) -> None:
     _counts(out, study.status())
     try:
         providers = study.providers()
-    except AuditError:
+    except AuditError as error:
         providers = []
+        out.print(error.message)
     for provider in providers:
         out.print(f"\n{printable(provider)}", style="bold")
         _provider(out, study, provider)
