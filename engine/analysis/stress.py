@@ -1,4 +1,4 @@
-"""Stress experiments: which photos to degrade, what each dose did, and what that says of the findings."""
+"""Stress experiments: which photos to degrade, and what each dose did."""
 
 import hashlib
 import heapq
@@ -9,11 +9,8 @@ import pandas as pd
 from ageaudit.engine.analysis.cases import age_groups, with_errors
 from ageaudit.engine.analysis.gate import is_minor
 from ageaudit.engine.analysis.intervals import mae_interval, mean_interval, rate_interval
-from ageaudit.engine.analysis.tolerance import tolerance
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.vision.factors import CONTROL, FACTORS
-
-__all__ = ["choose_sample", "dose_response", "tolerance"]
 
 COLUMNS = (
     "factor", "dose", "unit", "n", "subjects", "shift", "low", "high", "moved", "moved_low", "moved_high",

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from ageaudit.engine.analysis.stress import choose_sample, dose_response, tolerance
+from ageaudit.engine.analysis.stress import choose_sample, dose_response
+from ageaudit.engine.analysis.tolerance import tolerance
 from ageaudit.engine.errors import AuditError
 from tests.support.frames import cases_of
 

@@ -1,0 +1,94 @@
+"""What a report is made of. `page.html` has a macro for each kind of block, and escapes all of its text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ageaudit.engine.tables import shown
+
+
+class Block:
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.lower()
+
+
+Blocks = Iterator[Block]
+
+
+@dataclass(frozen=True)
+class Heading(Block):
+    text: str
+
+
+@dataclass(frozen=True)
+class Text(Block):
+    text: str
+    style: str = ""
+    """`note` for small print, or `warning`."""
+
+
+@dataclass(frozen=True)
+class Points(Block):
+    """A list of sentences, each after a bold lead, which may be empty."""
+
+    items: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Facts(Block):
+    items: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Tiles(Block):
+    """Headline figures: what it is, its value, and its small print."""
+
+    items: Sequence[tuple[str, str, str]]
+
+
+@dataclass(frozen=True)
+class Figure(Block):
+    caption: str
+    svg: str
+    """Made by Matplotlib, which escapes the text in it. Nothing else enters the page as markup."""
+
+
+@dataclass(frozen=True)
+class Gallery(Block):
+    """Base64 JPEGs, each with its caption."""
+
+    items: Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    style: str = ""
+    bars: Sequence[float] = ()
+    """Heights from 0 to 1, drawn as a small histogram."""
+
+
+@dataclass(frozen=True)
+class Table(Block):
+    caption: str
+    headings: Sequence[Cell]
+    rows: Sequence[Sequence[Cell]]
+    style: str = ""
+
+
+def table(name: str, frame: pd.DataFrame, caption: str, *, without: Sequence[str] = ()) -> Table:
+    """One of the tables that the terminal and the app show too."""
+    text = shown(name, frame.drop(columns=list(without)))
+    styles = ["number" if column.numeric else "" for column in text.columns]
+    headings = [Cell(column.heading, style) for column, style in zip(text.columns, styles, strict=True)]
+    return Table(caption, headings, [list(map(Cell, row, styles)) for row in text.rows])
+
+
+def plain_table(caption: str, headings: Sequence[str], rows: Sequence[Sequence[str | int]]) -> Table:
+    """A table that only the report has. Whole numbers are counts."""
+    cells = [[Cell(f"{v:,}", "number") if isinstance(v, int) else Cell(v) for v in row] for row in rows]
+    return Table(
+        caption, [Cell(text, cell.style) for text, cell in zip(headings, cells[0], strict=True)], cells
+    )

@@ -1,0 +1,122 @@
+"""The look that all figures share, and their way into the page as SVG."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib.style
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from ageaudit.engine.text import printable
+
+WIDTH = 7.2
+"""Inches: the width of the printed text."""
+BLUE, ORANGE, GREY, WASH = "#0072b2", "#d55e00", "#8a94a0", "#eff3f7"
+COLOURS = (BLUE, ORANGE, "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+"""Okabe and Ito's, which stay apart with any colour blindness. Markers do the same in grey print."""
+MARKERS = "os^Dv<>PX"
+LONGEST_LABEL = 36
+MOST_TICKS = 24
+
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "ageaudit",
+    "text.parse_math": False,
+    "font.size": 8,
+    "font.sans-serif": ["Arial", "Liberation Sans", "DejaVu Sans"],
+    "axes.titlesize": 8.5,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "axes.axisbelow": True,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "grid.color": "#e6e9ed",
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.5,
+    "legend.frameon": False,
+}
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """Starts from Matplotlib's defaults, whatever the user's own settings are."""
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        # The browser draws the text, and has fonts that Matplotlib lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+def panels(height: float, count: int = 1, columns: int = 1, **shared: Any) -> tuple[Figure, list[Axes]]:
+    """`height` is that of one row, in inches."""
+    rows = -(-count // columns)
+    figure = Figure((WIDTH, height * rows), layout="constrained")
+    axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
+
+
+def look(place: int) -> dict[str, Any]:
+    """The colour and marker of the provider at this place."""
+    return {"color": COLOURS[place % len(COLOURS)], "marker": MARKERS[place % len(MARKERS)]}
+
+
+def label(text: object) -> str:
+    """Outside text, cut in the middle if it would crowd out the plot."""
+    safe, half = printable(text), LONGEST_LABEL // 2
+    return safe if len(safe) <= LONGEST_LABEL else f"{safe[:half]}…{safe[1 - half :]}"
+
+
+def name_providers(figure: Figure, providers: Sequence[str]) -> None:
+    if len(providers) > 1:
+        marks = [Line2D([], [], **look(place)) for place in range(len(providers))]
+        figure.legend(marks, list(map(label, providers)), loc="outside upper right", ncols=3)
+
+
+def age_axis(axes: Axes, groups: Sequence[int | str]) -> dict[int | str, int]:
+    """Label the x axis with these age groups, and return their places. Exact ages keep their gaps."""
+    exact = [group for group in groups if isinstance(group, int)]
+    if len(exact) == len(groups):
+        ordered: Sequence[int | str] = range(min(exact), max(exact) + 1)
+    else:
+        ordered = sorted(set(groups), key=lambda group: [int(end) for end in re.findall(r"\d+", str(group))])
+    most = MOST_TICKS if len(exact) == len(groups) else MOST_TICKS // 2
+    step = next((step for step in (1, 2, 5, 10) if len(ordered) <= step * most), len(ordered) // most)
+    axes.set_xticks(range(0, len(ordered), step), list(map(str, ordered[::step])))
+    axes.set(xlim=(-0.7, len(ordered) - 0.3), xlabel="True age")
+    return {group: place for place, group in enumerate(ordered)}
+
+
+def dots(
+    axes: Axes,
+    table: pd.DataFrame,
+    places: dict[int | str, int],
+    providers: Sequence[str],
+    keys: Sequence[str],
+    **marks: Any,
+) -> None:
+    """Each provider's value by age group, side by side. `keys` names the value, and then any interval."""
+    for place, provider in enumerate(providers):
+        rows = table[table["provider"] == provider]
+        x = [places[group] + ((place + 0.5) / len(providers) - 0.5) / 2 for group in rows["group"]]
+        value, *ends = (rows[key] for key in keys)
+        if ends:
+            axes.vlines(x, ends[0], ends[1], color=look(place)["color"], alpha=0.5)
+        axes.plot(x, value, linestyle="", **look(place), **marks)
+
+
+def svg(figure: Figure) -> str:
+    buffer = io.StringIO()
+    figure.savefig(buffer, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    text = buffer.getvalue()
+    # Every figure numbers its groups alike, and a page may use an id only once.
+    return re.sub(r'<g id="[^"]*">', "<g>", " ".join(text[text.index("<svg") :].split()))

@@ -1,0 +1,101 @@
+"""The section that accounts for every photo that is not in the figures."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+import pandas as pd
+
+from ageaudit.engine.report.audit import Audit
+from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, plain_table, table
+from ageaudit.engine.text import counted
+
+MOST_LISTED = 100
+WITHHELD = "(withheld, since it may name a file or a subject)"
+STAGES = {"ingest": "Reading", "measure": "Measuring"}
+MEANINGS = {
+    "duplicate": "A copy of another photo, which is counted once",
+    "conflict": "The same photo with different ages; every copy is left out",
+    "unlabelled": "No age is given",
+    "missing": "An age is given, but there is no file",
+    "bad_label": "The age cannot be read",
+    "unreadable": "The file is damaged, or is not a photo",
+    "too_large": "The file is past the size limit",
+    "excluded": "Left out by the auditor",
+    "no_file": "There is no file to look at",
+    "no_face": "No face was found, so there is no estimate",
+    "many_faces": "More than one face, so the age could be either's",
+    "failed": "It ended in an error",
+    "pending": "No answer yet",
+}
+UNMEASURED = "No face was found to measure; a provider's estimate still counts"
+
+
+def stages(audit: Audit) -> pd.DataFrame:
+    """The study's counts, without the providers that the report does not cover."""
+    status = audit.study.status()
+    return status[status["stage"].isin([*STAGES, *audit.providers])]
+
+
+def section(audit: Audit) -> Blocks:
+    status = stages(audit)
+    rows: list[list[str | int]] = [
+        [STAGES.get(stage, stage), outcome, count, _meaning(stage, outcome)]
+        for stage, outcome, count in status.to_numpy().tolist()
+    ]
+    if (status["outcome"] == "ok").all():
+        yield Text("Nothing: every photo in the study has an age and an estimate.")
+    caption = "Every photo in the whole study. Each later stage adds up to the photos that were read as ok."
+    yield plain_table(caption, ["Stage", "Outcome", "Photos", "Meaning"], rows)
+    points = []
+    for provider in audit.overall["provider"][audit.overall["no_estimate"] > 0]:
+        tests = audit.study.findings(outcome="no_estimate", **audit.everyone.scope(provider))
+        points += [
+            (f"{provider}:", sentence) for sentence in tests["sentence"][tests["leads"].astype(bool)].head(3)
+        ]
+    if points:
+        yield Heading("Who gets no estimate")
+        yield Points(points)
+    if audit.file_names:
+        listed = [
+            audit.study.outcomes(s, limit=MOST_LISTED).assign(stage=s) for s in status["stage"].unique()
+        ]
+        if any(map(len, listed)):
+            yield table("outcomes", pd.concat(listed), f"The photos left out, up to {MOST_LISTED} a stage.")
+
+
+def _meaning(stage: str, outcome: str) -> str:
+    return UNMEASURED if (stage, outcome) == ("measure", "no_face") else MEANINGS.get(outcome, "")
+
+
+def exclusions(audit: Audit) -> Blocks:
+    made = audit.study.exclusions()
+    if made.empty:
+        yield Text("The auditor excluded no photo.")
+        return
+    caption = f"The auditor made {counted(len(made), 'exclusion')}."
+    if audit.file_names:
+        rest = f" These are the first {MOST_LISTED}." * (len(made) > MOST_LISTED)
+        yield table("exclusions", made.head(MOST_LISTED), caption + rest)
+        return
+    photos = audit.study.photos()
+    names = _names(photos["file"], photos["subject"].dropna())
+    reasons = Counter(WITHHELD if _gives_away(reason, names) else reason for reason in made["reason"])
+    rest = f" These are the commonest {MOST_LISTED} reasons." * (len(reasons) > MOST_LISTED)
+    yield plain_table(caption + rest, ["Reason", "Photos"], reasons.most_common(MOST_LISTED))
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _names(files: Iterable[str], subjects: Iterable[str]) -> set[tuple[str, ...]]:
+    return {_words(name) for name in (*(PurePosixPath(file).stem for file in files), *subjects)}
+
+
+def _gives_away(reason: str, names: set[tuple[str, ...]]) -> bool:
+    """Whether it holds a path, something with an extension, or one of the study's own names."""
+    words = _words(reason)
+    runs = (words[start:end] for start in range(len(words)) for end in range(start + 1, len(words) + 1))
+    return bool(re.search(r"[/\\]|\S\.[A-Za-z]\w{2,3}\b", reason)) or not names.isdisjoint(runs)

@@ -1,0 +1,136 @@
+"""The section that lets someone else check the audit: what it was made from, and with what."""
+
+import platform
+from collections.abc import Mapping
+from importlib import metadata
+from typing import Any
+
+import numpy as np
+
+from ageaudit.db.providers import Stored
+from ageaudit.engine.cells import plain
+from ageaudit.engine.report import left_out
+from ageaudit.engine.report.audit import Audit
+from ageaudit.engine.report.blocks import Blocks, Cell, Facts, Heading, Table, Text, plain_table
+from ageaudit.engine.text import counted
+from ageaudit.engine.views.provenance import Provenance
+
+LIBRARIES = ("ageaudit", "numpy", "scipy", "pandas", "opencv-python-headless", "dlib-bin", "pillow")
+MODELS = {"yunet": "YuNet", "hog": "dlib's HOG", "dlib68": "dlib's 68 points", "mean": "A mean face shape"}
+HARMLESS = {"providers", "factors", "estimates", "service", "layout", "categories", "encoding", "date_order"}
+"""The options whose text is never a path or an address. Any other text waits for `file_names`."""
+MOST_JOBS, MOST_ATTRIBUTES, MOST_LEVELS, BARS = 14, 200, 3, 16
+
+
+def section(audit: Audit) -> Blocks:
+    record = audit.study.provenance()
+    versions = ", ".join(f"{name} {metadata.version(name)}" for name in LIBRARIES)
+    conditions = "".join(f", {condition}" for condition in audit.where)
+    facts = [("Study", str(audit.study.path))] if audit.file_names else []
+    facts += [("This report", f"{audit.everyone.name.capitalize()}{conditions}; legal age {audit.legal_age}")]
+    facts += [("Written with", f"{versions}; Python {platform.python_version()}")]
+    yield Facts(facts + _inputs(record, audit))
+    if record.photo_set:
+        recipe = "each distinct image's SHA-256 in hex, sorted, and each followed by a newline"
+        yield Text(f"The photo set's hash is the SHA-256 of {recipe}.", "note")
+    yield Heading("Providers")
+    yield Facts(
+        [(one.name, _provider(one, audit)) for one in record.providers if one.name in audit.providers]
+    )
+    yield Heading("Jobs")
+    jobs = [
+        [job.started, job.kind, job.state, _options(job.options, audit)] for job in record.jobs[:MOST_JOBS]
+    ]
+    yield plain_table("The latest jobs, newest first.", ["Started (UTC)", "Job", "State", "Options"], jobs)
+    yield Heading("Exclusions")
+    yield from left_out.exclusions(audit)
+    yield from _attributes(audit)
+
+
+def _inputs(record: Provenance, audit: Audit) -> list[tuple[str, str]]:
+    facts = []
+    for source in record.sources:
+        named = [str(path) for path in (source.path, source.label_table) if path and audit.file_names]
+        read_as = _options(source.options, audit) or "labels recognised without options"
+        facts.append(("Photo folder" if source.kind == "folder" else "Import", "; ".join([*named, read_as])))
+    if record.photo_set:
+        facts.append(("Photo set", f"{counted(record.images, 'image')}, SHA-256 {record.photo_set}"))
+    for key, title in (
+        ("detector", "Face detector"),
+        ("landmarks", "Landmarks"),
+        ("recipe", "Measures' version"),
+    ):
+        if key in record.setup:
+            name, _, sha256 = record.setup[key].partition(":")
+            facts.append((title, MODELS.get(name, name) + (sha256 and f", SHA-256 {sha256}")))
+    return facts
+
+
+def _provider(stored: Stored, audit: Audit) -> str:
+    kind = (
+        "Imported"
+        if stored.imported
+        else "Python function"
+        if stored.spec.startswith("py:")
+        else "Asked live"
+    )
+    details = [stored.spec] if audit.file_names else []
+    details += [f"{key}: {value}" for key, value in stored.fingerprint.items()]
+    return "; ".join([f"{kind}, added {stored.added} UTC", *details])
+
+
+def _options(options: Mapping[str, Any], audit: Audit) -> str:
+    def may_show(key: str, value: object) -> bool:
+        return (
+            audit.file_names or isinstance(value, int | float) or key in HARMLESS or key.endswith("_column")
+        )
+
+    given = {
+        key: value for key, value in options.items() if value is not False and value not in (None, "", [])
+    }
+    return "; ".join(
+        f"{key.replace('_', ' ')}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
+        for key, value in given.items()
+        if may_show(key, value)
+    )
+
+
+def _attributes(audit: Audit) -> Blocks:
+    known = audit.study.attributes()
+    if known.empty:
+        return
+    yield Heading("Attributes")
+    rows = [
+        [
+            Cell(row["attribute"]),
+            Cell(row["meaning"].removesuffix(".")),
+            Cell(f"{row['n']:,}", "number"),
+            *_spread(row),
+        ]
+        for row in known.head(MOST_ATTRIBUTES).to_dict("records")
+    ]
+    which = f"The first {MOST_ATTRIBUTES} of {len(known):,}" if len(known) > len(rows) else "All"
+    caption = (
+        f"{which} attributes, with their distribution over the whole study (the paper's Tables I and II)."
+    )
+    headings = [
+        Cell("Attribute"),
+        Cell("Meaning"),
+        Cell("Photos", "number"),
+        Cell("Values"),
+        Cell("Distribution"),
+    ]
+    yield Table(caption, headings, rows)
+
+
+def _spread(row: Mapping[Any, Any]) -> tuple[Cell, Cell]:
+    if not row["n"]:
+        return Cell(""), Cell("")
+    if row["kind"] == "number":
+        counts = np.histogram(row["percentiles"], np.linspace(row["lowest"], row["highest"], BARS + 1))[0]
+        text = f"{plain(row['lowest'])} to {plain(row['highest'])}" + (row["unit"] and f" ({row['unit']})")
+    else:
+        counts = np.array([*row["levels"].values(), *[0] * BARS][:BARS])
+        levels = [f"{level} ({count:,})" for level, count in row["levels"].items()]
+        text = ", ".join(levels[:MOST_LEVELS] + ["…"] * (len(levels) > MOST_LEVELS))
+    return Cell(text), Cell("", bars=(counts / counts.max()).tolist())
