@@ -60,8 +60,8 @@ class PhotoList(Page):
         else:
             super().choose(view)
 
-    def heading(self, title: str, view: View, order: str) -> Content:
-        about = [view.provider, view.ages and f"ages {view.ages}", *self.view.where, order]
+    def heading(self, title: str, view: View, *more: str) -> Content:
+        about = [view.provider, view.ages and f"ages {view.ages}", *view.where, *more]
         return line((title, "bold"), (printable("".join(f" · {part}" for part in about if part)), MUTED))
 
     def explain(self, view: View, row: Row, column: str) -> Detail:

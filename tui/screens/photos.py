@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,6 +14,7 @@ import pandas as pd
 from ageaudit.engine.cells import Row
 from ageaudit.engine.text import printable
 from ageaudit.engine.vision.factors import FACTORS
+from ageaudit.tui.background import off_thread
 from ageaudit.tui.drawing import bars, line
 from ageaudit.tui.options import ERRORS, SCOPE, cycle
 from ageaudit.tui.screens.page import Page
@@ -22,9 +25,28 @@ from ageaudit.tui.view import View
 if TYPE_CHECKING:
     from ageaudit.tui.desk import Desk
 
+READ_AHEAD_SECONDS = 0.1
 ORDER = cycle(
     "o", "By influence on r, or by error", "by_influence", {True: "by influence", False: "by error"}
 )
+
+
+def photos_behind(view: View, behind: Behind) -> pd.DataFrame:
+    options = {key: value for key, value in behind.options.items() if key != "attribute" or view.by_influence}
+    fetch = view.study.unanswered if behind.unanswered else view.study.outliers
+    parts = [
+        fetch(
+            provider=behind.provider or view.provider,
+            ages=view.ages,
+            where=(*view.where, *behind.where, *more),
+            limit=view.limit,
+            **options,
+        )
+        for more in [[rule] for rule in behind.any_of] or [[]]
+    ]
+    if len(parts) == 1:
+        return parts[0]
+    return pd.concat(parts).drop_duplicates("file").nlargest(view.limit, "absolute")
 
 
 class Analysis(Page):
@@ -36,6 +58,18 @@ class Analysis(Page):
 
     def opened(self, view: View, row: Row, column: str) -> Page:
         return Worst(self.desk, view, partial(self.behind, view, row, column))
+
+    def on_table_moved(self) -> None:
+        if not self.desk.running:
+            self.run_worker(self._read_ahead, group="ahead", exclusive=True)  # type: ignore[arg-type]
+
+    async def _read_ahead(self) -> None:
+        """Where the cursor rests, the engine caches the photos, so Enter is as quick on any size of study."""
+        await asyncio.sleep(READ_AHEAD_SECONDS)
+        if spot := self.spot:
+            view = self.shown_view
+            with suppress(Exception):  # If Enter is pressed, it will say what is wrong.
+                await off_thread(lambda: photos_behind(view, self.behind(view, *spot)))
 
 
 class Worst(PhotoList):
@@ -58,29 +92,21 @@ class Worst(PhotoList):
         self.first = behind.attribute
         if "attribute" in behind.options:
             self.OPTIONS = (ORDER,)
-        view = replace(view, provider=behind.provider or view.provider, where=(*view.where, *behind.where))
-        options = {k: v for k, v in behind.options.items() if k != "attribute" or view.by_influence}
-        fetch = view.study.unanswered if behind.unanswered else view.study.outliers
-        parts = [
-            fetch(limit=view.limit, **options, **replace(view, where=(*view.where, *more)).scope)
-            for more in [[rule] for rule in behind.any_of] or [[]]
-        ]
-        table = parts[0]
-        if len(parts) > 1:
-            table = pd.concat(parts).drop_duplicates("file").nlargest(view.limit, "absolute")
-        what = (
-            "no estimate"
+        table = photos_behind(view, behind)
+        order = (
+            "pull on r first"
+            if "influence" in table
+            else "no estimate"
             if behind.unanswered
-            else "pull on r first"
-            if "attribute" in options
             else "worst first"
         )
-        if options.get("errors", "all") != "all":
-            what = f"{ERRORS.label(view)} · {what}"
+        subset = ERRORS.label(view) if behind.options.get("errors", "all") != "all" else ""
         sheet = sheet_of(
             "unanswered" if behind.unanswered else "outliers",
             table,
-            headline=self.heading(behind.title, view, what),
+            headline=self.heading(
+                behind.title, replace(view, provider=behind.provider or view.provider), subset, order
+            ),
             hide=["absolute"] * bool(not behind.unanswered and table["error"].notna().all()),
             spare=("bars", "subject", "value"),
         )
