@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 from rich.console import Console
-from rich.padding import Padding
+from rich.table import Table
 from rich.text import Text
 
 from ageaudit.engine.cells import is_missing, plain, signed, years
@@ -66,7 +66,11 @@ def _nearby(path: Path) -> Path:
 
 
 def _line(out: Console, text: str, style: str = "") -> None:
-    out.print(Padding.indent(Text(printable(text), style), 2))
+    """Indented, and wrapped under its own first word if it starts with a dash."""
+    line = Table.grid()
+    bullet = "- " * text.startswith("- ")
+    line.add_row(f"  {bullet}", Text(printable(text.removeprefix(bullet)), style))
+    out.print(line)
 
 
 def _counts(out: Console, status: pd.DataFrame) -> None:
