@@ -1,7 +1,7 @@
 """How much of each degradation a provider bears, and whether that bears out the matching finding."""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable
 from itertools import takewhile
 from typing import Any
 
@@ -20,8 +20,10 @@ WITHIN = 1.0
 """The years by which the estimate may move, on average and in either direction, at a tolerated dose."""
 MOST_LOST = 0.05
 """The share of faces that may be lost at a tolerated dose."""
+NOTABLE_DRIFT = 0.25
+"""The years by which two answers about one untouched photo may differ before that is pointed out."""
 
-Row = Mapping[Hashable, Any]
+Row = dict[Hashable, Any]
 
 _CONCLUSIONS = {
     "confirmed": "That confirms the finding on {}.",
@@ -60,7 +62,7 @@ def _row(factor: Factor, curve: list[Row], findings: pd.DataFrame) -> dict[str, 
     experiment = _experiment(tested, expected)
     sentences = [_bearing(factor, borne, broken, sure), _error(factor, tested)]
     sentences.append(_CONCLUSIONS[experiment].format(attribute))
-    if broken and broken["drift"] > WITHIN / 4:
+    if broken and broken["drift"] > NOTABLE_DRIFT:
         sentences.append(
             f"Asking again about the untouched photo already moves them {broken['drift']:.1f} years."
         )
@@ -107,7 +109,7 @@ def _bearing(factor: Factor, borne: list[Row], broken: Row | None, sure: bool) -
     parts = []
     if borne:
         limit = factor.amount(borne[-1]["dose"]) + ("" if broken else ", the most that was tried")
-        doubt = "" if sure else ", though this sample leaves room for more"
+        doubt = "" if sure else ", though the sample is too small to be sure"
         parts.append(f"Estimates stay within a year up to {limit}{doubt}.")
     if broken:
         parts.append(f"{'At' if borne else 'Even at'} {factor.amount(broken['dose'])}, {_faults(broken)}.")

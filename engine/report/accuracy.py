@@ -112,7 +112,7 @@ def _worst(audit: Audit) -> Blocks:
 
 
 def _face(photo: Photo) -> str | None:
-    """The face alone: the rest of a photo, and its metadata, have no place in a document that is handed on."""
+    """The face alone: the rest of a photo, and its metadata, have no place in a report."""
     if photo.box is None:
         return None
     try:

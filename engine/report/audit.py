@@ -1,12 +1,13 @@
 """What one report covers, and what it may show."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
 from ageaudit.engine.analysis.filters import parse_ages
+from ageaudit.engine.report.names import label_concealer
 from ageaudit.engine.study import Study
 from ageaudit.engine.views.reader import Scope, Selection
 
@@ -41,9 +42,13 @@ class Audit:
     def providers(self) -> list[str]:
         return self.overall["provider"].tolist()
 
+    @property
+    def narrows_ages(self) -> bool:
+        return parse_ages(self.ages or "all") != parse_ages("all")
+
     @cached_property
     def everyone(self) -> Cohort:
-        name = f"ages {self.ages}" if self.ages else "all ages"
+        name = f"ages {self.ages}" if self.narrows_ages else "all ages"
         return Cohort(name, {"ages": self.ages, "where": self.where}, self.providers)
 
     @cached_property
@@ -58,6 +63,11 @@ class Audit:
         if not count:
             return [self.everyone]
         return [minors] if count == asked(self.overall) else [minors, self.everyone]
+
+    @cached_property
+    def conceal(self) -> Callable[[str], str]:
+        """The page passes all text through this. So must whatever draws or rewords a label."""
+        return str if self.file_names else label_concealer(self.study, self.providers[0])
 
     @property
     def lead(self) -> Cohort:

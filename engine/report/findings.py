@@ -15,10 +15,10 @@ DRAWN = 10
 
 def section(audit: Audit) -> Blocks:
     yield Text(
-        "Each attribute is tested against the absolute error, among photos of the same age, and all tests are "
-        "corrected together. An effect is found when its corrected q is under 0.05, ruled out when its interval "
-        "lies within half a year of zero, and otherwise unclear. A finding is an association: only an "
-        "experiment shows a cause. The last section says what each attribute means."
+        "Each attribute is tested against the absolute error, among photos of the same age, and all tests "
+        "are corrected together. An effect is found when its corrected q is under 0.05, ruled out when its "
+        "interval lies within half a year of zero, and otherwise unclear. A finding is an association: only "
+        "an experiment shows a cause. The last table of the report says what each attribute means."
     )
     for cohort in audit.cohorts:
         for provider in audit.providers:
@@ -42,13 +42,14 @@ def _tests(audit: Audit, cohort: Cohort, provider: str) -> Blocks:
     points = [("", sentence) for sentence in tests["sentence"][tests["leads"]].head(MOST_SENTENCES)]
     if cohort is audit.lead:
         slices = audit.study.slices(**scope)["sentence"].dropna().head(MOST_SLICES)
-        points += [("Worst combination." if not n else "Also:", text) for n, text in enumerate(slices)]
+        points += [("Worst combination." if not n else "Another.", text) for n, text in enumerate(slices)]
         whatif = audit.study.whatif(**scope)
         if len(whatif) and whatif["rules"].iloc[0]:
-            points.append(("If poor photos were retaken.", whatif["sentence"].iloc[0]))
+            points.append(("If poor photos were refused.", whatif["sentence"].iloc[0]))
     if points:
         yield Points(points)
     drawn = tests[~tests["echo"].astype(bool)].dropna(subset=["low", "high"]).head(DRAWN)
+    drawn = drawn.assign(attribute=drawn["attribute"].map(audit.conceal))
     if len(drawn) and cohort is audit.lead:
         caption = (
             f"{provider}, {cohort.name}: the leading effects, with 95% intervals before correction. Filled "

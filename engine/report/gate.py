@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ageaudit.engine.analysis.groups import MISSING, SKIN_TONE
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit
-from ageaudit.engine.report.blocks import Blocks, Figure, Heading, Points, Text, table
+from ageaudit.engine.report.blocks import Blocks, Figure, Points, Text, table
 
 BUFFERS = (0, 3, 5, 7, 12)
 """The thresholds that are tabled, in years over the legal age. 7 makes the usual Challenge 25."""
@@ -16,9 +16,10 @@ def section(audit: Audit) -> Blocks:
     study, legal_age, scope = audit.study, audit.legal_age, audit.everyone.scope()
     rates = study.gate(legal_age=legal_age, **scope)
     yield Text(
-        f"The legal age is {legal_age}. A minor is passed when the estimate reaches the threshold, and an adult "
-        "is challenged when it does not. Young children are easy to refuse and flatter a pooled rate, so the "
-        f"oldest minors, aged {legal_age - 1}, are also shown alone. Photos with no estimate are in no rate."
+        f"The legal age is {legal_age}. A minor is passed when the estimate reaches the threshold, and an "
+        "adult is challenged when it does not. Young children are easy to refuse and flatter a pooled rate, "
+        f"so the oldest minors, aged {legal_age - 1}, are also shown alone. Photos with no estimate are in "
+        "no rate."
     )
     if not (rates["minors"] + rates["adults"]).any():
         yield Text("No photo with an estimate is known to be on one side of the legal age.")
@@ -31,18 +32,10 @@ def section(audit: Audit) -> Blocks:
     yield table("gate", chosen, caption, without=["group"])
     if straddling := rates["straddling"].max():
         yield Text(f"Left out because their age is a range that spans {legal_age}: {straddling:,}.", "note")
-    if not rates["minors"].any():
-        return
-    yield Heading(f"Which minors pass at a threshold of {legal_age}")
-    by_age = study.gate(legal_age=legal_age, thresholds=[legal_age], by="age", **audit.lead.scope())
-    yield Figure(
-        "Minors passed at each age, with 95% intervals.", _by_age(by_age[by_age["minors"] > 0], audit)
-    )
     by_tone = study.gate(legal_age=legal_age, thresholds=[legal_age], by=SKIN_TONE, **scope)
     if (by_tone["group"] != MISSING).any():
-        yield table(
-            "gate", by_tone, "By apparent skin tone. Groups may differ in age.", without=["threshold"]
-        )
+        caption = f"Rates by apparent skin tone, at a threshold of {legal_age}. Groups may differ in age."
+        yield table("gate", by_tone, caption, without=["threshold"])
 
 
 def _by_threshold(rates: pd.DataFrame, audit: Audit) -> str:
@@ -66,11 +59,18 @@ def _by_threshold(rates: pd.DataFrame, audit: Audit) -> str:
     return drawing.svg(figure)
 
 
-def _by_age(rates: pd.DataFrame, audit: Audit) -> str:
+def passed_by_age(audit: Audit) -> Blocks:
+    """The summary's one figure."""
+    legal_age = audit.legal_age
+    rates = audit.study.gate(legal_age=legal_age, thresholds=[legal_age], by="age", **audit.lead.scope())
+    rates = rates[rates["minors"] > 0]
+    if rates.empty:
+        return
     figure, [axes] = drawing.panels(1.9)
     places = drawing.age_axis(axes, rates["group"].tolist())
     drawing.dots(axes, rates, places, audit.providers, ("passed_rate", "passed_low", "passed_high"))
-    axes.set(ylim=(-0.03, 1.03))
+    axes.set(ylim=(-0.04, 1.04))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     drawing.name_providers(figure, audit.providers)
-    return drawing.svg(figure)
+    caption = f"Minors taken for adults: the share estimated as {legal_age} or over, with 95% intervals."
+    yield Figure(caption, drawing.svg(figure))

@@ -1,20 +1,18 @@
 """The section that accounts for every photo that is not in the figures."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable
-from pathlib import PurePosixPath
 
 import pandas as pd
 
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, plain_table, table
+from ageaudit.engine.report.names import safe_reasons
 from ageaudit.engine.text import counted
 
 MOST_LISTED = 100
-WITHHELD = "(withheld, since it may name a file or a subject)"
 STAGES = {"ingest": "Reading", "measure": "Measuring"}
 MEANINGS = {
+    "ok": "Used",
     "duplicate": "A copy of another photo, which is counted once",
     "conflict": "The same photo with different ages; every copy is left out",
     "unlabelled": "No age is given",
@@ -79,23 +77,6 @@ def exclusions(audit: Audit) -> Blocks:
         rest = f" These are the first {MOST_LISTED}." * (len(made) > MOST_LISTED)
         yield table("exclusions", made.head(MOST_LISTED), caption + rest)
         return
-    photos = audit.study.photos()
-    names = _names(photos["file"], photos["subject"].dropna())
-    reasons = Counter(WITHHELD if _gives_away(reason, names) else reason for reason in made["reason"])
+    reasons = Counter(safe_reasons(audit.study, made["reason"].tolist()))
     rest = f" These are the commonest {MOST_LISTED} reasons." * (len(reasons) > MOST_LISTED)
     yield plain_table(caption + rest, ["Reason", "Photos"], reasons.most_common(MOST_LISTED))
-
-
-def _words(text: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"[^\W_]+", text.casefold()))
-
-
-def _names(files: Iterable[str], subjects: Iterable[str]) -> set[tuple[str, ...]]:
-    return {_words(name) for name in (*(PurePosixPath(file).stem for file in files), *subjects)}
-
-
-def _gives_away(reason: str, names: set[tuple[str, ...]]) -> bool:
-    """Whether it holds a path, something with an extension, or one of the study's own names."""
-    words = _words(reason)
-    runs = (words[start:end] for start in range(len(words)) for end in range(start + 1, len(words) + 1))
-    return bool(re.search(r"[/\\]|\S\.[A-Za-z]\w{2,3}\b", reason)) or not names.isdisjoint(runs)

@@ -38,7 +38,7 @@ def write_report(
     file_names: bool = False,
     photos: bool = False,
 ) -> Path:
-    """Return the path of the page. It names no file and shows no face unless `file_names` or `photos` is set."""
+    """Return the page's path. It names no file and shows no face, unless `file_names` or `photos` asks."""
     target = study.output_path(path)
     if target.suffix.lower() not in (".html", ".htm"):
         raise AuditError(f"{printable(target.name)} is not the name of a web page.", "End it with .html.")
@@ -76,7 +76,7 @@ def _render(audit: Audit) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
+        finalize=lambda value: audit.conceal(printable(value)) if type(value) is str else value,
     )
     return templates.get_template("page.html").render(
         audit=audit,

@@ -49,17 +49,19 @@ def _provider(audit: Audit, provider: str) -> Blocks:
     summary = summary[(summary["age"] != "all") & (summary["attributes"] > 0)]
     if len(summary):
         caption = (
-            f"{about}: the quartiles and extremes of r at each age (the paper's Figure 2), and how many are "
-            "mild or strong (its Figures 5 and 7). Negative ones are counted downwards."
+            f"{about}: the quartiles and extremes of r at each age (the paper's Figure 2), and how many "
+            "are mild or strong (its Figures 5 and 7). Negative ones are counted downwards."
         )
         yield Figure(caption, paper_figures.by_age(summary))
     strong = cells[errors][(cells[errors]["strength"] == "strong") & (cells[errors]["age"] != "all")]
     if len(strong):
         caption = (
-            f"{about}: the strongest correlations, at up to {paper_figures.RANKED_AGES} ages with most photos "
-            "(the paper's Figures 3 and 4). Hollow bars are fragile."
+            f"{about}: the strongest correlations, at up to {paper_figures.RANKED_AGES} ages with most "
+            "photos (the paper's Figures 3 and 4). Hollow bars are fragile."
         )
-        yield Figure(caption, paper_figures.ranked(strong))
+        yield Figure(
+            caption, paper_figures.ranked(strong.assign(attribute=strong["attribute"].map(audit.conceal)))
+        )
     for shown in dict.fromkeys((errors, "all")):
         yield _matrix(cells[shown], f"{provider}, {SUBSETS[shown]}")
 

@@ -17,7 +17,18 @@ from ageaudit.engine.views.provenance import Provenance
 
 LIBRARIES = ("ageaudit", "numpy", "scipy", "pandas", "opencv-python-headless", "dlib-bin", "pillow")
 MODELS = {"yunet": "YuNet", "hog": "dlib's HOG", "dlib68": "dlib's 68 points", "mean": "A mean face shape"}
-HARMLESS = {"providers", "factors", "estimates", "service", "layout", "categories", "encoding", "date_order"}
+HARMLESS = {
+    "providers",
+    "factors",
+    "estimates",
+    "service",
+    "layout",
+    "categories",
+    "encoding",
+    "date_order",
+    "ages",
+    "where",
+}
 """The options whose text is never a path or an address. Any other text waits for `file_names`."""
 MOST_JOBS, MOST_ATTRIBUTES, MOST_LEVELS, BARS = 14, 200, 3, 16
 
@@ -51,8 +62,14 @@ def _inputs(record: Provenance, audit: Audit) -> list[tuple[str, str]]:
     facts = []
     for source in record.sources:
         named = [str(path) for path in (source.path, source.label_table) if path and audit.file_names]
-        read_as = _options(source.options, audit) or "labels recognised without options"
-        facts.append(("Photo folder" if source.kind == "folder" else "Import", "; ".join([*named, read_as])))
+        origin = "From a folder" if source.kind == "folder" else "Imported"
+        options = _options(source.options, audit)
+        facts.append(
+            (
+                "Photos" if source.kind == "folder" else "Estimates",
+                "; ".join(filter(None, [origin, *named, options])),
+            )
+        )
     if record.photo_set:
         facts.append(("Photo set", f"{counted(record.images, 'image')}, SHA-256 {record.photo_set}"))
     for key, title in (
@@ -127,8 +144,9 @@ def _spread(row: Mapping[Any, Any]) -> tuple[Cell, Cell]:
     if not row["n"]:
         return Cell(""), Cell("")
     if row["kind"] == "number":
-        counts = np.histogram(row["percentiles"], np.linspace(row["lowest"], row["highest"], BARS + 1))[0]
-        text = f"{plain(row['lowest'])} to {plain(row['highest'])}" + (row["unit"] and f" ({row['unit']})")
+        counts = np.histogram(row["percentiles"], BARS)[0]
+        ends = dict.fromkeys(plain(row[end]) for end in ("lowest", "highest"))
+        text = " to ".join(ends) + (row["unit"] and f" ({row['unit']})")
     else:
         counts = np.array([*row["levels"].values(), *[0] * BARS][:BARS])
         levels = [f"{level} ({count:,})" for level, count in row["levels"].items()]

@@ -1,10 +1,12 @@
 """The section on what degrading the same photos did."""
 
 import pandas as pd
+from matplotlib.ticker import MaxNLocator
 
+from ageaudit.engine.analysis.tolerance import NOTABLE_DRIFT, WITHIN
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit, Cohort
-from ageaudit.engine.report.blocks import Blocks, Facts, Figure, Heading, Text, plain_table, table
+from ageaudit.engine.report.blocks import Blocks, Figure, Heading, Points, Text, plain_table, table
 from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import FACTORS
 
@@ -30,23 +32,23 @@ def section(audit: Audit) -> Blocks:
         )
         return
     yield Text(
-        "The same photos were degraded in growing doses, and the provider was asked again. Nothing else "
-        "changed, so the degradation caused the change. A dose is borne when, like all smaller ones, it moves "
-        "estimates by at most a year on average, up or down, and loses at most 5% of faces. A finding is "
-        "confirmed when the strongest dose that keeps most faces changes the error in the same direction."
+        "The same photos were degraded in growing doses, and the provider was asked again. A dose is borne "
+        "when, like all smaller ones, it moves estimates by at most a year on average, up or down, and "
+        "loses at most 5% of faces. A finding is confirmed when the strongest dose that keeps most faces "
+        "changes the error in the same direction. “Experiment only” means that the error changed with no "
+        "finding to match, and “neither” that nothing showed an effect. The strongest doses are harsher "
+        "than most real photos."
     )
     for cohort, curves in found:
         yield Heading(f"Among {cohort.name}: {counted(curves['asked'].max(), 'photo')}")
         caption = (
             f"The shift in the estimate at each dose, among {cohort.name}, with 95% intervals. Upwards is "
-            "older. A flat line can hide estimates that move both ways, which the tolerance does count."
+            "older. Each panel has its own scale, and the grey band is a year each way. A flat line can "
+            "hide estimates that move both ways."
         )
         yield Figure(caption, _curves(curves, audit))
-        borne = audit.study.tolerance(legal_age=audit.legal_age, **cohort.scope())
-        for provider, rows in borne.groupby("provider", sort=False):
-            yield table("tolerance", rows, f"{provider}, {cohort.name}: tolerance, beside the findings.")
-            if cohort is found[0][0]:
-                yield Facts(list(zip(rows["factor"], rows["sentence"], strict=True)))
+        for provider, drift in curves.groupby("provider", sort=False)["drift"].max().items():
+            yield from _tolerance(audit, cohort, str(provider), drift)
     cohort, curves = found[0]
     yield Heading("Every dose")
     factors = [[name, FACTORS[name].meaning] for name in curves["factor"].unique()]
@@ -59,9 +61,22 @@ def section(audit: Audit) -> Blocks:
         yield table("dose_response", rows, caption)
 
 
+def _tolerance(audit: Audit, cohort: Cohort, provider: str, drift: float) -> Blocks:
+    rows = audit.study.tolerance(legal_age=audit.legal_age, **cohort.scope(provider))
+    caption = f"{provider}, {cohort.name}: tolerance, beside the findings."
+    if len(doubtful := rows["factor"][(rows["tolerated"] > 0) & ~rows["sure"]]):
+        caption += f" A larger sample could lower it for {', '.join(doubtful)}."
+    yield table("tolerance", rows.replace({"verdict": {"ruled_out": "ruled out"}}), caption)
+    if drift > NOTABLE_DRIFT:
+        again = f"Merely asking {provider} again moves its estimates by {drift:.1f} years on average."
+        yield Text(f"{again} That is part of the movement at every dose.", "warning")
+    if len(tested := rows[rows["confirmed"].notna()]):
+        yield Points(list(zip(tested["factor"] + ".", tested["sentence"], strict=True)))
+
+
 def _curves(curves: pd.DataFrame, audit: Audit) -> str:
     names = curves["factor"].unique()
-    figure, panels = drawing.panels(1.75, len(names), min(max(len(names), 3), COLUMNS), sharey=True)
+    figure, panels = drawing.panels(1.75, len(names), min(max(len(names), 3), COLUMNS))
     for axes, name in zip(panels, names, strict=True):
         own = curves[curves["factor"] == name]
         doses = sorted(own["dose"].unique())
@@ -70,6 +85,9 @@ def _curves(curves: pd.DataFrame, audit: Audit) -> str:
             steps = [doses.index(dose) for dose in rows["dose"]]
             axes.fill_between(steps, rows["low"], rows["high"], color=look["color"], alpha=0.15, linewidth=0)
             axes.plot(steps, rows["shift"], **look)
+        axes.axhspan(-WITHIN, WITHIN, color=drawing.WASH, zorder=0)
+        axes.update_datalim([(0, -2 * WITHIN), (0, 2 * WITHIN)])
+        axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.axhline(0, color=drawing.GREY, linewidth=0.8, zorder=1)
         axes.set_xticks(range(len(doses)), [f"{dose:g}" for dose in doses])
         axes.set(title=name, xlabel=FACTORS[name].unit)

@@ -1,15 +1,17 @@
 """The first page: what a manager needs, in plain words, and how far it can be trusted."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
 from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
-from ageaudit.engine.cells import is_missing, percent
-from ageaudit.engine.report import left_out, stress
+from ageaudit.engine.cells import is_missing, percent, years
+from ageaudit.engine.report import gate, left_out, stress
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, Tiles
 from ageaudit.engine.text import counted
+from ageaudit.engine.vision.factors import FACTORS
 
 MOST_NAMED = 4
 
@@ -27,18 +29,20 @@ def section(audit: Audit) -> Blocks:
     for provider in audit.providers:
         yield Heading(provider)
         accuracy = [audit.study.accuracy(**cohort.scope(provider)).iloc[0] for cohort in audit.cohorts]
-        gate = audit.study.gate(legal_age=audit.legal_age, **audit.everyone.scope(provider)).iloc[0]
+        rates = audit.study.gate(legal_age=audit.legal_age, **audit.everyone.scope(provider)).iloc[0]
         errors = list(map(_error_tile, audit.cohorts, accuracy))
-        yield Tiles([errors[0], *_gate_tiles(gate, audit.legal_age), *errors[1:]])
+        yield Tiles([errors[0], *_gate_tiles(rates, audit.legal_age), *errors[1:]])
         points = [
             *_lean(audit.lead, accuracy[0]),
-            *_threshold(audit, provider, gate),
+            *_threshold(audit, provider, rates),
             _drivers(audit, provider),
         ]
         if experiments:
-            points += _experiment(audit, provider, experiments[0][0])
+            points += _experiment(audit, provider, *experiments[0])
         yield Points(points)
-    yield Heading("How far this goes")
+    yield from _comparisons(audit)
+    yield from gate.passed_by_age(audit)
+    yield Heading("Limits")
     yield Points([("", limit) for limit in _limits(audit, status)])
 
 
@@ -53,7 +57,7 @@ def _scope(audit: Audit) -> str:
     minors = (
         "None is" if audit.lead.name != "minors" else "All are" if count == row["n"] else f"{count:,} are"
     )
-    chosen = [f"ages {audit.ages}"] * bool(audit.ages) + list(audit.where)
+    chosen = [f"ages {audit.ages}"] * audit.narrows_ages + list(audit.where)
     return (
         f"Estimated ages were compared with known ones on {counted(row['n'], 'photo')}{people}. "
         f"{minors} of minors, known to be under {audit.legal_age}. "
@@ -74,14 +78,14 @@ def _error_tile(cohort: Cohort, row: pd.Series) -> Tile:
     )
 
 
-def _gate_tiles(gate: pd.Series, legal_age: int) -> Iterator[Tile]:
+def _gate_tiles(rates: pd.Series, legal_age: int) -> Iterator[Tile]:
     for name, rate, count in (
         ("Minors taken for adults", "passed", "minors"),
         (f"Aged {legal_age - 1}, taken for adults", "oldest", "oldest"),
     ):
-        if gate[count]:
-            spread = f"{percent(gate[f'{rate}_low'])} to {percent(gate[f'{rate}_high'])}"
-            yield name, percent(gate[f"{rate}_rate"]), f"{spread}; {counted(gate[count], 'photo')}"
+        if rates[count]:
+            spread = f"{percent(rates[f'{rate}_low'])} to {percent(rates[f'{rate}_high'])}"
+            yield name, percent(rates[f"{rate}_rate"]), f"{spread}; {counted(rates[count], 'photo')}"
 
 
 def _lean(cohort: Cohort, row: pd.Series) -> Iterator[Point]:
@@ -97,8 +101,8 @@ def _lean(cohort: Cohort, row: pd.Series) -> Iterator[Point]:
     yield "Accuracy.", text
 
 
-def _threshold(audit: Audit, provider: str, gate: pd.Series) -> Iterator[Point]:
-    if gate["minors"]:
+def _threshold(audit: Audit, provider: str, rates: pd.Series) -> Iterator[Point]:
+    if rates["minors"]:
         safe = audit.study.safe_threshold(legal_age=audit.legal_age, **audit.everyone.scope(provider))
         yield "As an age gate.", safe["sentence"].iloc[0]
 
@@ -109,18 +113,23 @@ def _drivers(audit: Audit, provider: str) -> Point:
         tests = audit.study.findings(**cohort.scope(provider))
         if tests.empty:
             continue
-        names = [name for name in tests["attribute"][tests["leads"]].unique() if name not in said]
+        # What a provider says of a photo may be a symptom of its mistake, so it is not offered as a reason.
+        leads = tests["attribute"][tests["leads"] & ~tests["own"]]
+        names = [name for name in leads.map(audit.conceal).map(_in_words) if name not in said]
         if names:
-            sentences.append(f"Among {cohort.name}, it {'also ' * bool(said)}goes with {_listed(names)}.")
+            also = "also " * bool(said)
+            sentences.append(f"Among {cohort.name}, the error {also}goes with {_listed(names)}.")
         elif not sentences:
             unclear = (tests["verdict"] == "unclear").sum()
             doubt = f"; {unclear:,} of {counted(len(tests), 'test')} had too little evidence" * bool(unclear)
-            sentences.append(f"Among {cohort.name}, no attribute is shown to go with it{doubt}.")
+            sentences.append(
+                f"Among {cohort.name}, nothing about the photos is shown to go with the error{doubt}."
+            )
         said.update(names)
-    return "The error.", " ".join(sentences) or "There are no attributes to relate it to."
+    return "Findings.", " ".join(sentences) or "There are no attributes to relate the error to."
 
 
-def _experiment(audit: Audit, provider: str, cohort: Cohort) -> Iterator[Point]:
+def _experiment(audit: Audit, provider: str, cohort: Cohort, curves: pd.DataFrame) -> Iterator[Point]:
     borne = audit.study.tolerance(legal_age=audit.legal_age, **cohort.scope(provider))
     borne = borne.dropna(subset="tolerated")
     if borne.empty:
@@ -129,12 +138,36 @@ def _experiment(audit: Audit, provider: str, cohort: Cohort) -> Iterator[Point]:
     sentences = [
         f"Of {counted(len(borne), 'degradation')} tried on {cohort.name}, "
         f"{borne['breaks_at'].count() or 'none'} moved estimates by over a year or lost faces"
-        + (f"; {_listed(weakest)} did so at the smallest dose." if len(weakest) else ".")
+        + (f"; {_listed(map(_in_words, weakest))} did so at the smallest dose." if len(weakest) else ".")
     ]
     for result, words in (("confirmed", "Confirmed as a cause"), ("not confirmed", "Not confirmed")):
         if len(names := borne["factor"][borne["experiment"] == result]):
-            sentences.append(f"{words}: {_listed(names)}.")
+            sentences.append(f"{words}: {_listed(map(_in_words, names))}.")
+    own = curves[curves["provider"] == provider]
+    worst = own.iloc[int(own["crossed"].argmax())]
+    if worst["crossed"]:
+        sentences.append(
+            f"At worst ({_in_words(worst['factor'])}, {FACTORS[worst['factor']].amount(worst['dose'])}), "
+            f"minors were pushed to {audit.legal_age} or over in {worst['crossed']:,} of "
+            f"{counted(worst['minors'], 'photo')}."
+        )
     yield "By experiment.", " ".join(sentences)
+
+
+def _comparisons(audit: Audit) -> Blocks:
+    first, *others = audit.providers
+    sentences = []
+    for other in others:
+        row = audit.study.compare(first, other, **audit.lead.selection).iloc[-1]
+        if row["better"] in ("a", "b"):
+            better, worse = (first, other) if row["better"] == "a" else (other, first)
+            gap = f"{years(abs(row['mae_difference']))} years"
+            sentences.append(f"The average error of {better} is {gap} lower than that of {worse}.")
+        elif row["n"]:
+            sentences.append(f"Neither {first} nor {other} is shown to be more accurate.")
+    if sentences:
+        yield Heading(f"Compared on the same photos, {audit.lead.name}")
+        yield Text(" ".join(sentences))
 
 
 def _limits(audit: Audit, status: pd.DataFrame) -> Iterator[str]:
@@ -154,8 +187,15 @@ def _limits(audit: Audit, status: pd.DataFrame) -> Iterator[str]:
         yield f"{dropped:,} of the study's {total} could not be used. “What was left out” says why."
 
 
+def _in_words(name: str) -> str:
+    """`face.eyes_open` as `eyes open`. All measures of skin are one thing to a reader."""
+    if name.startswith("skin."):
+        return "apparent skin tone"
+    return re.sub(r"^(face|label)\.|_|(?<=^image)\.", " ", name).strip()
+
+
 def _listed(names: Iterable[str]) -> str:
-    *others, last = names
+    *others, last = dict.fromkeys(names)
     if len(others) > MOST_NAMED:
         others, last = others[:MOST_NAMED], f"{len(others) + 1 - MOST_NAMED} others"
     return f"{', '.join(others)} and {last}" if others else last

@@ -134,7 +134,7 @@ def test_a_dose_that_loses_every_face_has_no_shift():
         ({0.5: [9, 15] * 20}, 0, "Even at 0.5%"),
         ({0.5: [12] * 40, 1: [12] * 30 + ["no_face"] * 10}, 0.5, "lost in 10 of 40"),
         ({0.5: [12] * 40, 1: ["failed"] * 40, 2: [12] * 40}, 0.5, "up to 0.5%"),
-        ({0.5: [12] * 36 + [21] * 4}, 0.5, "leaves room for more"),
+        ({0.5: [12] * 36 + [21] * 4}, 0.5, "too small to be sure"),
         ({1: [12] * 40}, math.nan, "no answers yet"),
     ],
 )

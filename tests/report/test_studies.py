@@ -1,0 +1,82 @@
+"""The report on studies of other shapes, all imported."""
+
+import html
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from ageaudit.engine.report.page import write_report
+from ageaudit.engine.study import Study
+from tests.support.pages import FORMULA, MARKUP, Page
+
+
+@pytest.fixture
+def reported(tmp_path):
+    def report(columns, estimates=("model",), **options):
+        table = pd.DataFrame(columns)
+        table.assign(file=[f"{place}.jpg" for place in table.index]).to_csv(tmp_path / "t.csv", index=False)
+        study = Study.open(tmp_path / "study.db")
+        study.import_table(tmp_path / "t.csv", estimates=estimates)
+        read = Page(write_report(study, tmp_path / "r.html", **options).read_text())
+        assert not re.search(r"\b(nan|NaN|inf)\b|None\b(?! is| of)", read.text)
+        return read
+
+    return report
+
+
+def test_adults_alone_with_no_photos_attributes_or_experiment(reported):
+    read = reported({"age": range(20, 60), "model": range(22, 62)}, photos=True)
+    assert "Average error, all ages 2.0 years" in read.text
+    for words in ("None is of minors", "No experiment has been run", "nothing to test", "cannot be shown"):
+        assert words in read.text
+    assert "taken for adults" not in read.text
+
+
+def test_one_photo(reported):
+    read = reported({"age": [7], "model": [9]})
+    assert "Average error, minors 2.0 years" in read.text
+    assert "rest on only 1 subject" in read.text
+
+
+def test_ranges_give_a_lower_bound(reported):
+    ages = ["3-9", "10-19", "20-29", "70+"] * 15
+    read = reported({"age": ages, "model": np.arange(60) % 23 + 5, "light": np.arange(60) % 7})
+    assert "Average error, minors ≥" in read.text
+    assert "a range that spans 18: 15" in read.text
+
+
+def test_providers_with_awkward_names_and_one_that_answers_only_for_adults(reported):
+    ages = np.arange(60) % 20 + 8
+    columns = {"age": ages, "a": ages + 1, "b": ages + 3, "c": np.where(ages < 18, np.nan, ages)}
+    read = reported(columns, [f"{FORMULA}=a", "_b=b", "c"])
+    assert f"The average error of {FORMULA} is 2.00 years lower than that of _b." in read.text
+    assert "no photo has an estimate" in read.text
+    assert not read.named("script")
+
+
+def test_the_selection_and_the_legal_age_are_applied_and_stated(reported):
+    ages = np.arange(120) % 30
+    site = np.where(np.arange(120) < 60, "north", "south")
+    columns = {"age": ages, "site": site, "model": ages + np.where(site == "south", 9, 1 + (ages > 12))}
+    read = reported(columns, ages="10-25", where=["label.site = north"], legal_age=13)
+    assert "on 32 photos. 6 are of minors, known to be under 13." in read.text
+    assert "Average error, minors 1.0 years" in read.text
+    assert "label.site = north" in read.text
+
+
+def test_seventy_ages_and_150_attributes_stay_a_sensible_size(reported, tmp_path):
+    random = np.random.default_rng(0)
+    ages = np.arange(1400) % 70
+    columns = {f"trait_{number}": random.normal(size=1400).round(3) for number in range(149)}
+    flag = random.random(1400) < 0.3
+    estimates = ages + np.abs(random.normal(0, 4, 1400)) + 4 * flag
+    kind = np.where(flag, FORMULA, random.choice([MARKUP, "plain"], 1400))
+    read = reported({"age": ages, "model": estimates, "kind": kind, **columns})
+    assert f"Among minors, the error goes with kind={FORMULA}" in read.text
+    assert "Figures 3 and 4" in read.text
+    assert not read.named("img", "script")
+    assert f"{html.escape(FORMULA[-15:])}</text>" in (tmp_path / "r.html").read_text()
+    assert (tmp_path / "r.html").stat().st_size < 500_000
+    assert max(map(len, read.rows)) <= 20
