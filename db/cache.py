@@ -8,8 +8,13 @@ def get(db: Connection, key: str, revision: int) -> bytes | None:
     return rows[0][0] if rows else None
 
 
-def put(db: Connection, key: str, revision: int, value: bytes) -> None:
+def sweep(db: Connection, prefix: str, revision: int) -> None:
+    """Drop what belongs to an earlier revision, or has a key that starts otherwise."""
     db.execute("DELETE FROM cache WHERE revision < ?", [revision])
+    db.execute("DELETE FROM cache WHERE key < :prefix OR key > :prefix || x'ff'", {"prefix": prefix})
+
+
+def put(db: Connection, key: str, revision: int, value: bytes) -> None:
     db.execute(
         "INSERT OR REPLACE INTO cache SELECT ?, revision, ? FROM state WHERE revision = ?",
         [key, value, revision],

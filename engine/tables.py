@@ -102,8 +102,8 @@ TABLES: dict[str, tuple[Column, ...]] = {
     ),
     "dose_response": (
         text("factor"), _DOSE, _PHOTOS, number("shift", form=signed), interval("low", "high", signed),
-        number("error_change", form=signed), out_of("lost", "asked", "Faces lost"),
-        out_of("crossed", "minors", "Minors made adult"),
+        number("moved", "Moves by", years), number("error_change", form=signed),
+        out_of("lost", "asked", "Faces lost"), out_of("crossed", "minors", "Minors made adult"),
     ),
     "stressed": (
         text("file"), text("subject"), number("age"), number("control", "Untouched"),

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 from ageaudit.engine.analysis.accuracy import within
 from ageaudit.engine.analysis.columns import column, column_names, unknown
@@ -103,7 +103,7 @@ def correlations(
             "n": n,
             "subjects": subjects.astype(int),
             "r": r,
-            "p": special.betainc((n - 2) / 2, 0.5, (1 - r) * (1 + r)),
+            "p": scipy.special.betainc((n - 2) / 2, 0.5, (1 - r) * (1 + r)),
             "strength": np.array([*STRENGTHS, None])[strengths],
             "fragile": fragile,
             "reason": np.array(REASONS)[reasons],

@@ -3,7 +3,7 @@
 import math
 
 import pandas as pd
-from scipy import special
+import scipy
 
 from ageaudit.engine.analysis.groups import parts
 from ageaudit.engine.analysis.intervals import FEW_SUBJECTS, TAIL, mae_interval
@@ -44,7 +44,7 @@ def _row(cases: pd.DataFrame, total: int, overall: float, precision: float) -> l
         more = 0
     else:
         # The 2 makes up for using the normal quantile where the interval uses Student's.
-        needed = math.ceil((special.ndtri(TAIL) * spread / precision) ** 2) + 2
+        needed = math.ceil((scipy.special.ndtri(TAIL) * spread / precision) ** 2) + 2
         more = max(needed - mae.subjects, FEW_SUBJECTS - mae.subjects, 1)
     counts = [len(cases), len(cases) / total, subjects, len(cases) - mae.n]
     return [*counts, margin, subjects < FEW_SUBJECTS, more, reason]

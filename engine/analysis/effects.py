@@ -8,15 +8,15 @@ the spread at each age, which those cannot fool and one extreme error can.
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
-from scipy.special import ndtri
 
 from ageaudit.engine.analysis.samples import AgeAdjuster, Floats, Mask, Sample
 
 SHAPES = ("linear", "curved")
 LEVEL = 0.05
-_Z = float(ndtri(1 - LEVEL / 2))
+_Z = NormalDist().inv_cdf(1 - LEVEL / 2)
 _LEAST_FREE = 0.01
 """With less than this share of its variance left after age, an attribute is age by another name."""
 

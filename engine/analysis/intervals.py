@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy import special
 
 from ageaudit.engine.attributes import OLDEST
 
@@ -73,7 +73,7 @@ def _sample(values: ArrayLike, subjects: ArrayLike) -> _Sample:
 
 
 def _t(subjects: float) -> float:
-    return float(special.stdtrit(max(subjects - 1, 1), 1 - TAIL))
+    return float(scipy.special.stdtrit(max(subjects - 1, 1), 1 - TAIL))
 
 
 def _margin(sample: _Sample) -> float:
@@ -121,8 +121,8 @@ def rate_interval(events: ArrayLike, subjects: ArrayLike) -> Interval:
     elif sample.jackknife > NO_SPREAD:
         size = min(size, rate.value * (1 - rate.value) / sample.jackknife**2 / (1 - 1 / rate.subjects))
     hits, misses = size * rate.value, size * (1 - rate.value)
-    low = special.betaincinv(hits, misses + 1, TAIL) if hits else 0.0
-    high = special.betaincinv(hits + 1, misses, 1 - TAIL) if misses else 1.0
+    low = scipy.special.betaincinv(hits, misses + 1, TAIL) if hits else 0.0
+    high = scipy.special.betaincinv(hits + 1, misses, 1 - TAIL) if misses else 1.0
     # With no events nothing shows how alike a subject's photos are, so each subject counts once. Seeing
     # a few events must not give a tighter bound than seeing none.
     unseen = TAIL ** (1 / sample.effective)

@@ -40,6 +40,7 @@ class Shelf:
         with suppress(StorageError), connect(self._study, write=True, patience=patience) as db:
             for key, value in entries:
                 with transaction(db):
+                    stored.sweep(db, _code_version(), revision)
                     stored.put(db, f"{_code_version()} {key}", revision, value)
 
     @contextmanager

@@ -108,6 +108,8 @@ def test_results_of_other_code_are_not_reused(lab, study, monkeypatch):
     monkeypatch.setattr(columns, "build", lambda db: built.append(1) or build(db))
     lab.study.accuracy()
     assert built == [1]
+    with closing(sqlite3.connect(lab.db)) as db:
+        assert {key.split()[0] for (key,) in db.execute("SELECT key FROM cache")} == {"later"}
 
 
 def test_numbers_in_one_source_and_text_in_another_make_a_category(lab):
