@@ -10,9 +10,12 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rich.segment import Segment
+from rich.style import Style
 from rich.traceback import Traceback
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
+from textual.filter import LineFilter
 from textual.widgets import Static
 
 from ageaudit.engine.errors import AuditError
@@ -21,13 +24,24 @@ from ageaudit.tui.background import off_thread
 from ageaudit.tui.themes import DARK, LIGHT
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
 
+    from textual.color import Color
     from textual.screen import Screen
 
     from ageaudit.tui.desk import Desk
 
 HUNG_UP = 129
+
+
+class _Styled(LineFilter):
+    """Under NO_COLOR, Textual crashes on the segments without a style that a chart starts with."""
+
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [Segment(text, style or Style.null()) for text, style, _ in segments]
+
+
+_STYLED = _Styled()
 
 
 class AuditApp(App[AuditError]):
@@ -73,6 +87,9 @@ class AuditApp(App[AuditError]):
         yield SystemCommand("Theme", "Choose other colours", self.action_change_theme)
         yield SystemCommand("Quit", "A running job carries on", self.action_quit)
 
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*[_STYLED] * self.no_color, *super().get_line_filters()]
+
     def action_toggle_theme(self) -> None:
         self.theme = (LIGHT if self.current_theme.dark else DARK).name
 
@@ -89,7 +106,7 @@ def open_app(path: Path) -> None:
     if refusal := app.run():
         raise refusal
     if app.return_code:
-        raise RuntimeError("The app stopped on the error above.")
+        sys.exit(os.EX_SOFTWARE)
 
 
 def _leave_with_the_terminal() -> None:

@@ -75,9 +75,12 @@ class Desk:
 
     @property
     def activity(self) -> str:
+        """Every page shows this, since a table may rest on part of the photos."""
         job = self.pulse.jobs[0] if self.pulse.jobs else None
         if job is None or job.state != "running":
-            return f"{self.launched.command.name}…" if self.launched else ""
+            if self.launched:
+                return f"{self.launched.command.name}…"
+            return f"{job.kind} unfinished" if job and job.state != "done" else ""
         stages = [stage for stage in job.progress if stage.stage != "ingest"] or job.progress
         return f"{job.kind} {100 * sum(s.done for s in stages) // max(sum(s.total for s in stages), 1)}%"
 

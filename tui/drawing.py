@@ -14,8 +14,10 @@ _HEIGHTS = " ▁▂▃▄▅▆▇"
 Span = tuple[float | None, float | None, float | None]
 
 
-def fitted(text: str, width: int, *, right: bool = False) -> str:
-    """Exactly this wide. Cut text loses its middle, since file names differ at either end."""
+def fitted(text: str, width: int, *, right: bool = False, keep_end: bool = True) -> str:
+    """Exactly this wide. A name that is cut loses its middle, since names differ at either end."""
+    if cell_len(text) > width and not keep_end:
+        return set_cell_size(text, width - 1) + "…"
     if cell_len(text) > width:
         head = set_cell_size(text, width // 2)
         return head + "…" + set_cell_size(text[::-1], width - width // 2 - 1)[::-1]

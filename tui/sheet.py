@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from ageaudit.engine.cells import Row, is_missing
+from ageaudit.engine.export import records
 from ageaudit.engine.tables import shown
 
 WIDEST = 44
@@ -68,9 +69,7 @@ class Sheet:
 
 
 def records_of(frame: pd.DataFrame) -> list[Row]:
-    """Plain values, with None for missing."""
-    keys = list(frame.columns)
-    return [dict(zip(keys, row, strict=True)) for row in frame.to_numpy(dtype=object, na_value=None).tolist()]
+    return list(records(frame))
 
 
 def sheet_of(
@@ -84,19 +83,19 @@ def sheet_of(
     tone: Callable[[Row], str] = lambda _: "",
 ) -> Sheet:
     """One of the engine's tables, with its columns and formats."""
-    table, records = shown(name, frame), records_of(frame)
+    table, values = shown(name, frame), records_of(frame)
     kept = [(at, column) for at, column in enumerate(table.columns) if column.key not in hide]
-    heads = []
+    heads: list[Head] = []
     for at, column in kept:
-        widest = min(max((cell_len(row[at]) for row in table.rows), default=0), WIDEST)
+        widest = min(max((cell_len(row[at]) for row in table.rows), default=0), WIDEST * (2 if heads else 1))
         lines = _folded(column.heading, widest)
         heads.append(Head(column.key, lines, max(widest, *map(cell_len, lines)), column.numeric))
     cells = [
         [Cell(row[at], tone(record), record[column.key], place) for at, column in kept]
-        for place, (row, record) in enumerate(zip(table.rows, records, strict=False))
+        for place, (row, record) in enumerate(zip(table.rows, values, strict=False))
     ]
     said = Content(headline) if isinstance(headline, str) else headline
-    return Sheet(frame, records, heads, cells, said, empty, spare)
+    return Sheet(frame, values, heads, cells, said, empty, spare)
 
 
 def _folded(heading: str, width: int) -> tuple[str, ...]:

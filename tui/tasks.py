@@ -1,4 +1,4 @@
-"""Starting work from the app: a form for each command, which then runs detached."""
+"""What can be started from any page. Each asks in a form, and commands then run detached."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from ageaudit.tui.background import off_thread
 from ageaudit.tui.launch import Command, flags, resuming
 from ageaudit.tui.options import whole
 from ageaudit.tui.screens.dialogs import Confirm, Field, Form
+from ageaudit.tui.screens.photos import Named
 
 if TYPE_CHECKING:
     from ageaudit.tui.desk import Desk
@@ -141,6 +142,17 @@ async def resume(desk: Desk) -> None:
         desk.follow(await off_thread(desk.launch, command))
 
 
+async def find(desk: Desk) -> None:
+    def identify(values: Values) -> str:
+        return desk.view.study.photo(values["file"]).file
+
+    form = Form(
+        "Find a photo", {"file": Field("File", example="its name, or its path in the folder")}, identify
+    )
+    if file := await desk.app.push_screen_wait(form):
+        desk.app.push_screen(Named(desk, file))
+
+
 async def demo(desk: Desk) -> None:
     """The demo has a study of its own, in the user's cache."""
 
@@ -153,6 +165,7 @@ async def demo(desk: Desk) -> None:
 
 
 TASKS: dict[str, tuple[str, Callable[[Desk], Awaitable[None]]]] = {
+    "F": ("Find a photo by its name", find),
     "N": ("Audit photos: start a new job", run),
     "I": ("Import a table of estimates", import_table),
     "S": ("Stress the providers", stress),

@@ -29,8 +29,7 @@ class View:
     threshold: float | None = None
     max_mae: float | None = None
     max_unanswered: float = 0.05
-    by_influence: bool = True
-    limit: int = 200
+    by_influence: bool = False
 
     @property
     def selection(self) -> Selection:

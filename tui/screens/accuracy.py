@@ -55,7 +55,7 @@ class Accuracy(Analysis):
         table = view.study.accuracy(by="age", **view.scope)
         ages = along(table["group"].tolist())
         chart = Chart(
-            legend("Years", ("MAE", "primary"), ("bias", "accent")),
+            legend("Years" if view.by == "age" else "All groups", ("MAE", "primary"), ("bias", "accent")),
             [Series(ages, table["bias"].tolist(), "accent"), Series(ages, table["mae"].tolist())],
             "age",
         )
@@ -149,7 +149,9 @@ class Coverage(Analysis):
         text = paragraphs(
             lines([need, note(row["reason"])]), spelled_out("coverage", row, skip=["group", "n"])
         )
-        return Detail(group_title(view.by, row["group"]), text, Chart("People", [people], "age"))
+        return Detail(
+            group_title(view.by, row["group"]), text, Chart("People, in all groups", [people], "age")
+        )
 
     def behind(self, view: View, row: Row, column: str) -> Behind:
         return replace(in_group(view.by, row["group"]), unanswered=column == "no_estimate")

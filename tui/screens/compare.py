@@ -66,7 +66,7 @@ class Compare(Analysis):
             note(row["reason"]),
             spelled_out("compare", row, skip=["group", "better", "n", "mae_a", "mae_b"]),
         )
-        return Detail(self._group(view, row).title, text, Chart(_legend("MAE", view), series, "age"))
+        return Detail(self._group(view, row).title, text, Chart(_legend("MAE by age", view), series, "age"))
 
     def _group(self, view: View, row: Row) -> Behind:
         if view.split_by is None and row["group"] == "minors":

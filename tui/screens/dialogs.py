@@ -49,7 +49,7 @@ class Form(Dialog[T]):
     ) -> None:
         super().__init__()
         self._title, self._fields, self._accept, self._note = title, fields, accept, note
-        self._busy = False
+        self.busy = False
 
     def compose(self) -> ComposeResult:
         with self.box(self._title, "↑↓ move · enter accept · esc cancel"), VerticalScroll(can_focus=False):
@@ -68,8 +68,8 @@ class Form(Dialog[T]):
         self.action_accept()
 
     def action_accept(self) -> None:
-        if not self._busy:
-            self._busy = True
+        if not self.busy:
+            self.busy = True
             typed = {str(box.id): box.value.strip() for box in self.query(Input)}
             self.run_worker(self._submit(typed | {str(tick.id): tick.value for tick in self.query(Tick)}))
 
@@ -78,7 +78,7 @@ class Form(Dialog[T]):
             result = await off_thread(self._accept, values)
         except Exception as error:
             self.query_one("#refusal", Static).update(line(problem(error)))
-            self._busy = False
+            self.busy = False
         else:
             self.dismiss(result)
 
@@ -99,6 +99,8 @@ class Confirm(Dialog[bool]):
     AUTO_FOCUS = "#cancel"
     BINDINGS = (  # type: ignore[assignment]
         Binding("left,h,right,l", "app.focus_next"),
+        Binding("down,j", "scroll(1)"),
+        Binding("up,k", "scroll(-1)"),
         Binding("q", "dismiss"),
     )
 
@@ -113,6 +115,9 @@ class Confirm(Dialog[bool]):
             with Horizontal(classes="buttons"):
                 yield Button("Cancel", id="cancel", compact=True)
                 yield Button(self._agree, id="agree", compact=True)
+
+    def action_scroll(self, down: int) -> None:
+        self.query_one(VerticalScroll).scroll_relative(y=down, animate=False)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.dismiss(event.button.id == "agree")

@@ -70,7 +70,7 @@ class Jobs(Page):
         empty = (
             ""
             if desk.running
-            else "No photo has been taken in. Press N to audit photos, or I to import estimates."
+            else "No photo has been taken in.\nPress N to audit photos, or I to import estimates."
         )
         if not desk.pulse.revision:
             return Sheet(headline=headline, empty=empty)

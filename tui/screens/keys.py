@@ -40,7 +40,7 @@ def help_text(page: Page) -> Content:
     about = [" ".join(part.split()) for part in (inspect.getdoc(page) or "").split("\n\n")]
     here = [(one.key, one.purpose) for one in page.OPTIONS] + [(b.key, b.tooltip) for b in own_keys(page)]
     tasks = [(key, title) for key, (title, _) in page.desk.tasks.items()]
-    groups = {"On this screen": here, "Everywhere": _MOVING, "Jobs and the report": tasks}
+    groups = {"On this screen": here, "Getting about": _MOVING, "From any screen": tasks}
     listed = (
         section(title, [lines(line((f"{key:11}", "bold"), (what, MUTED)) for key, what in keys)])
         for title, keys in groups.items()

@@ -178,8 +178,11 @@ class Page(Screen[None]):
                 self._explained = {}, ""
         if spot is None:
             self._explained = None
-            await self.panel.show(Detail(text=muted("No row matches the search." * bool(self.query(Input)))))
+            await self.panel.show(Detail(text=muted(self.no_match())))
         self.loading_panel = False
+
+    def no_match(self) -> str:
+        return "No row matches the search."
 
     def on_key(self, event: events.Key) -> None:
         if option := next((option for option in self.OPTIONS if option.key == event.character), None):

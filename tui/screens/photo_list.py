@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from textual.binding import Binding
@@ -23,6 +22,7 @@ from ageaudit.tui.widgets.preview import Preview, small_copy
 if TYPE_CHECKING:
     from ageaudit.tui.desk import Desk
 
+FIRST_PHOTOS, MOST_PHOTOS = 200, 12_800
 PREVIEWS = (None, "face", "whole")
 
 
@@ -44,10 +44,19 @@ class PhotoList(Page):
         self._own_view = view
         self.first: str | None = None
         """The attribute that each photo's detail starts with."""
+        self.limit = FIRST_PHOTOS
         self._preview = Preview()
         self._wanted: str | None = None
-        self._only: str | None = None
-        """The one file that the user asked to see, unless they asked for all."""
+        self._wanted_of: str | None = None
+        self._of_every = False
+
+    def version(self) -> object:
+        return super().version(), self.limit
+
+    def no_match(self) -> str:
+        if self.table.sheet.more:
+            return f"None of the first {self.limit:,} photos matches. F finds any photo by its name."
+        return super().no_match()
 
     @property
     def view(self) -> View:
@@ -91,11 +100,14 @@ class PhotoList(Page):
         self._draw()
 
     def on_table_moved(self) -> None:
-        table = self.table
-        if table.sheet.more and table.row == len(table.lines) - 1 and not self.loading_table:
-            self.choose(replace(self.view, limit=self.shown_view.limit * 4))
-        if self._wanted and (self._only is None or self._only != self._file):
-            self._wanted = None if self._only else self._wanted
+        """The end of a list, or of what a search left of it, fetches more."""
+        at_end = self.table.sheet.more and self.table.row >= len(self.table.lines) - 1
+        if at_end and self.limit < MOST_PHOTOS and not self.loading_table:
+            self.limit *= 4
+            self.wake()
+            self.sync()
+        if self._wanted and self._wanted_of != self._file:
+            self._wanted = self._wanted if self._of_every else None
             self._draw()
 
     def action_open(self) -> None:
@@ -104,13 +116,14 @@ class PhotoList(Page):
     def action_preview(self, every: bool = False) -> None:
         if self._file:
             self._wanted = PREVIEWS[(PREVIEWS.index(self._wanted) + 1) % len(PREVIEWS)]
-            self._only = None if every else self._file
+            self._of_every = every
             if self._wanted and self.has_class("-narrow") and not self.has_class("-enlarged"):
                 self.action_enlarge()
             self._draw()
 
     def _draw(self) -> None:
         self._preview.show(None)
+        self._wanted_of = self._file
         if self._wanted and self._file:
             self.desk.attempt(self._fetch(self._file, self._wanted))
 
@@ -119,7 +132,7 @@ class PhotoList(Page):
         try:
             image = await off_thread(lambda: small_copy(study.photo(file), face=wanted == "face"))
         except AuditError:
-            self._wanted = None
+            self._wanted = self._wanted if self._of_every else None
             raise
         if (file, wanted) == (self._file, self._wanted):
             self._preview.show(image)

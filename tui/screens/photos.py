@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ from ageaudit.tui.background import off_thread
 from ageaudit.tui.drawing import bars, line
 from ageaudit.tui.options import ERRORS, SCOPE, cycle
 from ageaudit.tui.screens.page import Page
-from ageaudit.tui.screens.photo_list import PhotoList
+from ageaudit.tui.screens.photo_list import FIRST_PHOTOS, PhotoList
 from ageaudit.tui.sheet import Behind, Sheet, sheet_of
 from ageaudit.tui.view import View
 
@@ -27,26 +27,27 @@ if TYPE_CHECKING:
 
 READ_AHEAD_SECONDS = 0.1
 ORDER = cycle(
-    "o", "By influence on r, or by error", "by_influence", {True: "by influence", False: "by error"}
+    "o", "By error, or by influence on r", "by_influence", {False: "by error", True: "by influence"}
 )
 
 
-def photos_behind(view: View, behind: Behind) -> pd.DataFrame:
-    options = {key: value for key, value in behind.options.items() if key != "attribute" or view.by_influence}
-    fetch = view.study.unanswered if behind.unanswered else view.study.outliers
-    parts = [
-        fetch(
-            provider=behind.provider or view.provider,
-            ages=view.ages,
-            where=(*view.where, *behind.where, *more),
-            limit=view.limit,
-            **options,
+def photos_behind(view: View, behind: Behind, limit: int = FIRST_PHOTOS) -> pd.DataFrame:
+    def fetch(options: Mapping[str, Any], *more: str) -> pd.DataFrame:
+        listing = view.study.unanswered if behind.unanswered else view.study.outliers
+        where = (*view.where, *behind.where, *more)
+        return listing(
+            provider=behind.provider or view.provider, ages=view.ages, where=where, limit=limit, **options
         )
-        for more in [[rule] for rule in behind.any_of] or [[]]
-    ]
-    if len(parts) == 1:
-        return parts[0]
-    return pd.concat(parts).drop_duplicates("file").nlargest(view.limit, "absolute")
+
+    if behind.any_of:
+        parts = [fetch(behind.options, rule) for rule in behind.any_of]
+        return pd.concat(parts).drop_duplicates("file").nlargest(limit, "absolute")
+    table = fetch(behind.options)
+    if "attribute" not in behind.options or view.by_influence:
+        return table
+    if len(table) < limit:  # The whole cell is here, so it keeps the attribute's columns.
+        return table.sort_values("absolute", ascending=False, kind="stable")
+    return fetch({**behind.options, "attribute": None})
 
 
 class Analysis(Page):
@@ -92,13 +93,9 @@ class Worst(PhotoList):
         self.first = behind.attribute
         if "attribute" in behind.options:
             self.OPTIONS = (ORDER,)
-        table = photos_behind(view, behind)
+        table = photos_behind(view, behind, self.limit)
         order = (
-            "pull on r first"
-            if "influence" in table
-            else "no estimate"
-            if behind.unanswered
-            else "worst first"
+            "pull on r first" if view.by_influence else "no estimate" if behind.unanswered else "worst first"
         )
         subset = ERRORS.label(view) if behind.options.get("errors", "all") != "all" else ""
         sheet = sheet_of(
@@ -113,7 +110,7 @@ class Worst(PhotoList):
         sheet = sheet.with_column(
             "error", "bars", "", bars([row.get("absolute") for row in sheet.records], 16), "bar"
         )
-        return replace(sheet, more=len(table) == view.limit)
+        return replace(sheet, more=len(table) == self.limit)
 
 
 class Stressed(PhotoList):
@@ -130,12 +127,12 @@ class Stressed(PhotoList):
         self._factor, self._dose = factor, FACTORS[factor].doses[-1] if dose is None else dose
 
     def load(self, view: View) -> Sheet:
-        table = view.study.stressed(self._factor, dose=self._dose, limit=view.limit, **view.scope)
+        table = view.study.stressed(self._factor, dose=self._dose, limit=self.limit, **view.scope)
         title = f"{self._factor}, {FACTORS[self._factor].amount(self._dose)}"
         sheet = sheet_of(
             "stressed", table, headline=self.heading(title, view, "most moved first"), spare=["subject"]
         )
-        return replace(sheet, more=len(table) == view.limit)
+        return replace(sheet, more=len(table) == self.limit)
 
 
 class Outcomes(PhotoList):
@@ -150,7 +147,7 @@ class Outcomes(PhotoList):
         self._stage, self._outcome = stage, outcome
 
     def load(self, view: View) -> Sheet:
-        table = view.study.outcomes(self._stage, self._outcome, limit=view.limit)
+        table = view.study.outcomes(self._stage, self._outcome, limit=self.limit)
         title = printable(f"{self._stage}: {self._outcome}") if self._stage else "Left out, at any stage"
         sheet = sheet_of(
             "outcomes",
@@ -159,7 +156,25 @@ class Outcomes(PhotoList):
             empty="There is no such photo." if self._stage else "No photo was left out.",
             hide=["stage"] * bool(self._stage),
         )
-        return replace(sheet, more=bool((table["stage"].value_counts() == view.limit).any()))
+        return replace(sheet, more=bool((table["stage"].value_counts() == self.limit).any()))
+
+
+class Named(PhotoList):
+    """One photo, found by its name."""
+
+    NAME = "Photo"
+    OPTIONS = ()
+    NEEDS_ESTIMATES = False
+
+    def __init__(self, desk: Desk, file: str) -> None:
+        super().__init__(desk, desk.view)
+        self._named = file
+
+    def load(self, view: View) -> Sheet:
+        photo = view.study.photo(self._named)
+        return sheet_of(
+            "outcomes", pd.DataFrame([{"file": photo.file, "outcome": photo.outcome, "reason": photo.reason}])
+        )
 
 
 class Counted(Outcomes):

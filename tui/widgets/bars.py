@@ -61,7 +61,7 @@ def _state(page: Page) -> Content:
     return lines(
         [
             line(("updating…", "italic $accent")) if page.loading_table and page.NEEDS_ESTIMATES else None,
-            line((desk.activity, "$success")) if desk.running else None,
+            line((desk.activity, "$success" if desk.running else "$warning")),
             line(("synthetic demo", "bold $warning")) if desk.pulse.demo else line((name, MUTED)),
         ],
         "  ",

@@ -20,6 +20,8 @@ class Prose(VerticalScroll):
 
 
 class Panel(Container):
+    _title = ""
+
     def compose(self) -> ComposeResult:
         with Prose():
             yield Static(id="words")
@@ -28,9 +30,10 @@ class Panel(Container):
         self.set_class(self.size.width >= ROOMY, "-roomy").set_class(self.size.height < DEEP, "-shallow")
 
     async def show(self, detail: Detail) -> None:
-        self.border_title = line(detail.title)
+        if detail.title != self._title:
+            self._title, self.border_title = detail.title, line(detail.title)
+            self.query_one(Prose).scroll_home(animate=False)
         self.query_one("#words", Static).update(detail.text)
-        self.query_one(Prose).scroll_home(animate=False)
         if detail.chart and not self.query(Plot):
             await self.mount(Plot())
         for plot in self.query(Plot):

@@ -68,7 +68,7 @@ class Table(Widget, can_focus=True):
         self._centred = False
 
     def show(self, sheet: Sheet) -> None:
-        """The cursor stays with its line and column where they are still there."""
+        """The cursor stays with its line and column, or at the top of a ranking."""
         name = self.lines[self.row][0].text if self.lines else None
         key = self.sheet.heads[self.column].key if self.lines else None
         self.sheet = sheet
@@ -77,7 +77,7 @@ class Table(Widget, can_focus=True):
         names, keys = [one[0].text for one in self.lines], [head.key for head in sheet.heads]
         if name is None:
             (self.row, self.column), self._centred = sheet.start, True
-        elif name in names and names[self.row : self.row + 1] != [name]:
+        elif name in names and names[self.row : self.row + 1] != [name] and (self.row or sheet.matrix):
             self.row = names.index(name)
         self.go(self.row, keys.index(key) if key in keys else self.column)
 
@@ -191,7 +191,7 @@ class Table(Widget, can_focus=True):
                 break
             self._on_screen.append(column)
         self._top = max(min(self._top, self.row, len(self.lines) - self._room), self.row - self._room + 1, 0)
-        beyond = self._on_screen[-1] != columns[-1] or self._width(self._on_screen) > room
+        beyond = self._width([first, *rest[self._left :]]) > room
         sides = " ◂" * bool(self._left) + " ▸" * beyond
         order = self._order and next((h.lines for h in heads if h.key == self._order.key), None)
         by = f"by {' '.join(order[: 1 if self.sheet.matrix else 2])} · " if order else ""
@@ -203,7 +203,7 @@ class Table(Widget, can_focus=True):
         return self.get_component_rich_style(f"table--{tone}", partial=True) if tone else Style.null()
 
     def render_line(self, y: int) -> Strip:
-        base, segments = self.rich_style, []
+        base, segments, used = self.rich_style, [], 0
         row = self._top + y - self._heading
         if y >= self._heading and row == self.row and self.lines:
             base += self._style("row")
@@ -215,6 +215,9 @@ class Table(Widget, can_focus=True):
             else:
                 cell = self.lines[row][column]
                 text, style = cell.text, self._style("cursor" if here and row == self.row else cell.tone)
-            padded = " " + fitted(text, head.width, right=head.right) + " " * (self._padding(column) - 1)
+            width = head.width if head.right else min(head.width, self.size.width - used - 2)
+            text = fitted(text, max(width, 1), right=head.right, keep_end=column == 0)
+            padded = f" {text}{' ' * (self._padding(column) - 1)}"
+            used += head.width + self._padding(column)
             segments.append(Segment(padded, base + style))
         return Strip(segments).adjust_cell_length(self.size.width, base)

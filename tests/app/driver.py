@@ -1,0 +1,100 @@
+"""Drives the app by keys, and reads the screen as a user would."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from ageaudit.tui.app import AuditApp
+from ageaudit.tui.screens.page import Page
+
+SMALL, LARGE = (80, 23), (200, 50)
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def page(self):
+        return self.app.screen
+
+    @property
+    def text(self):
+        strips = self.app.screen._compositor.render_strips()
+        return "".join(strip.text.replace("\xa0", " ").rstrip() + "\n" for strip in strips)
+
+    @property
+    def words(self):
+        """The screen, or the dialog over it, without frames and line breaks."""
+        lines = self.text.splitlines()
+        for dialog in self.page.query(".dialog"):
+            left, top, right, bottom = dialog.region.corners
+            lines = [line[left:right] for line in lines[top:bottom]]
+        return " ".join(" ".join(lines).replace("│", " ").split())
+
+    @property
+    def row(self):
+        return self.page.spot[0]
+
+    @property
+    def files(self):
+        return [row["file"] for row in self.page.table.sheet.records]
+
+    @property
+    def notices(self):
+        return " ".join(notice.message for notice in self.app._notifications)
+
+    async def until(self, condition, seconds=90):
+        deadline = time.monotonic() + seconds
+        while not condition():
+            assert time.monotonic() < deadline, f"it never happened:\n{self.text}"
+            await asyncio.sleep(0.03)
+
+    async def see(self, words):
+        await self.until(lambda: words in self.words)
+
+    def _busy(self):
+        page = self.page
+        if isinstance(page, Page):
+            return page.loading_table or page.loading_panel or not page.has_class("-loaded")
+        return page.id == "_default" or getattr(page, "busy", False)
+
+    async def settle(self):
+        for _ in range(2):
+            await self.until(lambda: not self._busy())
+            await self.pilot.pause(0.02)
+        assert "unexpected" not in self.words + self.notices, self.text
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.pilot.press(key)
+            await self.settle()
+
+    async def fill(self, **values):
+        """Fill the open form and accept it."""
+        await self.until(lambda: self.page.query(".field"))
+        for name, value in values.items():
+            self.page.query_one(f"#{name}").value = value if isinstance(value, bool) else str(value)
+        await self.press("enter")
+
+    async def point(self, column=None, **wanted):
+        """Put the cursor on the first cell whose row has these values."""
+        table = self.page.table
+        cells = (
+            (row, at)
+            for row, line in enumerate(table.lines)
+            for at, cell in enumerate(line)
+            if cell.place is not None
+            and column in (None, table.sheet.heads[at].key)
+            and wanted.items() <= table.sheet.records[cell.place].items()
+        )
+        table.jump(*next(cells))
+        await self.settle()
+
+
+@asynccontextmanager
+async def opened(path, size=SMALL):
+    async with AuditApp(path).run_test(size=size) as pilot:
+        driver = Driver(pilot)
+        await driver.settle()
+        yield driver

@@ -1,0 +1,160 @@
+"""Jobs started from the app, as the detached processes that they really are."""
+
+import os
+import signal
+from contextlib import suppress
+
+import pytest
+
+from ageaudit.db.jobs import Job
+from ageaudit.tui import desk, launch, tasks
+from ageaudit.tui.launch import Command, resuming
+from ageaudit.tui.screens.jobs import Jobs
+from tests.app.driver import opened
+from tests.support.servers import Rekognition
+
+WAIT = 'while (HERE / "calls").stat().st_size > 3 and not (HERE / "go").exists(): time.sleep(0.05)'
+
+
+@pytest.fixture(autouse=True)
+def launched(monkeypatch):
+    """Every process that the app starts. None outlives its test."""
+    started = []
+
+    def recorded(*arguments):
+        started.append(launch.launch(*arguments))
+        return started[-1]
+
+    monkeypatch.setattr(desk, "launch", recorded)
+    yield started
+    for one in started:
+        with suppress(ProcessLookupError):
+            os.killpg(one.process.pid, signal.SIGKILL)
+        one.process.wait()
+
+
+def light(lab):
+    return f"--workers 1 --models {lab.models} --keep-answers"
+
+
+async def test_a_job_outlives_the_app_and_can_die_and_resume(lab, launched):
+    lab.draw(24)
+    async with opened(lab.db) as app:
+        assert "There is no study" in app.words
+        await app.press("j", "enter")
+        await app.fill(photos=lab.photos, providers=lab.model(WAIT), more=light(lab))
+        await app.see("Run running")
+        await app.until(lambda: lab.calls > 3)
+    process = launched[0].process
+    assert process.poll() is None and os.getsid(process.pid) == process.pid
+    assert launched[0].log.stat().st_mode & 0o777 == 0o600
+
+    async with opened(lab.db) as app:
+        assert "Run running" in app.words and "of 24" in app.words
+        await app.press("2", "4", "8", "N")
+        await app.fill()
+        assert "A job is running" in app.words
+        await app.press("escape", "x")
+        await app.see("Run stopping")
+        os.killpg(process.pid, signal.SIGKILL)
+        await app.see("Run dead")
+
+        (lab.home / "go").touch()
+        await app.press("r")
+        await app.see("guess is the code at")
+        await app.press("right", "enter")
+        await app.until(lambda: "The job is done" in app.notices)
+        await app.see("Run done")
+        await app.press("S")
+        await app.fill(factors="fog")
+        assert "There is no factor" in app.words
+        await app.fill(factors="greyscale", sample=2, more=light(lab))
+        await app.see("Stress done")
+        await app.press("7")
+        assert app.row["factor"] == "greyscale"
+    assert len(lab.study.outliers(limit=99)) == 24
+
+
+async def test_nothing_is_uploaded_without_a_confirmation(lab, monkeypatch):
+    lab.draw(3)
+    with Rekognition() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        async with opened(lab.db) as app:
+            await app.press("j", "enter")
+            await app.fill(photos=lab.photos, providers="aws", more="--allow-upload")
+            assert "Leave out --allow-upload" in app.words
+            await app.fill(more=light(lab))
+            await app.see("Upload photos?")
+            assert "3 photos" in app.words
+            await app.press("enter")
+            await app.see("Nothing was sent")
+            assert not server.arrivals
+
+            await app.press("r")
+            await app.see("Resume the job?")
+            await app.press("right", "enter")
+            await app.see("Upload photos?")
+            assert not server.arrivals
+            await app.press("right", "enter")
+            await app.see("Run done")
+        assert len(server.arrivals) == 3
+    assert "--allow-upload" not in resuming(lab.study.jobs(1)[0]).flags
+
+
+async def test_nothing_is_written_among_the_photos(lab, launched):
+    names = lab.draw(1)
+    async with opened(lab.photos / "study.db") as app:
+        await app.press("j", "enter")
+        await app.fill(photos=lab.photos)
+        assert "inside the photo folder" in app.words
+    assert not launched and [path.name for path in lab.photos.iterdir()] == names
+
+
+async def test_a_refused_import_says_why_and_is_mended(imported_once, tmp_path):
+    async with opened(tmp_path / "new.db") as app:
+        await app.press("k", "enter")
+        await app.fill(table=imported_once.with_name("rows.csv"), estimates="shakey")
+        await app.see("Not started")
+        assert "shakey" in app.words
+        await app.press("I")
+        await app.fill(estimates="shaky")
+        await app.see("Import done")
+        assert "Not started" not in app.words
+
+
+async def test_the_report_is_written_but_over_nothing(imported, tmp_path):
+    (tmp_path / "old.html").write_text("mine")
+    async with opened(imported) as app:
+        await app.press("R")
+        await app.fill(file=tmp_path / "old.html")
+        assert "exists" in app.words
+        await app.fill(file=tmp_path / "audit.html")
+        await app.until(lambda: app.notices)
+        assert "Wrote" in app.notices
+    assert "shaky" in (tmp_path / "audit.html").read_text()
+    assert (tmp_path / "old.html").read_text() == "mine"
+
+
+async def test_the_demo_starts_in_a_study_of_its_own(tmp_path, monkeypatch, launched):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    async with opened(tmp_path / "study.db") as app:
+        await app.press("enter")
+        await app.until(lambda: isinstance(app.page, Jobs))
+        assert f"--db={tasks.demo_path()}" in launched[0].process.args
+        await app.press("x")
+        await app.see("Not started")
+    assert not (tmp_path / "study.db").exists()
+
+
+def test_resuming_keeps_the_limits_and_the_sample():
+    options = {
+        "max_calls": 0,
+        "remeasure": True,
+        "providers": ["aws"],
+        "seed": 0,
+        "ages": "0-17",
+        "rate": None,
+    }
+    job = Job(1, "stress", "stopped", "", options, "", None, False, [], None, [])
+    assert resuming(job) == Command("stress", ("--max-calls=0", "--provider=aws", "--seed=0", "--ages=0-17"))

@@ -1,0 +1,133 @@
+"""A study with files: previews, exclusions, stress curves, and names that try to be markup."""
+
+import csv
+import shutil
+
+import pytest
+
+from ageaudit.tui.widgets.preview import Preview
+from tests.app.driver import LARGE, opened
+from tests.support.lab import Lab, jpeg
+
+NAMES = [
+    "face[old].jpg",
+    "scans[/raw]/a.jpg",
+    "esc\x1b[31m.jpg",
+    "😀 $primary.jpg",
+    "[@click=app.quit].jpg",
+    "b.jpg",
+]
+LEVELS = ["[/x]", "\x1b[2J", "😀"]
+
+
+@pytest.fixture(scope="module")
+def audited(tmp_path_factory):
+    lab = Lab(tmp_path_factory.mktemp("audited"))
+    with (lab.home / "labels.csv").open("w", encoding="utf-8") as file:
+        table = csv.writer(file)
+        table.writerow(["file", "age", "kind"])
+        for number, name in enumerate(NAMES):
+            (lab.photos / name).parent.mkdir(parents=True, exist_ok=True)
+            (lab.photos / name).write_bytes(jpeg(number))
+            table.writerow([name, 10, LEVELS[number % 3]])
+    (lab.photos / "broken.jpg").write_text("no photo")
+    lab.run(lab.model(), labels=lab.home / "labels.csv")
+    lab.study.stress(factors="blur", sample=4, options=lab.options)
+    return lab
+
+
+@pytest.fixture
+def study(audited, tmp_path):
+    return tmp_path / shutil.copy(audited.db, tmp_path)
+
+
+async def test_outside_text_stays_text(study):
+    async with opened(study, LARGE) as app:
+        await app.press("4")
+        for name in NAMES:
+            await app.point(file=name.replace("\x1b", "\\x1b"))
+            assert app.text.count(app.row["file"]) >= 2  # In the list, and over the panel.
+            assert "\x1b" not in app.text
+        await app.point(file=NAMES[1])
+        await app.press("x")
+        await app.fill(reason="[/not] a child")
+        await app.until(lambda: NAMES[1] in app.notices)
+        await app.press("2")
+        assert all(f"label.kind={level}" in app.text for level in ("[/x]", "\\x1b[2J", "😀"))
+        await app.point(attribute="label.kind=[/x]", age=10)
+        await app.press("enter")
+        assert "label.kind=[/x] at age 10" in app.words
+
+
+async def test_no_face_is_drawn_until_it_is_asked_for(study):
+    async with opened(study) as app:
+        await app.press("4", "enter")
+        preview = app.page.query_one(Preview)
+        assert "▀" not in app.text and "Attributes and percentiles" in app.words
+        await app.press("v")
+        await app.see("▀▀▀")
+        face = preview.image
+        await app.press("v")
+        await app.until(lambda: preview.image and preview.image.size != face.size)
+        assert preview.image.size == (128, 128)
+        await app.press("full_stop")
+        assert "▀" not in app.text
+
+        await app.press("V", "full_stop")
+        await app.see("▀▀▀")
+        await app.press("3", "4")
+        assert "▀" not in app.text
+
+
+async def test_a_moved_or_changed_file_says_so(study, audited):
+    changed, moved = audited.photos / NAMES[0], audited.photos / "b.jpg"
+    changed.write_bytes(jpeg(99))
+    moved.unlink()
+    try:
+        async with opened(study) as app:
+            await app.press("4")
+            await app.point(file="b.jpg")
+            assert "The file has moved or gone" in app.words
+            await app.point(file=NAMES[0])
+            await app.press("v")
+            await app.until(lambda: "has changed" in app.notices)
+            assert "The file has changed" in app.words and "▀" not in app.text
+    finally:
+        changed.write_bytes(jpeg(0))
+        moved.write_bytes(jpeg(5))
+
+
+async def test_the_tables_follow_an_exclusion_and_its_undoing(study):
+    async with opened(study) as app:
+        await app.press("4", "x", "enter")
+        assert "needs a reason" in app.words
+        worst = app.app.screen_stack[0].spot[0]["file"]
+        await app.fill(reason="wrong label")
+        await app.until(lambda: worst not in app.files)
+        await app.press("u")
+        await app.until(lambda: worst in app.files)
+
+        await app.point(file=worst)
+        await app.press("x")
+        await app.fill(reason="wrong label")
+        await app.until(lambda: worst not in app.files)
+        await app.press("3")
+        assert app.row["n"] == 5
+        await app.press("8", "f")
+        assert set(app.files) == {worst, "broken.jpg"}
+        await app.point(file=worst)
+        assert "wrong label" in app.words
+        await app.press("u")
+        await app.until(lambda: app.files == ["broken.jpg"])
+
+
+async def test_curves_lead_to_the_photos_that_moved_most(study):
+    async with opened(study) as app:
+        await app.press("7")
+        assert "Shift, years" in app.words and "●" in app.text
+        await app.press("tab", "G")
+        shift = app.row["shift"]
+        await app.press("enter")
+        assert app.page.table.sheet.frame["shift"].mean() == pytest.approx(shift)
+        await app.press("6")
+        assert "Comparing takes two providers" in app.words

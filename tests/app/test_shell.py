@@ -1,0 +1,121 @@
+"""What works on every page: moving about, searching, exporting, and never waiting."""
+
+import json
+import os
+import pty
+import select
+import signal
+import subprocess
+import sys
+import threading
+
+import pandas as pd
+import pytest
+
+from ageaudit.engine.study import Study
+from ageaudit.tui.app import AuditApp
+from tests.app.driver import opened
+
+
+async def test_sort_search_and_export(imported, tmp_path):
+    target = tmp_path / "out.csv"
+    target.write_text("mine")
+    async with opened(imported) as app:
+        await app.press("3", "l", "l", "]")
+        assert (app.page.spot[1], app.row["group"]) == ("mae", 12)
+        await app.press("]", "slash", "2", "1", "space", "enter", "E")
+        listed = [line[0].value for line in app.app.screen_stack[0].table.lines]
+        assert 21 in listed and len(listed) < 12
+
+        await app.fill(file=target)
+        assert "exists" in app.words and target.read_text() == "mine"
+        await app.fill(file=imported, replace=True)
+        assert "part of this study" in app.words
+        await app.fill(file=target)
+        assert pd.read_csv(target)["group"].tolist() == listed
+
+        await app.press("escape", "E")
+        await app.fill(file=tmp_path / "out.json")
+        assert len(json.loads((tmp_path / "out.json").read_text())) == 12
+        assert (tmp_path / "out.json").stat().st_mode & 0o777 == 0o600
+
+
+async def test_help_palette_theme_and_quit(imported):
+    async with opened(imported) as app:
+        await app.press("question_mark")
+        assert "Next outcome" in app.words
+        await app.press("q", "t")
+        assert not app.app.current_theme.dark
+        await app.press("colon", "h", "i", "s", "t")
+        await app.see("How the error is distributed")
+        await app.press("enter")
+        await app.see("0 to 1")
+        await app.press("escape")
+        assert app.app.is_running
+        await app.pilot.press("q")
+    assert app.app.return_code == 0
+
+
+async def test_keys_do_not_wait_for_an_analysis(imported, monkeypatch):
+    release, findings = threading.Event(), Study.findings
+    async with opened(imported) as app:
+        monkeypatch.setattr(Study, "findings", lambda *a, **k: release.wait(60) and findings(*a, **k))
+        await app.pilot.press("a", "j")
+        await app.see("2 of")
+        assert "updating" in app.words and "All ages: MAE" in app.words
+        release.set()
+        await app.settle()
+        assert "updating" not in app.words and "Ages 0-17: MAE" in app.words
+
+
+async def test_a_search_reaches_past_the_first_photos(imported, rows):
+    best = rows["file"][abs(rows["shaky"] - rows["age"]).idxmin()]
+    async with opened(imported) as app:
+        await app.press("4")
+        assert "1 of 200+" in app.words
+        await app.press("slash", *best[:4])
+        await app.until(lambda: app.page.spot and app.row["file"] == best)
+        await app.press("enter", "F")
+        await app.fill(file="007.jpg")
+        assert app.files == ["007.jpg"]
+        await app.press("v")
+        await app.until(lambda: "no readable file" in app.notices)
+
+
+async def test_a_file_that_is_no_study_is_refused(tmp_path):
+    (tmp_path / "notes.db").write_text("Not a database, but long enough to be looked at." * 40)
+    app = AuditApp(tmp_path / "notes.db")
+    assert "notes.db" in (await app.run_async(headless=True)).message
+
+
+async def test_a_crash_prints_no_local_variable(imported, capsys):
+    def crash():
+        secret = "-".join(["dummy", "secret"])
+        raise ValueError(len(secret))
+
+    with pytest.raises(ValueError, match="12"):
+        async with opened(imported) as app:
+            app.app.call_later(crash)
+            await app.until(lambda: app.app.return_code)
+    printed = capsys.readouterr().err
+    assert "ValueError" in printed and "dummy-secret" not in printed
+
+
+def test_the_first_paint_needs_no_numeric_package():
+    code = "import sys, ageaudit.tui.app; print({'numpy', 'pandas', 'PIL'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_it_ends_with_its_terminal_even_without_a_signal(program, tmp_path):
+    terminal, inside = pty.openpty()
+    process = subprocess.Popen([program], cwd=tmp_path, stdin=inside, stdout=inside, stderr=inside)
+    try:
+        seen = b""
+        while b"Opening" not in seen:
+            assert select.select([terminal], [], [], 60)[0], seen
+            seen += os.read(terminal, 1 << 16)
+        os.close(terminal)
+        assert process.wait(30) == 128 + signal.SIGHUP
+    finally:
+        process.kill()
+        os.close(inside)
