@@ -60,7 +60,7 @@ def _row(factor: Factor, curve: list[Row], findings: pd.DataFrame) -> dict[str, 
     # One dose is tested, not the best of several: the strongest at which most faces are still found.
     tested = next((row for row in curve[::-1] if row["lost_rate"] <= 0.5), None)
     experiment = _experiment(tested, expected)
-    sentences = [_bearing(factor, borne, broken, sure), _error(factor, tested)]
+    sentences = [f"{factor.name}:", _bearing(factor, borne, broken, sure), _error(factor, tested)]
     sentences.append(_CONCLUSIONS[experiment].format(attribute))
     if broken and broken["drift"] > NOTABLE_DRIFT:
         sentences.append(

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import pandas as pd
 from PIL import Image
 
+from ageaudit.engine.analysis.filters import parse_ages
 from ageaudit.engine.analysis.groups import FEW_VALUES, MISSING, SKIN_TONE
 from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
 from ageaudit.engine.cells import plain
@@ -37,7 +38,7 @@ def section(audit: Audit) -> Blocks:
     if by_age["n"].any():
         caption = (
             "Error at each age, with 95% intervals. Hollow marks rest on fewer than "
-            f"{FEW_SUBJECTS} subjects and are drawn without one. Minors are shaded."
+            f"{FEW_SUBJECTS} subjects and are drawn without one. The shaded ages are minors."
         )
         yield Figure(caption, _by_age(by_age, audit))
     splits = list(_splits(audit))
@@ -64,9 +65,9 @@ def _by_age(by_age: pd.DataFrame, audit: Audit) -> str:
     firm = by_age["subjects"] >= FEW_SUBJECTS
     for axes, (measure, title) in zip(panels, measures.items(), strict=True):
         places = drawing.age_axis(axes, by_age["group"].tolist())
-        minors = [at for age, at in places.items() if isinstance(age, int) and age < audit.legal_age]
-        if minors:
-            axes.axvspan(-0.7, max(minors) + 0.5, color=drawing.WASH, linewidth=0, zorder=0)
+        for age, at in places.items():
+            if parse_ages(str(age))[0][1] < audit.legal_age:
+                axes.axvspan(at - 0.5, at + 0.5, color=drawing.WASH, zorder=0)
         keys = measure, f"{measure}_low", f"{measure}_high"
         drawing.dots(axes, by_age[firm], places, audit.providers, keys)
         drawing.dots(axes, by_age[~firm], places, audit.providers, keys[:1], markerfacecolor="white")

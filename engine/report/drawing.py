@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from ageaudit.engine.analysis.filters import parse_ages
 from ageaudit.engine.text import printable
 
 WIDTH = 7.2
@@ -88,11 +89,12 @@ def age_axis(axes: Axes, groups: Sequence[int | str]) -> dict[int | str, int]:
     if len(exact) == len(groups):
         ordered: Sequence[int | str] = range(min(exact), max(exact) + 1)
     else:
-        ordered = sorted(set(groups), key=lambda group: [int(end) for end in re.findall(r"\d+", str(group))])
+        ordered = sorted(set(groups), key=lambda group: parse_ages(str(group)))
     most = MOST_TICKS if len(exact) == len(groups) else MOST_TICKS // 2
     step = next((step for step in (1, 2, 5, 10) if len(ordered) <= step * most), len(ordered) // most)
     axes.set_xticks(range(0, len(ordered), step), list(map(str, ordered[::step])))
-    axes.set(xlim=(-0.7, len(ordered) - 0.3), xlabel="True age")
+    margin = max(0.7, 3 - len(ordered) / 2)  # Else one or two bars would fill the page.
+    axes.set(xlim=(-margin, len(ordered) - 1 + margin), xlabel="True age")
     return {group: place for place, group in enumerate(ordered)}
 
 

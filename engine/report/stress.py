@@ -71,7 +71,7 @@ def _tolerance(audit: Audit, cohort: Cohort, provider: str, drift: float) -> Blo
         again = f"Merely asking {provider} again moves its estimates by {drift:.1f} years on average."
         yield Text(f"{again} That is part of the movement at every dose.", "warning")
     if len(tested := rows[rows["confirmed"].notna()]):
-        yield Points(list(zip(tested["factor"] + ".", tested["sentence"], strict=True)))
+        yield Points([("", sentence) for sentence in tested["sentence"]])
 
 
 def _curves(curves: pd.DataFrame, audit: Audit) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
+from ageaudit.engine.analysis.groups import SKIN_THIRDS, SKIN_TONE
 from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
 from ageaudit.engine.cells import is_missing, percent, years
 from ageaudit.engine.report import gate, left_out, stress
@@ -34,6 +35,7 @@ def section(audit: Audit) -> Blocks:
         yield Tiles([errors[0], *_gate_tiles(rates, audit.legal_age), *errors[1:]])
         points = [
             *_lean(audit.lead, accuracy[0]),
+            *_skin_tone(audit, provider),
             *_threshold(audit, provider, rates),
             _drivers(audit, provider),
         ]
@@ -91,7 +93,8 @@ def _gate_tiles(rates: pd.Series, legal_age: int) -> Iterator[Tile]:
 def _lean(cohort: Cohort, row: pd.Series) -> Iterator[Point]:
     if not row["n"]:
         return
-    text = f"Among {cohort.name}, {percent(row['within_3'])} of estimates are within three years."
+    text = f"Among {cohort.name}, {percent(row['within_3'])} of estimates are within three years"
+    text += " of the labelled age or range." if row["lower_bound"] else "."
     if row["bias_low"] > 0 or row["bias_high"] < 0:
         text += (
             f" On average they are {abs(row['bias']):.1f} years too {'old' if row['bias'] > 0 else 'young'}."
@@ -99,6 +102,23 @@ def _lean(cohort: Cohort, row: pd.Series) -> Iterator[Point]:
     if row["no_estimate"]:
         text += f" There is no estimate for another {counted(row['no_estimate'], 'photo')}."
     yield "Accuracy.", text
+
+
+def _skin_tone(audit: Audit, provider: str) -> Iterator[Point]:
+    groups = audit.study.accuracy(by=SKIN_TONE, **audit.lead.scope(provider)).set_index("group")
+    ends = groups.reindex([SKIN_THIRDS[0], SKIN_THIRDS[-1]])
+    if (ends["subjects"] >= FEW_SUBJECTS).all():
+        dark, light = (
+            f"{row['mae']:.1f} years ({row['mae_low']:.1f} to {row['mae_high']:.1f})"
+            for _, row in ends.iterrows()
+        )
+        yield (
+            "Skin tone.",
+            (
+                f"Among {audit.lead.name}, the average error is {dark} for the darkest third of faces and "
+                f"{light} for the lightest. Lighting and age may differ between them too."
+            ),
+        )
 
 
 def _threshold(audit: Audit, provider: str, rates: pd.Series) -> Iterator[Point]:
@@ -134,16 +154,17 @@ def _experiment(audit: Audit, provider: str, cohort: Cohort, curves: pd.DataFram
     borne = borne.dropna(subset="tolerated")
     if borne.empty:
         return
+    own = curves[curves["provider"] == provider]
     weakest = borne["factor"][borne["tolerated"] == 0]
     sentences = [
-        f"Of {counted(len(borne), 'degradation')} tried on {cohort.name}, "
+        f"Of {counted(len(borne), 'degradation')} tried on {counted(own['asked'].max(), 'photo')} of "
+        f"{cohort.name}, "
         f"{borne['breaks_at'].count() or 'none'} moved estimates by over a year or lost faces"
         + (f"; {_listed(map(_in_words, weakest))} did so at the smallest dose." if len(weakest) else ".")
     ]
     for result, words in (("confirmed", "Confirmed as a cause"), ("not confirmed", "Not confirmed")):
         if len(names := borne["factor"][borne["experiment"] == result]):
             sentences.append(f"{words}: {_listed(map(_in_words, names))}.")
-    own = curves[curves["provider"] == provider]
     worst = own.iloc[int(own["crossed"].argmax())]
     if worst["crossed"]:
         sentences.append(

@@ -41,7 +41,7 @@ def test_a_label_holding_html_stays_text_and_nothing_tries_to_load(browse, repor
 def test_the_policy_would_stop_a_script_that_got_in(browse, report, tmp_path):
     tampered = tmp_path / "tampered.html"
     tampered.write_text(
-        report.read_text().replace("<main>", "<main><script>document.write(7 * 99999)</script>")
+        report.read_text().replace("<body>", "<body><script>document.write(7 * 99999)</script>")
     )
     opened = browse(tampered, "--dump-dom")
     assert str(7 * 99999) not in Page(opened.stdout).text
