@@ -55,7 +55,7 @@ def section(audit: Audit) -> Blocks:
     yield plain_table("The factors.", ["Factor", "What is done"], factors)
     for provider, rows in curves[curves["dose"] > 0].groupby("provider", sort=False):
         caption = (
-            f"{provider}, {cohort.name}: changes from the untouched photo, in years. A minor is made adult "
+            f"{provider!s}, {cohort.name}: changes from the untouched photo, in years. A minor is made adult "
             f"when the estimate was under {audit.legal_age} and no longer is."
         )
         yield table("dose_response", rows, caption)
