@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import os
 import select
@@ -12,7 +13,6 @@ from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 from rich.style import Style
-from rich.traceback import Traceback
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
 from textual.filter import LineFilter
@@ -74,6 +74,7 @@ class AuditApp(App[AuditError]):
 
     async def _open(self) -> None:
         module = await off_thread(importlib.import_module, "ageaudit.tui.desk")
+        gc.freeze()  # The libraries just loaded would otherwise lengthen every collection, and so some keys.
         try:
             self.desk = desk = await off_thread(module.Desk, self, self.path)
         except AuditError as error:
@@ -95,6 +96,8 @@ class AuditApp(App[AuditError]):
 
     def _fatal_error(self) -> None:
         """Textual's own report prints local variables, which may hold keys and file names."""
+        from rich.traceback import Traceback
+
         self.panic(Traceback(show_locals=False))
 
 

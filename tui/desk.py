@@ -60,7 +60,6 @@ class Desk:
         self.last_excluded: str | None = None
         self.typed: dict[str, dict[str, str]] = {}
         self.page: type[Page] = Jobs
-        self._modes: set[str] = set()
         answered = self.pulse.revision and set(self.view.study.status()["stage"]) - {"ingest", "measure"}
         if answered and self.pulse.jobs and self.pulse.jobs[0].state == "done":
             self.page = Findings
@@ -68,6 +67,11 @@ class Desk:
     @property
     def section(self) -> str:
         return next(name for name, pages in SECTIONS.items() if self.page in pages)
+
+    @property
+    def covered(self) -> bool:
+        """Whether photos or a dialog lie over the page, which itself lies over the opening screen."""
+        return len(self.app.screen_stack) > 2
 
     @property
     def running(self) -> bool:
@@ -92,14 +96,14 @@ class Desk:
         return replace(view, provider=provider, rival=rival)
 
     def show(self, page: type[Page]) -> None:
-        """Each page is a mode, so it keeps its table and cursor while another shows."""
-        while len(self.app.screen_stack) > 1:
+        """A page stays installed, so it keeps its table and cursor while another shows."""
+        while self.covered:
             self.app.pop_screen()
-        if page.__name__ not in self._modes:
-            self._modes.add(page.__name__)
-            self.app.add_mode(page.__name__, lambda: page(self))
+        if not self.app.is_screen_installed(page.__name__):
+            self.app.install_screen(page(self), page.__name__)
         self.page = page
-        self.app.switch_mode(page.__name__)
+        first = len(self.app.screen_stack) == 1
+        (self.app.push_screen if first else self.app.switch_screen)(page.__name__)
 
     def turn(self, step: int) -> None:
         pages = SECTIONS[self.section]
@@ -111,7 +115,7 @@ class Desk:
         if key in self.tasks:
             self.attempt(self.tasks[key][1](self))
         elif numbered.get(key) == self.section:
-            self.turn(1 if len(self.app.screen_stack) == 1 else 0)
+            self.turn(0 if self.covered else 1)
         elif key in numbered:
             self.show(SECTIONS[numbered[key]][0])
 

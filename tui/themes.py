@@ -14,7 +14,6 @@ DARK = Theme(
     background="#121212",
     surface="#1c1c1c",
     panel="#303030",
-    variables={"footer-background": "#1c1c1c", "footer-key-foreground": "#5fafff"},
 )
 LIGHT = Theme(
     name="ageaudit-light",
@@ -29,5 +28,4 @@ LIGHT = Theme(
     surface="#eeeeee",
     panel="#dadada",
     dark=False,
-    variables={"footer-background": "#eeeeee", "footer-key-foreground": "#005faf"},
 )

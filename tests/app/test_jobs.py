@@ -37,7 +37,13 @@ def light(lab):
     return f"--workers 1 --models {lab.models} --keep-answers"
 
 
-async def test_a_job_outlives_the_app_and_can_die_and_resume(lab, launched):
+async def resume(app):
+    await app.press("r")
+    await app.see("Resume the job?")
+    await app.press("right", "enter")
+
+
+async def test_a_job_outlives_the_app_and_can_stop_die_and_resume(lab, launched):
     lab.draw(24)
     async with opened(lab.db) as app:
         assert "There is no study" in app.words
@@ -55,14 +61,14 @@ async def test_a_job_outlives_the_app_and_can_die_and_resume(lab, launched):
         await app.fill()
         assert "A job is running" in app.words
         await app.press("escape", "x")
-        await app.see("Run stopping")
-        os.killpg(process.pid, signal.SIGKILL)
+        await app.see("Run stopped")
+        await resume(app)
+        await app.see("Run running")
+        os.killpg(launched[1].process.pid, signal.SIGKILL)
         await app.see("Run dead")
 
         (lab.home / "go").touch()
-        await app.press("r")
-        await app.see("guess is the code at")
-        await app.press("right", "enter")
+        await resume(app)
         await app.until(lambda: "The job is done" in app.notices)
         await app.see("Run done")
         await app.press("S")
@@ -91,9 +97,7 @@ async def test_nothing_is_uploaded_without_a_confirmation(lab, monkeypatch):
             await app.see("Nothing was sent")
             assert not server.arrivals
 
-            await app.press("r")
-            await app.see("Resume the job?")
-            await app.press("right", "enter")
+            await resume(app)
             await app.see("Upload photos?")
             assert not server.arrivals
             await app.press("right", "enter")

@@ -101,7 +101,7 @@ async def test_the_tables_follow_an_exclusion_and_its_undoing(study):
     async with opened(study) as app:
         await app.press("4", "x", "enter")
         assert "needs a reason" in app.words
-        worst = app.app.screen_stack[0].spot[0]["file"]
+        worst = app.app.screen_stack[1].spot[0]["file"]
         await app.fill(reason="wrong label")
         await app.until(lambda: worst not in app.files)
         await app.press("u")

@@ -24,7 +24,7 @@ async def test_sort_search_and_export(imported, tmp_path):
         await app.press("3", "l", "l", "]")
         assert (app.page.spot[1], app.row["group"]) == ("mae", 12)
         await app.press("]", "slash", "2", "1", "space", "enter", "E")
-        listed = [line[0].value for line in app.app.screen_stack[0].table.lines]
+        listed = [line[0].value for line in app.app.screen_stack[1].table.lines]
         assert 21 in listed and len(listed) < 12
 
         await app.fill(file=target)
@@ -50,6 +50,8 @@ async def test_help_palette_theme_and_quit(imported):
         await app.see("How the error is distributed")
         await app.press("enter")
         await app.see("0 to 1")
+        await app.pilot.click("#sections", offset=(14, 0))
+        await app.see("fragile")
         await app.press("escape")
         assert app.app.is_running
         await app.pilot.press("q")

@@ -38,7 +38,7 @@ class Jobs(Page):
     OPTIONS = ()
     NEEDS_ESTIMATES = False
     BINDINGS = (  # type: ignore[assignment]
-        Binding("N", "new", "New"),
+        Binding("N", "", "New"),  # Every page has the key. This puts it in the footer.
         Binding("x", "stop", "Stop", tooltip="Stop the job"),
         Binding("r", "resume", "Resume", tooltip="Resume the latest job"),
         Binding("f", "failed", "Failed", tooltip="List the photos that any stage left out"),
@@ -89,9 +89,6 @@ class Jobs(Page):
 
     def opened(self, view: View, row: Row, column: str) -> Page:
         return Outcomes(self.desk, row["stage"], row["outcome"])
-
-    def action_new(self) -> None:
-        """The key is every page's. This binding only puts it in the footer."""
 
     def action_failed(self) -> None:
         self.app.push_screen(Outcomes(self.desk))

@@ -27,13 +27,15 @@ _MOVING = (
 )
 
 
+def bindings_of(page: Page) -> list[Binding]:
+    """With those that it inherits, unless it binds the key anew."""
+    declared = (one for kind in reversed(type(page).__mro__) for one in vars(kind).get("BINDINGS", ()))
+    return list({one.key: one for one in declared if isinstance(one, Binding)}.values())
+
+
 def own_keys(page: Page) -> list[Binding]:
-    """A screen explains a key of its own in the binding's tooltip."""
-    return [
-        active.binding
-        for active in page.active_bindings.values()
-        if active.binding.tooltip and active.node is page
-    ]
+    """A page explains a key of its own in the binding's tooltip."""
+    return [binding for binding in bindings_of(page) if binding.tooltip]
 
 
 def help_text(page: Page) -> Content:

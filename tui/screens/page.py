@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
 from textual.screen import Screen
-from textual.widgets import Footer, Input, Static
+from textual.widgets import Input, Static
 
 from ageaudit.engine.cells import Row
 from ageaudit.tui import asking
@@ -22,7 +22,7 @@ from ageaudit.tui.screens.dialogs import Help
 from ageaudit.tui.screens.keys import help_text
 from ageaudit.tui.sheet import Detail, Sheet
 from ageaudit.tui.view import View
-from ageaudit.tui.widgets.bars import Bars
+from ageaudit.tui.widgets.bars import Bars, Keys
 from ageaudit.tui.widgets.panel import Panel, Prose
 from ageaudit.tui.widgets.table import Table
 
@@ -101,7 +101,7 @@ class Page(Screen[None]):
             yield self.table
             yield self.panel
             yield Static(id="empty")
-        yield Footer()
+        yield Keys(self)
 
     def on_screen_resume(self) -> None:
         self.wake()
@@ -214,7 +214,7 @@ class Page(Screen[None]):
             self.query(Input).remove()
             self.table.search("")
             self.table.focus()
-        elif len(self.app.screen_stack) > 1:
+        elif self.desk.covered:
             self.app.pop_screen()
         elif or_quit:
             self.app.exit()

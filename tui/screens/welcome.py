@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.screen import Screen
-from textual.widgets import Footer, OptionList, Static
+from textual.widgets import OptionList, Static
 
 from ageaudit.engine.text import printable
 from ageaudit.tui import tasks
@@ -27,7 +27,7 @@ class Welcome(Screen[None]):
     BINDINGS = (  # type: ignore[assignment]
         Binding("j", "step(1)", show=False),
         Binding("k", "step(-1)", show=False),
-        Binding("q", "app.quit", "Quit"),
+        Binding("q", "app.quit"),
     )
 
     def __init__(self, desk: Desk) -> None:
@@ -44,7 +44,7 @@ class Welcome(Screen[None]):
         )
         choices = (lines([line((title, "bold")), about]) for title, about, _ in STARTS)
         yield OptionList(*[part for choice in choices for part in (choice, None)][:-1])
-        yield Footer(show_command_palette=False)
+        yield Static(muted("↑↓ move · enter choose · q quit"))
 
     def action_step(self, direction: int) -> None:
         options = self.query_one(OptionList)
