@@ -13,6 +13,8 @@ from ageaudit.engine.export import records
 from ageaudit.engine.tables import shown
 
 WIDEST = 44
+MARKS = {"primary": "●", "accent": "◆", "success": "▲", "secondary": "·"}
+"""The theme's colours that a series may take, each with a mark that tells it apart without colour."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,7 +124,6 @@ class Series:
     x: Sequence[float]
     y: Sequence[float]
     colour: str = "primary"
-    """A colour of the theme."""
     kind: str = "line"
     """`line`, `dots`, `marks` or `bars`."""
 

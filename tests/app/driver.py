@@ -21,7 +21,7 @@ class Driver:
     @property
     def text(self):
         strips = self.app.screen._compositor.render_strips()
-        return "".join(strip.text.replace("\xa0", " ").rstrip() + "\n" for strip in strips)
+        return "".join(strip.text.rstrip() + "\n" for strip in strips)
 
     @property
     def words(self):

@@ -124,7 +124,7 @@ async def test_the_tables_follow_an_exclusion_and_its_undoing(study):
 async def test_curves_lead_to_the_photos_that_moved_most(study):
     async with opened(study) as app:
         await app.press("7")
-        assert "Shift, years" in app.words and "●" in app.text
+        assert "Shift, years" in app.words and "◆" in app.text
         await app.press("tab", "G")
         shift = app.row["shift"]
         await app.press("enter")

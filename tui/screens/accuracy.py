@@ -29,7 +29,7 @@ class Accuracy(Analysis):
     """
 
     NAME = "Accuracy"
-    DEFAULT_CLASSES = "beside"
+    DEFAULT_CLASSES = "beside brief"
     OPTIONS = (*SCOPE, BY)
 
     def load(self, view: View) -> Sheet:
@@ -74,7 +74,7 @@ class Histogram(Analysis):
     """
 
     NAME = "Histogram"
-    DEFAULT_CLASSES = "beside"
+    DEFAULT_CLASSES = "beside brief"
     OPTIONS = (
         *SCOPE,
         cycle("o", "Absolute or signed", "signed", {False: "absolute error", True: "signed error"}),
@@ -116,7 +116,7 @@ class Coverage(Analysis):
     """
 
     NAME = "Coverage"
-    DEFAULT_CLASSES = "beside"
+    DEFAULT_CLASSES = "beside brief"
     OPTIONS = (
         *SCOPE,
         BY,

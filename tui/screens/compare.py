@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-from textual.content import Content
-
 from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.errors import AuditError
 from ageaudit.tui.drawing import MUTED, line, paragraphs
@@ -32,8 +30,10 @@ def _pair(view: View) -> tuple[str, str]:
     return view.provider, view.rival
 
 
-def _legend(caption: str, view: View) -> Content:
-    return legend(caption, (f"A: {view.provider}", "primary"), (f"B: {view.rival}", "accent"))
+def _chart(caption: str, x: list[float], a: list[float], b: list[float], axis: str) -> Chart:
+    return Chart(
+        legend(caption, ("A", "primary"), ("B", "accent")), [Series(x, a), Series(x, b, "accent")], axis
+    )
 
 
 def _side(view: View, column: str, behind: Behind) -> Behind:
@@ -57,7 +57,7 @@ class Compare(Analysis):
     def explain(self, view: View, row: Row, column: str) -> Detail:
         table = view.study.compare(*_pair(view), legal_age=view.legal_age, by="age", **view.selection)
         ages = along(table["group"].tolist())
-        series = [Series(ages, table["mae_a"].tolist()), Series(ages, table["mae_b"].tolist(), "accent")]
+        chart = _chart("MAE", ages, table["mae_a"].tolist(), table["mae_b"].tolist(), "age")
         better = {"a": view.provider, "b": view.rival}.get(str(row["better"]).lower())
         verdict = f"{plain(better)} is the more accurate." if better else "No difference is shown."
         alone = f" Only A answered {row['only_a']:,}, and only B {row['only_b']:,}."
@@ -66,7 +66,7 @@ class Compare(Analysis):
             note(row["reason"]),
             spelled_out("compare", row, skip=["group", "better", "n", "mae_a", "mae_b"]),
         )
-        return Detail(self._group(view, row).title, text, Chart(_legend("MAE by age", view), series, "age"))
+        return Detail(self._group(view, row).title, text, chart)
 
     def _group(self, view: View, row: Row) -> Behind:
         if view.split_by is None and row["group"] == "minors":
@@ -97,9 +97,7 @@ class CompareGates(Analysis):
             (100 * table[key].astype(float)).tolist()
             for key in ("challenged_rate", "passed_rate_a", "passed_rate_b")
         )
-        chart = Chart(
-            _legend("Minors passed, %", view), [Series(x, a), Series(x, b, "accent")], "adults challenged, %"
-        )
+        chart = _chart("Minors passed, %", x, a, b, "adults challenged, %")
         return Detail("At equal cost to adults", spelled_out("compare_gates", row), chart)
 
     def behind(self, view: View, row: Row, column: str) -> Behind:

@@ -199,7 +199,7 @@ class Spread(Analysis):
         up = [one["strong_positive"] + one["mild_positive"] for one in table]
         down = [-one["strong_negative"] - one["mild_negative"] for one in table]
         chart = Chart(
-            legend("Mild or strong", ("positive", "accent"), ("negative", "primary")),
+            legend("Mild or strong", ("+", "accent"), ("-", "primary")),
             [Series(ages, up, "accent", "bars"), Series(ages, down, "primary", "bars")],
             "age",
         )

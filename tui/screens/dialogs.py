@@ -14,7 +14,7 @@ from textual.widgets.option_list import Option
 
 from ageaudit.engine.text import printable
 from ageaudit.tui.background import off_thread, problem
-from ageaudit.tui.drawing import MUTED, fitted, line
+from ageaudit.tui.drawing import MUTED, fitted, line, paragraphs
 from ageaudit.tui.widgets.panel import Prose
 
 T = TypeVar("T")
@@ -52,12 +52,13 @@ class Form(Dialog[T]):
         self.busy = False
 
     def compose(self) -> ComposeResult:
+        widest = max(len(field.label) for field in self._fields.values())
         with self.box(self._title, "↑↓ move · enter accept · esc cancel"), VerticalScroll(can_focus=False):
             if self._note:
                 yield Static(line(self._note), classes="note")
             for name, field in self._fields.items():
                 with Horizontal(classes="field"):
-                    yield Label(field.label)
+                    yield Label(field.label.ljust(widest))
                     if isinstance(field.value, bool):
                         yield Tick(field.example, field.value, id=name, compact=True)
                     else:
@@ -111,7 +112,7 @@ class Confirm(Dialog[bool]):
     def compose(self) -> ComposeResult:
         with self.box(self._title, "←→ move · enter choose · esc cancel"):
             with VerticalScroll(can_focus=False):
-                yield Static(line("\n".join(map(printable, self._text.splitlines()))))
+                yield Static(paragraphs(*map(printable, self._text.splitlines())))
             with Horizontal(classes="buttons"):
                 yield Button("Cancel", id="cancel", compact=True)
                 yield Button(self._agree, id="agree", compact=True)

@@ -9,16 +9,16 @@ from textual.content import Content
 from ageaudit.engine.analysis.columns import column, source_of
 from ageaudit.engine.analysis.correlations import in_subset
 from ageaudit.engine.analysis.filters import parse_ages
+from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.tables import shown
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.drawing import MUTED, bars, density, facts, line, lines, muted
-from ageaudit.tui.sheet import Behind, Chart, Series, records_of
+from ageaudit.tui.sheet import MARKS, Behind, Chart, Series, records_of
 from ageaudit.tui.view import View
 
 FEW_DOTS, MOST_DOTS = 60, 800
 MOST_LEVELS = 5
-SPLIT = 5.0
 ASSOCIATION = "An association, not a cause: Stress tests for that."
 
 
@@ -55,18 +55,18 @@ def scatter(
     """An attribute against the error. A large study is thinned evenly."""
     ages = view.ages if age == "all" else str(age)
     cases = view.study.cases(str(view.provider), attributes=[name], ages=ages, where=view.where)
-    keep = in_subset(cases, errors, SPLIT) & (age == "all" or (cases["group"] == age).to_numpy())
+    keep = in_subset(cases, errors, LARGE_ERROR) & (age == "all" or (cases["group"] == age).to_numpy())
     rows = keep.nonzero()[0]
     drawn = cases.iloc[rows[:: len(rows) // MOST_DOTS + 1]]
-    part = f", {len(drawn):,} of {len(rows):,} photos" * (len(drawn) < len(rows))
+    part = " (a sample)" * (len(drawn) < len(rows))
     values, axis = column(drawn, name), printable(name)
     if values.dropna().isin((0, 1)).all():  # Spread out, or a flag would be two lines.
         values, axis = (
             values + np.random.default_rng(0).uniform(-0.2, 0.2, len(values)),
-            f"{axis}: 0 no, 1 yes",
+            "0 is no, 1 is yes",
         )
     dots = Series(values.tolist(), drawn[of].tolist(), kind="dots" if len(drawn) > FEW_DOTS else "marks")
-    return Chart(f"{'Absolute' if of == 'absolute' else 'Signed'} error, years{part}", [dots], axis)
+    return Chart(f"{'Error' if of == 'absolute' else 'Signed error'}, years{part}", [dots], axis)
 
 
 def spelled_out(name: str, row: Row, skip: Sequence[str] = ()) -> Content:
@@ -77,7 +77,7 @@ def spelled_out(name: str, row: Row, skip: Sequence[str] = ()) -> Content:
 
 
 def legend(caption: str, *entries: tuple[str, str]) -> Content:
-    marks = (line((f"━ {printable(name)}", f"${colour}")) for name, colour in entries)
+    marks = (line((f"{MARKS[colour]} {name}", f"${colour}")) for name, colour in entries)
     return lines([line((caption, "bold")), *marks], "  ")
 
 

@@ -89,16 +89,16 @@ class Gate(Analysis):
         table = view.study.gate(legal_age=view.legal_age, by=view.split_by, **view.scope)
         table = table[table["group"] == row["group"]]
         curves = {
-            "oldest_rate": (f"age {view.legal_age - 1} passed", "accent"),
-            "passed_rate": ("minors passed", "success"),
-            "challenged_rate": ("adults challenged", "primary"),
+            "oldest_rate": (str(view.legal_age - 1), "accent"),
+            "passed_rate": ("minors", "success"),
+            "challenged_rate": ("adults", "primary"),
         }
         series = [
             Series(table["threshold"].tolist(), (100 * table[key].astype(float)).tolist(), colour)
             for key, (_, colour) in curves.items()
         ]
         title = f"{group_title(view.split_by, row['group'])}, threshold {row['threshold']:g}"
-        chart = Chart(legend("%", *curves.values()), series, "threshold")
+        chart = Chart(legend("%", *curves.values()), series, "threshold (minors passed, adults challenged)")
         return Detail(title, paragraphs(rates, note(row["reason"])), chart)
 
     def behind(self, view: View, row: Row, column: str) -> Behind:
@@ -154,7 +154,7 @@ class Check(Analysis):
             verdict = line(("Passes", "bold $success"), f" all {len(table)} limits.")
         return sheet_of(
             "check",
-            table,
+            table.sort_values("passed", kind="stable"),
             headline=verdict,
             spare=["reason"],
             tone=lambda row: "good" if row["passed"] else "bad",

@@ -19,6 +19,7 @@ from ageaudit.tui.sheet import Detail, Sheet, sheet_of
 from ageaudit.tui.view import View
 
 BAR = 20
+WAITING = "Getting the photos and their labels ready.\nThe job carries on if you quit."
 STATES = {"running": "$success", "done": "$success", "failed": "$error", "dead": "$error"}
 ADVICE = {
     "dead": "Its process ended without a word. What it finished is stored. Press r to resume.",
@@ -68,7 +69,7 @@ class Jobs(Page):
             ]
         )
         empty = (
-            ""
+            WAITING
             if desk.running
             else "No photo has been taken in.\nPress N to audit photos, or I to import estimates."
         )

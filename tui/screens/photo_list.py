@@ -110,6 +110,11 @@ class PhotoList(Page):
             self._wanted = self._wanted if self._of_every else None
             self._draw()
 
+    def action_enlarge(self) -> None:
+        super().action_enlarge()
+        if self.has_class("-narrow") and not self.has_class("-enlarged"):  # There is no room for it now.
+            self.on_screen_suspend()
+
     def action_open(self) -> None:
         self.action_enlarge()
 
@@ -117,8 +122,6 @@ class PhotoList(Page):
         if self._file:
             self._wanted = PREVIEWS[(PREVIEWS.index(self._wanted) + 1) % len(PREVIEWS)]
             self._of_every = every
-            if self._wanted and self.has_class("-narrow") and not self.has_class("-enlarged"):
-                self.action_enlarge()
             self._draw()
 
     def _draw(self) -> None:
@@ -136,6 +139,8 @@ class PhotoList(Page):
             raise
         if (file, wanted) == (self._file, self._wanted):
             self._preview.show(image)
+            if self.has_class("-narrow") and not self.has_class("-enlarged"):
+                self.action_enlarge()
 
     def action_exclude(self) -> None:
         if file := self._file:

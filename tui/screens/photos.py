@@ -116,7 +116,7 @@ class Worst(PhotoList):
 class Stressed(PhotoList):
     """The photos whose estimate a dose moved most.
 
-    Control is the estimate for the untouched photo, which is also what the preview shows.
+    The preview shows the untouched photo.
     """
 
     NAME = "Most moved"

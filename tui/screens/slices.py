@@ -2,13 +2,22 @@
 
 from dataclasses import replace
 
+from ageaudit.engine.analysis.filters import parse_ages
 from ageaudit.engine.cells import Row, plain
 from ageaudit.tui.drawing import bars, muted, paragraphs, section
 from ageaudit.tui.options import SCOPE, Setting, Settings, conditions
-from ageaudit.tui.screens.explaining import ASSOCIATION, between, group_title, in_group, spelled_out
+from ageaudit.tui.screens.explaining import (
+    ASSOCIATION,
+    along,
+    between,
+    group_title,
+    in_group,
+    legend,
+    spelled_out,
+)
 from ageaudit.tui.screens.findings import verdict_tone, with_forest
 from ageaudit.tui.screens.photos import Analysis
-from ageaudit.tui.sheet import Behind, Detail, Sheet, sheet_of
+from ageaudit.tui.sheet import Behind, Chart, Detail, Series, Sheet, sheet_of
 from ageaudit.tui.view import View
 
 
@@ -39,7 +48,13 @@ class Slices(Analysis):
             spelled_out("slices", row, skip=["slice"]),
             muted(ASSOCIATION),
         )
-        return Detail("The slice", text)
+        series = []
+        for colour, more in (("primary", ()), ("accent", row["conditions"])):
+            by_age = view.study.accuracy(by="age", **replace(view, where=(*view.where, *more)).scope)
+            series.append(Series(along(by_age["group"].tolist()), by_age["mae"].tolist(), colour))
+        return Detail(
+            "The slice", text, Chart(legend("MAE", ("slice", "accent"), ("all", "primary")), series, "age")
+        )
 
     def behind(self, view: View, row: Row, column: str) -> Behind:
         return Behind(plain(row["slice"]), tuple(row["conditions"]))
@@ -70,9 +85,18 @@ class WhatIf(Analysis):
         )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
-        overall = view.study.whatif(reject=view.reject, **view.scope)["sentence"].iloc[0]
-        text = paragraphs(plain(overall), spelled_out("whatif", row, skip=["by", "group"]))
-        return Detail(group_title(row["by"], row["group"]), text)
+        table = view.study.whatif(reject=view.reject, **view.scope)
+        text = paragraphs(plain(table["sentence"].iloc[0]), spelled_out("whatif", row, skip=["by", "group"]))
+        bands = table[table["by"] == "age"]
+        starts = [parse_ages(str(band))[0][0] for band in bands["group"]]
+        series = [
+            Series(starts, bands["mae_before"].tolist()),
+            Series(starts, bands["mae_after"].tolist(), "accent"),
+        ]
+        chart = Chart(
+            legend("MAE", ("before", "primary"), ("after", "accent")), series, "first age of each band"
+        )
+        return Detail(group_title(row["by"], row["group"]), text, chart)
 
     def behind(self, view: View, row: Row, column: str) -> Behind:
         if row["by"] == "age":

@@ -68,12 +68,15 @@ class Doses(Stress):
     """
 
     NAME = "Doses"
-    DEFAULT_CLASSES = "beside"
+    DEFAULT_CLASSES = "beside brief"
 
     def load(self, view: View) -> Sheet:
         table = view.study.dose_response(legal_age=view.legal_age, **view.scope)
         sheet = sheet_of(
-            "dose_response", table, empty=UNTESTED, spare=("forest", "n", "error_change", "lost", "crossed")
+            "dose_response",
+            table,
+            empty=UNTESTED,
+            spare=("n", "error_change", "forest", "lost", "crossed", "moved"),
         )
         spans = [(row["low"], row["shift"], row["high"]) for row in sheet.records]
         return sheet.with_column("shift", "forest", "younger".ljust(16) + "older", forest(spans), "bar")

@@ -100,13 +100,12 @@ def _state(page: Page) -> Content:
 
 def _options(page: Page) -> Content:
     view = page.desk.resolved(page.view)
-    labels = [(option.key, printable(option.label(view))) for option in page.OPTIONS]
-    # Spaces that do not break keep each key with its value.
-    return lines(
-        (
-            _pressing(key, (key, "bold $primary"), f" {label}".replace(" ", "\xa0"))
-            for key, label in labels
-            if label
-        ),
-        "  ",
-    )
+    rows: list[Content] = []
+    for option in page.OPTIONS:  # Wrapped here, so that a key stays with its value.
+        if label := printable(option.label(view)):
+            pair = _pressing(option.key, (option.key, "bold $primary"), f" {label}")
+            if rows and rows[-1].cell_length + pair.cell_length + 4 <= page.app.size.width:
+                rows[-1] = lines([rows[-1], pair], "  ")
+            else:
+                rows.append(pair)
+    return lines(rows)

@@ -5,7 +5,7 @@ import math
 from textual_plot import HiResMode, NumericAxisFormatter, PlotWidget
 
 from ageaudit.tui.drawing import line
-from ageaudit.tui.sheet import Chart
+from ageaudit.tui.sheet import MARKS, Chart
 
 
 class Plot(PlotWidget, can_focus=False):
@@ -39,10 +39,10 @@ class Plot(PlotWidget, can_focus=False):
                 x, y = [min(x) - 0.5, max(x) + 0.5], [*y, 0]
             elif series.kind == "dots":
                 self.scatter(x, y, marker_style=colour, hires_mode=HiResMode.BRAILLE)
-            elif series.kind == "marks" or len(x) == 1:
-                self.scatter(x, y, marker="●", marker_style=colour)
-            else:
+            elif series.kind == "line" and len(x) > 1:
                 self.plot(x, y, line_style=colour, hires_mode=HiResMode.BRAILLE)
+            if series.kind == "marks" or (series.kind == "line" and (self.app.no_color or len(x) == 1)):
+                self.scatter(x, y, marker=MARKS[series.colour], marker_style=colour)
             xs += x
             ys += y
         self.display = bool(xs)

@@ -68,16 +68,17 @@ class Table(Widget, can_focus=True):
         self._centred = False
 
     def show(self, sheet: Sheet) -> None:
-        """The cursor stays with its line and column, or at the top of a ranking."""
+        """A cursor that the user has moved stays with its line and column."""
         name = self.lines[self.row][0].text if self.lines else None
         key = self.sheet.heads[self.column].key if self.lines else None
+        untouched = name is None or (self.row == self.sheet.start[0] and not sheet.matrix)
         self.sheet = sheet
         self._heading = max((len(head.lines) for head in sheet.heads), default=0)
         self._arrange()
         names, keys = [one[0].text for one in self.lines], [head.key for head in sheet.heads]
-        if name is None:
+        if untouched:
             (self.row, self.column), self._centred = sheet.start, True
-        elif name in names and names[self.row : self.row + 1] != [name] and (self.row or sheet.matrix):
+        elif name in names and names[self.row : self.row + 1] != [name]:
             self.row = names.index(name)
         self.go(self.row, keys.index(key) if key in keys else self.column)
 
