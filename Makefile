@@ -13,7 +13,7 @@ demo: setup
 	$(BIN)/ageaudit demo
 
 test: $(TEST_MODELS)/sought
-	$(BIN)/pytest -n auto --dist worksteal
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -15,6 +15,11 @@ def read(db: Connection) -> list[tuple[str, str, int]]:
     return sorted((tuple(row) for row in rows if row["stage"] in order), key=lambda row: order[row[0]])
 
 
+def await_ingest(db: Connection, files: int) -> None:
+    """Count files as pending until the next recount."""
+    db.execute("INSERT OR REPLACE INTO counters VALUES ('ingest', 'pending', ?)", [files])
+
+
 def recount(db: Connection) -> None:
     db.execute("DELETE FROM counters")
     _tally(db, 1, "TRUE", [])

@@ -9,8 +9,9 @@ _OF_PHOTO = "file = :file OR image_id = (SELECT image_id FROM photos WHERE file 
 
 
 def add(db: Connection, file: str, reason: str) -> None:
+    remove(db, file)
     db.execute(
-        """INSERT OR REPLACE INTO exclusions (file, image_id, reason)
+        """INSERT INTO exclusions (file, image_id, reason)
         SELECT file, image_id, ? FROM photos WHERE file = ?""",
         [reason, file],
     )
@@ -28,6 +29,13 @@ def apply(db: Connection) -> None:
     db.execute(
         """UPDATE exclusions SET image_id = (SELECT image_id FROM photos WHERE file = exclusions.file)
         WHERE image_id IS NULL"""
+    )
+    # It follows its image to a new name, and so lets go of whichever photo has the old name now.
+    db.execute(
+        """UPDATE exclusions SET file = coalesce((
+            SELECT file FROM (SELECT file, file = exclusions.file AS same, fault FROM photos
+                WHERE image_id = exclusions.image_id)
+            ORDER BY fault IS NOT NULL, NOT same, file LIMIT 1), file)"""
     )
     changed = {photo for (photo,) in db.execute(_COVERED).fetchall()} ^ set(photo_ids(db))
     with counters.keeping(db, "id", list(changed)):

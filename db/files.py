@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from ageaudit.db.connection import Connection, dump, storable
+from ageaudit.db.connection import Connection, Row, dump, storable
 
 
 class Sighting(NamedTuple):
@@ -33,11 +33,25 @@ def fileless(db: Connection) -> list[str]:
     return [file for (file,) in db.execute("SELECT file FROM photos WHERE source_id IS NULL").fetchall()]
 
 
-def folder_holding(db: Connection, sha256: str) -> int | None:
-    row = db.execute(
-        "SELECT source_id FROM images i JOIN photos p ON p.image_id = i.id WHERE sha256 = ?", [sha256]
-    ).fetchone()
-    return row[0] if row else None
+def has(db: Connection, file: str) -> bool:
+    return db.execute("SELECT 1 FROM photos WHERE file = ?", [file]).fetchone() is not None
+
+
+def names(db: Connection) -> list[Row]:
+    """Each name that a photo had or has, in that order, with its name now and its folder."""
+    return db.execute(
+        """SELECT f.file, p.file, p.source_id FROM former_names f JOIN photos p ON p.id = f.photo_id
+        UNION ALL SELECT file, file, source_id FROM photos"""
+    ).fetchall()
+
+
+def holding(db: Connection, sha256: str | None) -> list[Row]:
+    """The file and folder of each photo with this image, the counted one first."""
+    return db.execute(
+        """SELECT file, source_id FROM images i JOIN photos p ON p.image_id = i.id WHERE sha256 = ?
+        ORDER BY outcome != 'ok', file""",
+        [sha256],
+    ).fetchall()
 
 
 def any_hashed(db: Connection) -> bool:
@@ -89,12 +103,26 @@ def record_absent(db: Connection, absent: Sequence[str], unlisted: Sequence[str]
         WHERE file IN (SELECT value FROM json_each(?))""",
         [dump(absent)],
     )
+    renamed = db.execute(
+        """SELECT old.id AS old, old.file, min(new.id) AS new FROM photos old
+        JOIN photos new ON new.image_id = old.image_id AND new.fault IS NULL
+        WHERE old.file IN (SELECT value FROM json_each(?)) GROUP BY old.id""",
+        [dump(unlisted)],
+    ).fetchall()
+    moves = list(map(dict, renamed))
+    # What was imported under the old name goes along, and a later import may still use that name.
+    db.executemany(
+        """INSERT OR REPLACE INTO former_names
+        SELECT :file, :old WHERE EXISTS (SELECT 1 FROM answers WHERE photo_id = :old)""",
+        moves,
+    )
+    for table in ("answers", "labels", "former_names"):
+        db.executemany(f"UPDATE OR IGNORE {table} SET photo_id = :new WHERE photo_id = :old", moves)
+    db.executemany("DELETE FROM answers WHERE photo_id = :old", moves)
+    db.executemany("DELETE FROM photos WHERE id = :old", moves)
     db.execute(
         """DELETE FROM photos WHERE file IN (SELECT value FROM json_each(?))
-        AND NOT EXISTS (SELECT 1 FROM answers WHERE photo_id = photos.id)
-        AND (image_id IS NULL OR EXISTS (
-            SELECT 1 FROM photos copy
-            WHERE copy.image_id = photos.image_id AND copy.fault IS NOT 'missing'))""",
+        AND image_id IS NULL AND NOT EXISTS (SELECT 1 FROM answers WHERE photo_id = photos.id)""",
         [dump(unlisted)],
     )
 

@@ -42,26 +42,32 @@ def settle(db: Connection) -> None:
                 CASE WHEN blocking IS NOT NULL THEN photos.fault_reason
                     WHEN l.outcome IS NULL THEN 'no label gives its age' ELSE l.reason END
             FROM (
-                SELECT iif(photos.fault = 'missing'
+                SELECT iif(photos.fault = 'missing' AND photos.path IS NULL
                     AND EXISTS (SELECT 1 FROM answers WHERE photo_id = photos.id), NULL, photos.fault
                 ) AS blocking)
             LEFT JOIN labels l ON l.rowid = (
                 SELECT labels.rowid FROM labels JOIN sources s ON s.id = labels.source_id
                 WHERE photo_id = photos.id
-                ORDER BY labels.outcome = 'unlabelled', s.kind = 'import', s.id DESC LIMIT 1))"""
+                ORDER BY labels.outcome = 'unlabelled', s.kind = 'import', s.turn DESC LIMIT 1))"""
     )
+    # Of identical files, the one that counts is the one that imports have most to say about.
     db.execute(
         """UPDATE photos SET
             outcome = iif(disputed, 'conflict', 'duplicate'),
-            reason = iif(disputed,
-                'the same bytes as ' || iif(file = first, last, first) || ', and the copies differ in age',
-                'the same bytes as ' || first)
+            reason = 'the same bytes as ' || iif(photos.file = first, second, first)
+                || iif(disputed, ', and the copies differ in age', '')
         FROM (
-            SELECT image_id, coalesce(min(iif(fault IS NULL, file, NULL)), min(file)) AS first,
-                max(file) AS last, min(age_low) != max(age_low) OR min(age_high) != max(age_high) AS disputed
-            FROM photos WHERE outcome = 'ok' AND image_id IS NOT NULL
-            GROUP BY image_id HAVING count(*) > 1) copies
-        WHERE photos.image_id = copies.image_id AND outcome = 'ok' AND (disputed OR file != first)"""
+            SELECT id, first_value(file) OVER copies AS first, nth_value(file, 2) OVER copies AS second,
+                min(age_low) OVER copies != max(age_low) OVER copies
+                    OR min(age_high) OVER copies != max(age_high) OVER copies AS disputed
+            FROM photos p WHERE outcome = 'ok' AND image_id IN (
+                SELECT image_id FROM photos WHERE outcome = 'ok' AND image_id IS NOT NULL
+                GROUP BY image_id HAVING count(*) > 1)
+            WINDOW copies AS (
+                PARTITION BY image_id
+                ORDER BY (SELECT count(estimate) FROM answers WHERE photo_id = p.id) DESC, file
+                ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)) copy
+        WHERE photos.id = copy.id AND (disputed OR photos.file != first)"""
     )
     exclusions.apply(db)
     counters.recount(db)

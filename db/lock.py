@@ -47,3 +47,5 @@ def is_held(study: Path) -> bool:
             return not _take(file.fileno(), fcntl.LOCK_SH)
     except FileNotFoundError:
         return False
+    except PermissionError:  # Another user's lock cannot be tried, so their job's own record must do.
+        return True

@@ -74,7 +74,7 @@ def outcomes(db: Connection, stage: stages.Stage) -> Chunks:
 
 def with_outcome(db: Connection, stage: stages.Stage, outcome: str | None) -> Chunks:
     """file, outcome and reason of a stage's photos with this outcome or, with none, of those left out."""
-    wanted, parameters = ("= ?", [outcome]) if outcome else ("NOT IN ('ok', 'pending')", [])
+    wanted, parameters = ("= ?", [outcome]) if outcome else ("NOT IN ('ok', 'pending', 'not_asked')", [])
     return _chunks(
         db,
         f"""SELECT p.file, {stage.outcome}, {stage.reason} FROM photos p {stage.join}
@@ -107,7 +107,7 @@ def photo(db: Connection, file: str) -> Row | None:
 def labels_of(db: Connection, photo_id: int) -> list[str]:
     """Each source's attributes as JSON, the one that counts most last."""
     query = """SELECT l.attributes FROM labels l JOIN sources s ON s.id = l.source_id
-        WHERE l.photo_id = ? ORDER BY s.kind = 'folder', s.id"""
+        WHERE l.photo_id = ? ORDER BY s.kind = 'folder', s.turn"""
     return [attributes for (attributes,) in db.execute(query, [photo_id]).fetchall()]
 
 

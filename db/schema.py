@@ -18,7 +18,8 @@ MIGRATIONS = [
         prefix TEXT NOT NULL,       -- put before the names of an added folder's photos
         label_table TEXT,
         options TEXT NOT NULL,      -- JSON: how the labels are read
-        digest TEXT                 -- of the labels last stored
+        digest TEXT,                -- of the labels last stored
+        turn INTEGER NOT NULL       -- rises each time that any source is read
     );
 
     CREATE TABLE images (
@@ -58,9 +59,15 @@ MIGRATIONS = [
         PRIMARY KEY (photo_id, source_id)
     );
 
+    CREATE TABLE former_names (
+        file TEXT PRIMARY KEY,      -- by which an import may still know a renamed photo
+        photo_id INTEGER NOT NULL REFERENCES photos ON DELETE CASCADE
+    );
+    CREATE INDEX former_names_by_photo ON former_names (photo_id);
+
     CREATE TABLE exclusions (
         id INTEGER PRIMARY KEY,
-        file TEXT NOT NULL UNIQUE,
+        file TEXT NOT NULL,
         image_id INTEGER REFERENCES images,  -- so that it covers copies, and follows a renamed file
         reason TEXT NOT NULL,
         made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP

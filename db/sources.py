@@ -31,16 +31,17 @@ def listed(db: Connection, kind: str) -> list[Source]:
             orjson.loads(row["options"]),
             row["id"],
         )
-        for row in db.execute("SELECT * FROM sources WHERE kind = ? ORDER BY id", [kind]).fetchall()
+        for row in db.execute("SELECT * FROM sources WHERE kind = ? ORDER BY turn", [kind]).fetchall()
     ]
 
 
 def save(db: Connection, source: Source) -> int:
     table = source.label_table and storable(source.label_table)
     [(source_id,)] = db.execute(
-        """INSERT INTO sources (id, kind, path, prefix, label_table, options) VALUES (?, ?, ?, ?, ?, ?)
-        ON CONFLICT (id) DO UPDATE
-        SET path = excluded.path, label_table = excluded.label_table, options = excluded.options
+        """INSERT INTO sources (id, kind, path, prefix, label_table, options, turn)
+        VALUES (?, ?, ?, ?, ?, ?, (SELECT coalesce(max(turn), 0) + 1 FROM sources))
+        ON CONFLICT (id) DO UPDATE SET (path, label_table, options, turn)
+            = (excluded.path, excluded.label_table, excluded.options, excluded.turn)
         RETURNING id""",
         [source.id, source.kind, storable(source.path), source.prefix, table, dump(source.options)],
     )

@@ -6,7 +6,7 @@ from ageaudit.db import providers
 from ageaudit.db.connection import Connection
 
 COUNTED = "p.outcome = 'ok' AND NOT p.excluded"
-_NO_RESULT = "iif(p.image_id IS NULL OR p.fault IS NOT NULL, 'no_file', 'pending')"
+_NO_RESULT = "iif(p.image_id IS NULL, 'no_file', 'pending')"
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ def listed(db: Connection) -> list[Stage]:
         stages.append(Stage("measure", f"coalesce(r.outcome, {_NO_RESULT})", "r.reason", join))
     for provider in providers.listed(db):
         otherwise = "'pending'" if provider.imported else _NO_RESULT
+        if not provider.current:
+            otherwise = "'not_asked'"
         stages.append(
             Stage(provider.name, f"coalesce(r.outcome, {otherwise})", "r.reason", answer_join(provider))
         )

@@ -59,15 +59,15 @@ def remaining(
 
 
 def answered_sample(db: Connection, provider_id: int, size: int) -> list[tuple[Image, float | None]]:
-    """Images that the provider has answered, spread from its lowest estimate to its highest."""
+    """Images that the provider has answered, spread from no estimate through its lowest to its highest."""
     rows = db.execute(
         f"""SELECT max(sha256), * FROM (
-            SELECT *, ntile(:size) OVER (ORDER BY estimate, sha256) AS part FROM (
-                SELECT {_IMAGE}, (SELECT iif(a.outcome = 'ok', a.estimate, NULL) FROM answers a
-                    WHERE a.provider_id = :provider AND a.variant_id = 0 AND a.image_id = p.image_id
-                ) AS estimate
-                {_FROM} AND m.box IS NOT NULL AND NOT ({_unanswered(provider_id)}) LIMIT 5000)
-            WHERE estimate IS NOT NULL)
+            SELECT *, ntile(:size) OVER (ORDER BY estimate, sha256) AS part
+            FROM (SELECT {_IMAGE} {_FROM} AND m.outcome != 'failed' AND NOT ({_unanswered(provider_id)})
+                LIMIT 5000) image
+            JOIN (SELECT image_id, estimate FROM answers
+                WHERE provider_id = :provider AND variant_id = 0 AND image_id IS NOT NULL
+                AND outcome != 'failed') USING (image_id))
         GROUP BY part""",
         {"provider": provider_id, "size": size},
     ).fetchall()

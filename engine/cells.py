@@ -18,6 +18,8 @@ class Column:
     heading: str
     show: Callable[[Row], str]
     numeric: bool = True
+    glued: bool = False
+    """It means nothing apart from the column before it."""
 
 
 def is_missing(value: object) -> bool:
@@ -60,8 +62,19 @@ def text(key: str, heading: str = "") -> Column:
     return Column(key, heading or _heading(key), lambda row: plain(row[key]), numeric=False)
 
 
-def number(key: str, heading: str = "", form: Format = plain) -> Column:
-    return Column(key, heading or _heading(key), lambda row: "" if is_missing(row[key]) else form(row[key]))
+def number(key: str, heading: str = "", form: Format = plain, *, glued: bool = False) -> Column:
+    return Column(
+        key, heading or _heading(key), lambda row: "" if is_missing(row[key]) else form(row[key]), glued=glued
+    )
+
+
+def bound(key: str) -> Column:
+    return number(key, "At most", percent, glued=True)
+
+
+def if_any(key: str, heading: str) -> Column:
+    """A count that is usually zero, and is then not shown."""
+    return number(key, heading, lambda count: plain(count) if count else "")
 
 
 def interval(low: str, high: str, form: Format, heading: str = "95% interval") -> Column:
@@ -70,7 +83,7 @@ def interval(low: str, high: str, form: Format, heading: str = "95% interval") -
             return ""
         return " to ".join("?" if is_missing(row[end]) else form(row[end]) for end in (low, high))
 
-    return Column(low, heading, show)
+    return Column(low, heading, show, glued=True)
 
 
 def at_least(key: str, heading: str) -> Column:

@@ -12,13 +12,15 @@ from ageaudit.db import counters, exclusions, jobs, lock, providers, reading, so
 from ageaudit.db.connection import connect, is_blank, transaction
 from ageaudit.engine.analysis.columns import unknown
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.evidence import refuse_inside
 from ageaudit.engine.ingest.options import LabelOptions
+from ageaudit.engine.jobs.job import refuse_if_held
 from ageaudit.engine.jobs.options import JobOptions, Watcher
+from ageaudit.engine.names import identify
+from ageaudit.engine.paths import absolute, refuse_inside
 from ageaudit.engine.text import printable
 from ageaudit.engine.views import listings, photo, provenance
 from ageaudit.engine.views.analyses import Analyses
-from ageaudit.engine.views.reader import Scope, Selection, View, as_list
+from ageaudit.engine.views.reader import Scope, Selection, View, ages_of, as_list
 
 MINORS = "0-17"
 """The ages that summaries lead with."""
@@ -33,7 +35,7 @@ class Study(Analyses):
     @classmethod
     def open(cls, path: str | Path = "study.db") -> Self:
         """A file that is not there yet is created by the first `run` or import, never by reading."""
-        study = cls(_absolute(path))
+        study = cls(path)
         if study.exists():
             study.revision()  # Refuses a file that is not a study.
         return study
@@ -62,8 +64,8 @@ class Study(Analyses):
 
         run(
             self.path,
-            folder=_absolute(photos).resolve() if photos else None,
-            table=_absolute(labels) if labels else None,
+            folder=absolute(photos).resolve() if photos else None,
+            table=absolute(labels) if labels else None,
             label_options=label_options,
             providers=as_list(providers),
             add=add,
@@ -86,7 +88,7 @@ class Study(Analyses):
 
         import_table(
             self.path,
-            _absolute(table),
+            absolute(table),
             estimates=as_list(estimates),
             options=label_options,
             watcher=watcher or Watcher(),
@@ -108,9 +110,9 @@ class Study(Analyses):
 
         import_responses(
             self.path,
-            _absolute(path),
+            absolute(path),
             service=service,
-            table=_absolute(labels) if labels else None,
+            table=absolute(labels) if labels else None,
             options=label_options,
             watcher=watcher or Watcher(),
             finish=self._prepare_views,
@@ -138,7 +140,7 @@ class Study(Analyses):
             among=self._reader.read(lambda view: view.cases(None, scope, []).index),
             sample=sample,
             seed=seed,
-            selection={"ages": scope.get("ages"), "where": as_list(scope.get("where"))},
+            selection={"ages": ages_of(scope), "where": as_list(scope.get("where"))},
             options=options,
             watcher=watcher or Watcher(),
         )
@@ -149,6 +151,26 @@ class Study(Analyses):
         """The name and spec of each current provider that can be asked again."""
         with connect(self.path) as db:
             return providers.live_specs(db)
+
+    def versions(self) -> pd.DataFrame:
+        """Every version of every provider, with its spec and fingerprint."""
+        with connect(self.path) as db:
+            rows = [
+                (one.name, one.spec, one.current, one.added, one.fingerprint) for one in providers.listed(db)
+            ]
+        return pd.DataFrame(rows, columns=["name", "spec", "current", "added", "fingerprint"])
+
+    def retire(self, provider: str) -> str:
+        """Take a provider out of runs and default analyses. Returns the name that its answers keep."""
+        with connect(self.path, write=True) as db, transaction(db):
+            refuse_if_held(db, self.path)
+            current = {one.name: one for one in providers.listed(db) if one.current}
+            if provider not in current:
+                raise unknown("current provider", provider, current)
+            name = providers.retire(db, current[provider])
+            counters.recount(db)
+            state.mark_changed(db)
+        return name
 
     def jobs(self, limit: int = 10) -> list[jobs.Job]:
         """The latest jobs, newest first, with their progress."""
@@ -169,14 +191,14 @@ class Study(Analyses):
         if not reason.strip():
             raise AuditError("An exclusion needs a reason.", "Give one with --reason.")
         with connect(self.path, write=True) as db:
-            name = photo.identify(db, file)
+            name = identify(db, file)
             with transaction(db):
                 exclusions.add(db, name, printable(reason.strip()))
         return name
 
     def undo_exclusion(self, file: str) -> str:
         with connect(self.path, write=True) as db:
-            name = photo.identify(db, file)
+            name = identify(db, file)
             with transaction(db):
                 if not exclusions.remove(db, name):
                     raise AuditError(f"{name} is not excluded.")
@@ -211,7 +233,7 @@ class Study(Analyses):
 
         def listing(view: View) -> pd.DataFrame:
             chosen = None
-            if provider or any(selection.values()):
+            if provider or ages_of(selection) is not None or selection.get("where"):
                 on_error = any(
                     "." not in c.attribute and c.attribute != "age"
                     for c in view.conditions(selection.get("where"))
@@ -245,7 +267,7 @@ class Study(Analyses):
 
     def output_path(self, path: str | Path) -> Path:
         """Check a place to write to: never among the photos, and never over the study or its tables."""
-        target = _absolute(path)
+        target = absolute(path)
         with connect(self.path) as db:
             folders, imports = sources.listed(db, "folder"), sources.listed(db, "import")
         refuse_inside(target, [folder.path for folder in folders])
@@ -266,8 +288,3 @@ class Study(Analyses):
             self.histogram()
             self.gate()
             self.safe_threshold()
-
-
-def _absolute(path: str | Path) -> Path:
-    given = Path(path).expanduser()
-    return given.parent.resolve() / given.name

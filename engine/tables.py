@@ -7,7 +7,9 @@ import pandas as pd
 from ageaudit.engine.cells import (
     Column,
     at_least,
+    bound,
     chance,
+    if_any,
     interval,
     number,
     out_of,
@@ -28,8 +30,8 @@ _DOSE = Column("dose", "Dose", lambda row: FACTORS[row["factor"]].amount(row["do
 TABLES: dict[str, tuple[Column, ...]] = {
     "status": (text("stage"), text("outcome"), number("count")),
     "outcomes": (text("file"), text("stage"), text("outcome"), text("reason")),
-    "models": (text("model"), text("found"), text("path"), text("purpose"), text("licence"), text("without")),
     "exclusions": (text("file"), text("reason"), text("made", "Made (UTC)")),
+    "versions": (text("name"), text("spec"), text("current"), text("added", "Added (UTC)")),
     "photos": (text("file"), text("subject"), number("age"), text("outcome")),
     "attributes": (
         text("attribute"), text("unit"), _PHOTOS, number("missing"),
@@ -67,8 +69,8 @@ TABLES: dict[str, tuple[Column, ...]] = {
         text("reason", "Why"),
     ),
     "slices": (
-        text("slice"), number("n", "Held-out photos"), _SUBJECTS, number("mae", "MAE", years), *_EFFECT,
-        number("q", "q", chance), text("verdict"),
+        text("slice"), text("verdict"), *_EFFECT, number("n", "Held-out photos"), _SUBJECTS,
+        number("mae", "MAE", years), number("q", "q", chance),
     ),
     "whatif": (
         text("by"), text("group"), _PHOTOS, number("lost_share", "Lost", percent),
@@ -81,21 +83,23 @@ TABLES: dict[str, tuple[Column, ...]] = {
     ),
     "gate": (
         text("group"), number("threshold"), out_of("minors_passed", "minors", "Minors passed"),
-        number("passed_rate", "Rate", percent), number("passed_high", "At most", percent),
-        number("oldest_rate", "Oldest minors", percent), number("oldest_high", "At most", percent),
+        number("passed_rate", "Rate", percent), bound("passed_high"),
+        number("oldest_rate", "Oldest minors", percent), bound("oldest_high"),
         out_of("adults_challenged", "adults", "Adults challenged"),
-        number("challenged_rate", "Rate", percent), number("challenged_high", "At most", percent),
+        number("challenged_rate", "Rate", percent, glued=True),
+        bound("challenged_high"),
     ),
-    "safe_threshold": (number("threshold"), text("sentence", "Finding")),
+    "safe_threshold": (text("group"), number("threshold"), text("sentence", "Finding")),
     "compare": (
         text("group"), _PHOTOS, at_least("mae_a", "MAE A"), at_least("mae_b", "MAE B"),
-        number("mae_difference", "A minus B", signed), interval("low", "high", signed), text("better"),
-        interval("lowest_a", "highest_a", "{:.3g}".format, "A says"),
-        interval("lowest_b", "highest_b", "{:.3g}".format, "B says"),
+        number("mae_difference", "A minus B", signed), interval("low", "high", signed),
+        text("better", "Lower MAE"),
+        interval("lowest_a", "highest_a", "{:.3g}".format, "Estimates of A"),
+        interval("lowest_b", "highest_b", "{:.3g}".format, "Estimates of B"),
+        if_any("only_a", "Only A answered"), if_any("only_b", "Only B answered"),
     ),
     "compare_gates": (
         number("challenged_rate", "Adults challenged", percent),
-        number("threshold_a", "Threshold A"), number("threshold_b", "Threshold B"),
         number("passed_rate_a", "Minors passed A", percent),
         number("passed_rate_b", "Minors passed B", percent),
         number("oldest_rate_a", "Oldest A", percent), number("oldest_rate_b", "Oldest B", percent), _NOTE,

@@ -26,7 +26,7 @@ missing. In CSV, text that a spreadsheet would run as a formula starts with an a
 
 
 def page():
-    program = click.Context(main, info_name="ageaudit", terminal_width=110, max_content_width=110)
+    program = click.Context(main, info_name="ageaudit", terminal_width=100, **main.context_settings)
     parts = [HEAD]
     for title, commands in SECTIONS.items():
         parts.append(f"## {title}\n")

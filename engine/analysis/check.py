@@ -1,12 +1,21 @@
 """A pass or fail for pipelines. What the data cannot show does not pass."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from ageaudit.engine.analysis.accuracy import ROUNDING
-from ageaudit.engine.analysis.gate import passed, percent, sides, valid_threshold
+from ageaudit.engine.analysis.gate import (
+    MOST_UNANSWERED,
+    is_minor,
+    oldest_minors,
+    passed,
+    percent,
+    sides,
+    valid_threshold,
+)
 from ageaudit.engine.analysis.intervals import subjects_for_rate
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.text import counted
@@ -18,13 +27,14 @@ def check(
     cases: pd.DataFrame,
     *,
     pending: int,
+    changed: Sequence[str] = (),
     max_mae: float | None = None,
     threshold: float | None = None,
     max_minors_passed: float | None = None,
-    max_unanswered: float = 0.05,
+    max_unanswered: float = MOST_UNANSWERED,
     legal_age: int = 18,
 ) -> pd.DataFrame:
-    """A row for each limit: `pending`, `unanswered`, and `mae` and `minors_passed` where they are set."""
+    """A row for each limit. `changed` names the provider's files that are no longer as they were."""
     if (threshold is None) != (max_minors_passed is None):
         raise AuditError(
             "A threshold and a limit on minors passed go together.",
@@ -32,8 +42,17 @@ def check(
         )
     rows = [
         ("pending", pending, 0, pending == 0, f"{counted(pending, 'photo')} still to be asked about"),
-        _unanswered(cases, _share(max_unanswered, "photos with no estimate")),
+        _unanswered("unanswered", cases, _share(max_unanswered, "photos with no estimate")),
     ]
+    # A provider could otherwise pass by declining just the few photos that matter.
+    minors = cases[is_minor(cases, legal_age)]
+    if 0 < len(minors) < len(cases):
+        rows.append(_unanswered("unanswered_minors", minors, max_unanswered))
+    if threshold is not None and 0 < len(oldest := oldest_minors(cases, legal_age)) < len(minors):
+        rows.append(_unanswered("unanswered_oldest", oldest, max_unanswered))
+    if changed:
+        reason = f"{', '.join(changed)} changed after these answers were given; `ageaudit run` asks again"
+        rows.append(("unchanged", len(changed), 0, False, reason))
     if max_mae is not None:
         rows.append(_mae(cases, max_mae))
     if threshold is not None and max_minors_passed is not None:
@@ -51,13 +70,13 @@ def _share(limit: float, what: str) -> float:
     return limit
 
 
-def _unanswered(cases: pd.DataFrame, limit: float) -> Row:
+def _unanswered(name: str, cases: pd.DataFrame, limit: float) -> Row:
     if cases.empty:
-        return "unanswered", math.nan, limit, False, "there are no photos to judge"
+        return name, math.nan, limit, False, "there are no photos to judge"
     count = int(cases["estimate"].isna().sum())
     share = count / len(cases)
     reason = f"no estimate for {count:,} of {counted(len(cases), 'photo')}"
-    return "unanswered", share, limit, share <= limit and count < len(cases), reason
+    return name, share, limit, share <= limit and count < len(cases), reason
 
 
 def _mae(cases: pd.DataFrame, limit: float) -> Row:

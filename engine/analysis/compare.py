@@ -9,7 +9,7 @@ from ageaudit.engine.analysis.gate import Sides, is_minor, percent, sides
 from ageaudit.engine.analysis.groups import parts
 from ageaudit.engine.analysis.intervals import mean_interval
 
-CHALLENGED_RATES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5)
+CHALLENGED_RATES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.65, 0.8)
 COLUMNS = (
     "group", "n", "subjects", "mae_a", "mae_b", "mae_difference", "low", "high", "better", "bias_a", "bias_b",
     "lowest_a", "highest_a", "lowest_b", "highest_b", "only_a", "only_b", "lower_bound", "reason",

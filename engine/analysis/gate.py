@@ -15,6 +15,9 @@ from ageaudit.engine.text import counted
 
 BUFFER = 12
 """By default, thresholds run from the legal age to this many years over it."""
+MOST_UNANSWERED = 0.05
+FEW_PASSED = 3
+"""An age at which fewer are passed is not called worse than the oldest."""
 
 COLUMNS = (
     "group", "threshold",
@@ -24,8 +27,8 @@ COLUMNS = (
     "no_estimate", "minors_no_estimate", "straddling", "reason",
 )  # fmt: skip
 SAFE_COLUMNS = (
-    "threshold", "target", "age", "subjects", "subjects_needed", "oldest_rate", "oldest_high",
-    "challenged_rate", "sentence",
+    "group", "threshold", "target", "age", "subjects", "subjects_needed", "no_estimate", "oldest_rate",
+    "oldest_high", "challenged_rate", "sentence",
 )  # fmt: skip
 
 
@@ -48,7 +51,7 @@ def is_minor(cases: pd.DataFrame, legal_age: int) -> pd.Series:
 def sides(cases: pd.DataFrame, legal_age: int) -> Sides:
     known = answered(cases[["subject", "age_low", "age_high", "estimate"]])
     minors = known[is_minor(known, legal_age)]
-    return Sides(minors, minors[minors["age_low"] >= legal_age - 1], known[known["age_low"] >= legal_age])
+    return Sides(minors, oldest_minors(minors, legal_age), known[known["age_low"] >= legal_age])
 
 
 def passed(minors: pd.DataFrame, threshold: float) -> Interval:
@@ -112,8 +115,10 @@ def _absent(side: Sides, legal_age: int) -> str | None:
     return "; ".join(absent) or None
 
 
-def safe_threshold(cases: pd.DataFrame, *, legal_age: int = 18, target: float = 0.05) -> pd.DataFrame:
-    """One row: the lowest whole threshold, from the legal age up, that is shown to meet the target.
+def safe_threshold(
+    cases: pd.DataFrame, *, legal_age: int = 18, target: float = 0.05, by: str | None = None
+) -> pd.DataFrame:
+    """For each group, the lowest whole threshold, from the legal age up, that is shown to meet the target.
 
     It is judged on the upper bound for the oldest minors, there and at every higher threshold, so that
     trying many thresholds does not add to the risk.
@@ -122,30 +127,61 @@ def safe_threshold(cases: pd.DataFrame, *, legal_age: int = 18, target: float = 
         raise AuditError(
             f"The target rate cannot be {target:g}.", "Give a share between 0 and 1, such as 0.05."
         )
-    side = sides(cases, legal_age)
+    if by == "age":
+        raise AuditError("A threshold is judged at one age.", "Split by an attribute, or by skin_tone.")
+    rows = [{"group": name, **_recommended(part, legal_age, target)} for name, part in parts(cases, by)]
+    table = pd.DataFrame(rows, columns=SAFE_COLUMNS)
+    return (
+        table.assign(sentence=f"{by} " + table["group"].map(str) + ": " + table["sentence"]) if by else table
+    )
+
+
+def oldest_minors(cases: pd.DataFrame, legal_age: int) -> pd.DataFrame:
+    return cases[is_minor(cases, legal_age) & (cases["age_low"] >= legal_age - 1)]
+
+
+def _recommended(cases: pd.DataFrame, legal_age: int, target: float) -> dict[str, object]:
+    side, age = sides(cases, legal_age), legal_age - 1
     subjects, needed = side.oldest["subject"].nunique(), subjects_for_rate(target)
-    people = f"{counted(subjects, 'subject')} aged {legal_age - 1}"
-    row = {"target": target, "age": legal_age - 1, "subjects": subjects, "subjects_needed": needed}
+    asked = len(oldest_minors(cases, legal_age))
+    silent = asked - len(side.oldest)
+    row = {
+        "target": target,
+        "age": age,
+        "subjects": subjects,
+        "subjects_needed": needed,
+        "no_estimate": silent,
+    }
+    # The photos that a provider declines may be the very ones that it would have passed.
+    if silent > MOST_UNANSWERED * asked:
+        why = f"{silent:,} of {counted(asked, 'photo')} at age {age} got no estimate"
+        return {**row, "sentence": f"No threshold can be recommended: {why}, which could hide any rate."}
     threshold = _lowest_safe(side.oldest, legal_age, target)
     if threshold is None:
         even = ", each with about as many photos" if subjects >= needed else ""
         sentence = (
-            f"No threshold can be recommended from {people}: showing that at most {percent(target)} "
-            f"are passed takes at least {needed:,}{even}."
+            f"No threshold can be recommended from {counted(subjects, 'subject')} aged {age}: showing that "
+            f"at most {percent(target)} are passed takes at least {needed:,}{even}."
         )
-        return pd.DataFrame([{**row, "sentence": sentence}], columns=SAFE_COLUMNS)
+        return {**row, "sentence": sentence}
     oldest, adults = passed(side.oldest, threshold), challenged(side.adults, threshold)
-    cost = (
-        f"It challenges {percent(adults.value)} of adults." if adults.n else "No adults show what it costs."
+    sentences = [
+        f"A threshold of {threshold} passes {percent(oldest.value)} of photos at age {age}, "
+        f"at most {percent(oldest.high)}, from {counted(subjects, 'subject')}.",
+        f"It challenges {percent(adults.value)} of adults." if adults.n else "No adults show what it costs.",
+    ]
+    if silent:
+        sentences.append(f"That leaves out {counted(silent, 'photo')} at age {age} with no estimate.")
+    by_age = (
+        (side.minors["estimate"] >= threshold).groupby(cases["group"], observed=True).agg(["mean", "sum"])
     )
-    sentence = (
-        f"A threshold of {threshold} passes {percent(oldest.value)} of photos at age {legal_age - 1}, "
-        f"at most {percent(oldest.high)}, from {counted(subjects, 'subject')}. {cost}"
-    )
+    worse = by_age[(by_age["mean"] > oldest.value) & (by_age["sum"] >= FEW_PASSED)]["mean"]
+    if len(worse):
+        sentences.append(
+            f"Younger minors can pass more often: {percent(worse.max())} at age {worse.idxmax()}."
+        )
     rates = {"oldest_rate": oldest.value, "oldest_high": oldest.high, "challenged_rate": adults.value}
-    return pd.DataFrame(
-        [{**row, **rates, "threshold": threshold, "sentence": sentence}], columns=SAFE_COLUMNS
-    )
+    return {**row, **rates, "threshold": threshold, "sentence": " ".join(sentences)}
 
 
 def _lowest_safe(oldest: pd.DataFrame, legal_age: int, target: float) -> int | None:

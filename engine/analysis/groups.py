@@ -39,7 +39,7 @@ def with_skin_tone(cases: pd.DataFrame) -> pd.DataFrame:
     lightness = cases.get("skin.lightness", pd.Series(np.nan, index=cases.index))
     codes, distinct = pd.factorize(lightness, sort=True)
     thirds = _quantiles(codes, len(distinct), len(SKIN_THIRDS))
-    return cases.assign(**{SKIN_TONE: _named(codes, thirds, list(SKIN_THIRDS), cases.index)})
+    return pd.concat([cases, _named(codes, thirds, list(SKIN_THIRDS), cases.index).rename(SKIN_TONE)], axis=1)
 
 
 def age_bands(cases: pd.DataFrame) -> pd.Series:

@@ -106,6 +106,8 @@ def _from_table(
     files: Sequence[str] = (),
 ) -> Labels:
     table = _read_table(path, options, estimates)
+    if estimates and options.file_column == roles.ROW_NUMBERS:
+        table = _numbered(table, path)
     file = roles.file_column(table, options.file_column)
     asked = {name: headers.named(list(table.columns), name, "--estimate") for name in estimates}
     table, names, skipped = _rows_with_files(table, file)
@@ -148,6 +150,14 @@ def _read_table(path: Path, options: LabelOptions, estimates: Sequence[str]) -> 
     except OSError as error:
         cause = error.strerror or printable(error)
         raise AuditError(f"Cannot read {printable(path)}: {cause}.", "Check the path.") from error
+
+
+def _numbered(table: Table, path: Path) -> Table:
+    """Name each row after its place, for an anonymised table. Another table's rows never join these."""
+    filled = pd.DataFrame({name: cells.notna() & (cells != "") for name, cells in table.columns.items()})
+    names = [f"{path.name}#{row}" if held else "" for row, held in filled.any(axis=1).items()]
+    column = pd.Series(names, filled.index, object, roles.ROW_NUMBERS)
+    return replace(table, columns=table.columns | {roles.ROW_NUMBERS: column})
 
 
 def _with_fields(table: Table, names: list[str], layout: Layout) -> Table:

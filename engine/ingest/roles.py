@@ -12,6 +12,8 @@ from ageaudit.engine.ingest.paths import has_photo_suffix, mostly_photos
 from ageaudit.engine.ingest.table import Table
 from ageaudit.engine.text import printable
 
+ROW_NUMBERS = "#"
+
 
 def file_column(table: Table, wanted: str | None) -> str:
     names = list(table.columns)
@@ -27,7 +29,9 @@ def file_column(table: Table, wanted: str | None) -> str:
     if found := [name for name in usual if name in photos] or (photos if len(photos) == 1 else usual):
         return _only(table, found)
     raise AuditError(
-        "The table has no column of file names.", f"Give --file-column one of: {headers.listed(names)}."
+        "The table has no column of file names.",
+        f"Give --file-column one of: {headers.listed(names)}. "
+        f"To import rows that name no file, give --file-column '{ROW_NUMBERS}'.",
     )
 
 

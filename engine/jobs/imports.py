@@ -10,13 +10,13 @@ import pandas as pd
 from ageaudit.db import files, providers, results, sources
 from ageaudit.db import labels as stored_labels
 from ageaudit.db.connection import connect, is_blank
-from ageaudit.engine.errors import AuditError
+from ageaudit.engine.errors import AuditError, JobStopped
 from ageaudit.engine.ingest.labels import Labels, read_labels
 from ageaudit.engine.ingest.options import LabelOptions
-from ageaudit.engine.ingest.paths import match_paths
 from ageaudit.engine.jobs import labelling, versions
 from ageaudit.engine.jobs.job import Job, refuse_if_held, started
 from ageaudit.engine.jobs.options import Watcher
+from ageaudit.engine.names import Names, names_in
 from ageaudit.engine.providers import specs
 from ageaudit.engine.providers.cloud.saved import read_responses
 from ageaudit.engine.providers.protocol import Answer
@@ -37,8 +37,8 @@ def import_table(
     columns = {specs.valid_name(name or column): column for name, column in map(specs.split_name, estimates)}
     if not columns:
         raise AuditError("No column of estimates was named.", "Give --estimate COLUMN.")
-    known = _known_files(study)
-    labels = read_labels(table, options, estimates=list(columns.values()), need_age=not known)
+    known = _known_names(study)
+    labels = read_labels(table, options, estimates=list(columns.values()), need_age=not known.current)
     names, joined = _join(labels, known, table)
     with started(study, "import", {"table": printable(table), "estimates": columns}, watcher) as job:
         job.note(*labels.notes, *joined)
@@ -52,7 +52,7 @@ def import_table(
                 answers = zip(photos, _answers(labels, column), strict=True)
                 results.save_answers(job.db, provider_id, "photo_id", job.tracked(name, answers, len(photos)))
             _settle(job)
-        del labels, names, ids, photos, new, answers  # The analyses need the memory.
+        del known, labels, names, ids, photos, new, answers  # The analyses need the memory.
         finish()
 
 
@@ -69,24 +69,29 @@ def import_responses(
     spec = specs.parse(service)
     if spec.service is None:
         raise AuditError(f"`{spec.name}` has no saved responses.", "Give --responses aws or azure.")
-    known = _known_files(study)
+    known = _known_names(study)
     labels = read_labels(table, options) if table else None
     names, joined = _join(labels, known, table) if labels and table else ([], [])
-    if not known and not names:
+    if not known.current and not names:
         raise AuditError(
             "Saved responses hold no true ages, and the study has no photos yet.",
             "Give a table with --labels, or start with `ageaudit run PHOTOS`.",
         )
     saved = list(read_responses(path, spec.service))
-    matches = match_paths([name for name, _ in saved], list(dict.fromkeys(known + names)), by_stem=True)
+    new_names = set(names) - known.current
+    known = Names(known.current | new_names, known.spellings | {name: name for name in new_names})
+    matches = known.match([name for name, _ in saved], by_stem=True)
     answers = _one_each((file, answer) for file, (_, answer) in zip(matches, saved, strict=True) if file)
     if not answers:
         example = f"`{printable(saved[0][0])}`" if saved else "nothing"
         raise AuditError(
             f"No response matches a photo: {printable(path)} holds {example}, and the photos are named like "
-            f"`{(known + names)[0]}`.",
+            f"`{min(known.current)}`.",
             "Name each response after its photo.",
         )
+    if all(answer.outcome == "failed" for answer in answers.values()):
+        reason = next(iter(answers.values())).reason
+        raise JobStopped(f"Every response is a failure: {reason}.", "Check that they are from this service.")
     with started(study, "import", {"responses": printable(path), "service": spec.text}, watcher) as job:
         job.note(*(labels.notes if labels else []), *joined)
         job.note(f"{sum(map(bool, matches)):,} of {counted(len(saved), 'response')} matched a photo.")
@@ -102,23 +107,23 @@ def import_responses(
         finish()
 
 
-def _known_files(study: Path) -> list[str]:
+def _known_names(study: Path) -> Names:
     with nullcontext() if is_blank(study) else connect(study) as db:
         refuse_if_held(db, study)
-        return list(files.ids(db)) if db else []
+        return names_in(db) if db else Names()
 
 
-def _join(labels: Labels, known: list[str], table: Path) -> tuple[list[str], list[str]]:
+def _join(labels: Labels, known: Names, table: Path) -> tuple[list[str], list[str]]:
     """The study's name for each row, and a note of how many matched. The rest become photos of their own."""
     names: list[str] = labels.rows["file"].tolist()
-    if not known:
+    if not known.current:
         return names, []
-    matches = match_paths(names, known)
+    matches = known.match(names)
     matched = sum(map(bool, matches))
     if not matched and labels.rows["age_low"].isna().all():
         raise AuditError(
             f"{printable(table.name)} gives no ages, and none of its files is in the study: "
-            f"it has `{names[0]}`, and the study `{known[0]}`.",
+            f"it has `{names[0]}`, and the study `{min(known.current)}`.",
             "Check --file-column, or give --age-column.",
         )
     note = f"{matched:,} of {counted(len(names), 'row')} matched a photo in the study."
@@ -167,11 +172,16 @@ def _version(job: Job, name: str, spec: str, new: Iterable[tuple[int, float | No
     """More rows join the provider of that name. Other estimates for the same photos start a new version."""
     if stored := versions.same_kind(job.db, name, imported=True):
         old = results.imported_estimates(job.db, stored.id)
-        if changed := sum(photo in old and old[photo] != estimate for photo, estimate in new):
+        again = {photo: estimate for photo, estimate in new if photo in old}
+        if changed := sum(old[photo] != estimate for photo, estimate in again.items()):
             job.note(
                 f"`{name}` had other estimates for {counted(changed, 'photo')}. "
                 f"Its earlier answers stay as `{providers.retire(job.db, stored)}`."
             )
+            if others := len(old) - len(again):
+                job.note(
+                    f"{others:,} more of those are not in this import. If they still hold, import them again."
+                )
     return providers.save(job.db, name, spec, {}, imported=True)
 
 

@@ -21,6 +21,7 @@ from ageaudit.engine.text import described
 T = TypeVar("T")
 
 RESUME = "Run the same command again to resume."
+COMMIT_SECONDS = 0.5
 RATE_WINDOW_SECONDS = 10.0
 TRACKED_ROWS = 10_000
 

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Set
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from ageaudit.engine.errors import JobStopped
@@ -28,9 +29,11 @@ class Lane:
         self._tasks = iter(tasks)
         self._setup = setup
         self._capacity = capacity
+        self._excluded: Set[int] = set()
 
     def fill(self, excluded: Set[int]) -> None:
         """Hand out work, skipping images that the user has excluded since it was listed."""
+        self._excluded = excluded
         wanted = (task for task in self._tasks if task.image.id not in excluded)
         while len(self.flying) < self._capacity and (batch := self._next_batch(wanted)):
             self.flying[self._submit(batch)] = batch
@@ -128,4 +131,6 @@ class CloudLane(Lane):
     def _submit(self, batch: list[Task]) -> Pending:
         if batch[0].variant:
             self._capacity = min(self._capacity, MOST_DEGRADED_AT_ONCE)
-        return self._threads.submit(lambda: [perform(batch[0], self._setup, lambda _: self._caller)])
+        [task] = batch
+        ask = partial(self._caller.ask, wanted=lambda: task.image.id not in self._excluded)
+        return self._threads.submit(lambda: [perform(task, self._setup, lambda _: ask)])

@@ -9,13 +9,11 @@ from contextlib import contextmanager
 
 from ageaudit.db import counters, exclusions, files, results, state
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.jobs.job import Job
+from ageaudit.engine.jobs.job import COMMIT_SECONDS, Job
 from ageaudit.engine.jobs.lanes import Lane
 from ageaudit.engine.jobs.tasks import Failure, Result
 from ageaudit.engine.providers.specs import Spec
 from ageaudit.engine.vision.measurement import Measurement
-
-COMMIT_SECONDS = 0.5
 
 
 def drive(job: Job, lanes: Sequence[Lane], provider_ids: Mapping[Spec, int]) -> None:

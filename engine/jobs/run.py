@@ -7,12 +7,13 @@ from pathlib import Path
 from ageaudit.db import results, work
 from ageaudit.db.connection import connect, is_blank
 from ageaudit.engine.errors import JobStopped
-from ageaudit.engine.evidence import refuse_inside
 from ageaudit.engine.ingest.options import LabelOptions
 from ageaudit.engine.jobs import dispatch, intake, versions
 from ageaudit.engine.jobs.job import Job, Meter, refuse_if_held, started
 from ageaudit.engine.jobs.options import JobOptions, Watcher
+from ageaudit.engine.jobs.survey import survey
 from ageaudit.engine.jobs.tasks import Task
+from ageaudit.engine.paths import refuse_inside
 from ageaudit.engine.providers.specs import Spec
 from ageaudit.engine.vision.models import Setup
 
@@ -35,7 +36,7 @@ def run(
         refuse_if_held(db, study)
         chosen = dispatch.choose_providers(db, providers)
         setup = versions.choose_setup(db, options)
-        folders = intake.survey(db, folder, table, label_options, add=add)
+        folders = survey(db, folder, table, label_options, add=add)
     refuse_inside(study, [one.source.path for one in folders])
     with started(study, "run", dispatch.on_record(options, chosen), watcher) as job:
         while folders:  # Popped, so that a large listing is freed before the work starts.
@@ -45,7 +46,8 @@ def run(
             reason = results.first_failure(job.db, provider_id)
             if reason and not results.has_answers(job.db, provider_id):
                 raise JobStopped(
-                    f"`{spec.name}` failed on every photo: {reason}", "Mend that, and run again."
+                    f"`{spec.name}` failed on every photo: {reason}",
+                    f"Mend that and run again, or drop it with `ageaudit providers --retire {spec.name}`.",
                 )
         finish()
 

@@ -77,11 +77,13 @@ def _work(
         for spec in chosen:
             stored = versions.same_kind(job.db, spec.name, imported=False)
             # An experiment is set beside the provider's findings, so both must be of one version.
-            if stored is None or versions.identify(job, spec, setup, workers, options).change:
+            if stored is None:
                 raise AuditError(
-                    f"The study has no answers from `{spec.name}` as it is now.",
-                    "Ask it about the untouched photos first, with `ageaudit run --provider`.",
+                    f"`{spec.name}` has not seen the untouched photos yet.",
+                    f"First: `ageaudit run --provider {spec.name}={spec.text}`.",
                 )
+            if change := versions.identify(job, spec, setup, workers, options).change:
+                raise AuditError(f"`{spec.name}` {change}.", "Run `ageaudit run` first, to ask it afresh.")
             provider_ids[spec] = stored.id
         with job.commit():
             variants = [Variant(results.variant_id(job.db, *dose), *dose) for dose in wanted]

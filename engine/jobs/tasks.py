@@ -11,7 +11,7 @@ from typing import TypeVar
 from ageaudit.db.work import Image
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.providers.cloud.calls import Abandoned
-from ageaudit.engine.providers.protocol import Answer, Provider
+from ageaudit.engine.providers.protocol import Answer, Box
 from ageaudit.engine.providers.specs import Spec
 from ageaudit.engine.text import described
 from ageaudit.engine.vision.decode import MAX_FILE_BYTES, BadImage, Picture
@@ -19,6 +19,7 @@ from ageaudit.engine.vision.measurement import Measurement
 from ageaudit.engine.vision.models import Setup
 
 T = TypeVar("T")
+Ask = Callable[[Picture, Box | None], Answer]
 
 
 @dataclass(frozen=True)
@@ -77,19 +78,23 @@ def read(path: Path, sha256: str) -> Picture:
     return Picture(data)
 
 
-_loaded = cache(Spec.load)
+@cache
+def _loaded(spec: Spec) -> Ask:
+    return spec.load().ask
+
+
 _last_picture = lru_cache(maxsize=1)(read)  # An experiment asks about one image many times in a row.
 
 
 def perform(
     task: Task,
     setup: Setup,
-    provider: Callable[[Spec], Provider],
+    asker: Callable[[Spec], Ask],
     picture_of: Callable[[Path, str], Picture] = read,
 ) -> Result:
     start = time.monotonic()
     try:
-        result = _steps(task, picture_of(task.image.path, task.image.sha256), setup, provider)
+        result = _steps(task, picture_of(task.image.path, task.image.sha256), setup, asker)
     except BadImage as bad:
         result = Result(task, bad_image=bad)
     except _Changed as change:
@@ -99,7 +104,7 @@ def perform(
     return result
 
 
-def _steps(task: Task, picture: Picture, setup: Setup, provider: Callable[[Spec], Provider]) -> Result:
+def _steps(task: Task, picture: Picture, setup: Setup, asker: Callable[[Spec], Ask]) -> Result:
     result, box = Result(task), task.image.box
     if task.measure:
         from ageaudit.engine.vision.measure import measure
@@ -112,8 +117,7 @@ def _steps(task: Task, picture: Picture, setup: Setup, provider: Callable[[Spec]
         seed = int(task.image.sha256[:8], 16)
         picture, box = degrade(picture, box, task.variant.factor, task.variant.dose, seed=seed)
     for spec in task.providers:
-        loaded = provider(spec)
-        answer = _attempt(partial(loaded.ask, picture, None if spec.service else box))
+        answer = _attempt(partial(asker(spec), picture, None if spec.service else box))
         result.answers[spec] = (
             Answer("failed", reason=answer.reason) if isinstance(answer, Failure) else answer
         )

@@ -15,7 +15,9 @@ from ageaudit.engine.jobs.job import Job
 from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.engine.jobs.pool import Workers, crash_reason
 from ageaudit.engine.jobs.tasks import Task, perform_batch
+from ageaudit.engine.providers.python import READ, changed_reads
 from ageaudit.engine.providers.specs import Spec
+from ageaudit.engine.text import counted
 from ageaudit.engine.vision.catalogue import ATTRIBUTES
 from ageaudit.engine.vision.models import Setup, find_setup
 
@@ -59,7 +61,7 @@ def adopt_setup(job: Job, setup: Setup, options: JobOptions) -> None:
         declare(job.db, "", ATTRIBUTES)
         _recount(job.db)
     if absent := [name for part, (none, name) in _FALLBACKS.items() if now[part] == none]:
-        job.note(f"Measuring without {' or '.join(absent)}. `ageaudit models` says what that costs.")
+        job.note(f"Measuring without {' or '.join(absent)}. See `ageaudit models` for the cost.")
 
 
 def identify(job: Job, spec: Spec, setup: Setup, workers: Workers, options: JobOptions) -> Version:
@@ -70,10 +72,15 @@ def identify(job: Job, spec: Spec, setup: Setup, workers: Workers, options: JobO
         fingerprint["box"] = setup.record()["detector"]
     if stored is None:
         return Version(spec, fingerprint, None)
-    if stored.fingerprint != fingerprint:
-        only_box = {**stored.fingerprint, "box": fingerprint.get("box")} == fingerprint
+    differing = {
+        key for key, _ in stored.fingerprint.items() ^ fingerprint.items() if not key.startswith(READ)
+    }
+    if differing:
+        only_box = differing == {"box"}
         return Version(spec, fingerprint, "gets its box from another detector" if only_box else "has changed")
     if spec.is_users_code and not options.keep_answers:
+        if changed := changed_reads(stored.fingerprint, fingerprint):
+            return Version(spec, fingerprint, f"reads {', '.join(changed)}, which changed")
         sample = work.answered_sample(job.db, stored.id, RECHECKED_PHOTOS)
         for image, estimate in sample:
             [result] = _in_worker(workers, spec, perform_batch, [Task(image, False, (spec,))], setup)
@@ -87,6 +94,8 @@ def identify(job: Job, spec: Spec, setup: Setup, workers: Workers, options: JobO
                 )
             if not _same(answer.estimate, estimate):
                 return Version(spec, fingerprint, "answers stored photos differently now")
+        if sample:
+            job.note(f"`{spec.name}` answers {counted(len(sample), 'stored photo')} as before.")
     return Version(spec, fingerprint, None)
 
 

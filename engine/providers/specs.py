@@ -52,7 +52,9 @@ def parse(given: str) -> Spec:
     else:
         raise AuditError(
             f"There is no provider `{printable(text)}`.",
-            f"Use {', '.join(SERVICES)}, local, py:FILE.py:FUNCTION or py:MODULE:FUNCTION.",
+            f"Did you mean py:{printable(text)}?"
+            if ":" in text
+            else f"Use {', '.join(SERVICES)}, local, py:FILE.py:FUNCTION or py:MODULE:FUNCTION.",
         )
     return Spec(valid_name(name or default), text)
 

@@ -14,6 +14,7 @@ from ageaudit.engine.report import accuracy, drawing, findings, gate, left_out, 
 from ageaudit.engine.report.audit import Audit, asked
 from ageaudit.engine.study import Study
 from ageaudit.engine.text import printable
+from ageaudit.engine.views.reader import ages_of
 
 SECTIONS = {
     "Summary": summary.section,
@@ -31,7 +32,7 @@ def write_report(
     study: Study,
     path: str | Path,
     *,
-    ages: str | None = None,
+    ages: str | int | None = None,
     where: Sequence[str] = (),
     provider: Sequence[str] | None = None,
     legal_age: int = 18,
@@ -44,7 +45,7 @@ def write_report(
         raise AuditError(f"{printable(target.name)} is not the name of a web page.", "End it with .html.")
     audit = Audit(
         study=study,
-        ages=ages,
+        ages=ages_of({"ages": ages}),
         where=where,
         chosen=provider,
         legal_age=legal_age,

@@ -25,8 +25,10 @@ from ageaudit.engine.analysis import (
     whatif,
 )
 from ageaudit.engine.attributes import LARGE_ERROR
+from ageaudit.engine.paths import absolute
+from ageaudit.engine.providers.python import changed_on_disk
 from ageaudit.engine.views import listings
-from ageaudit.engine.views.reader import Reader, Scope, Selection, View, as_list
+from ageaudit.engine.views.reader import Reader, Scope, Selection, View, ages_of, as_list
 
 Analysis = Callable[..., pd.DataFrame]
 
@@ -34,9 +36,9 @@ Analysis = Callable[..., pd.DataFrame]
 class Analyses:
     """Every table has a `provider` column first, and takes `provider`, `ages` and `where`."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._reader = Reader(path)
+    def __init__(self, path: str | Path) -> None:
+        self.path = absolute(path)
+        self._reader = Reader(self.path)
 
     def providers(self) -> list[str]:
         """The providers that analyses cover by default."""
@@ -147,19 +149,25 @@ class Analyses:
         self,
         *,
         legal_age: int = 18,
-        thresholds: Iterable[float] | None = None,
+        thresholds: float | Iterable[float] | None = None,
         by: str | None = None,
         **scope: Unpack[Scope],
     ) -> pd.DataFrame:
         """Minors passed and adults challenged at each threshold."""
-        chosen = None if thresholds is None else list(thresholds)
+        chosen = (
+            list(thresholds)
+            if isinstance(thresholds, Iterable)
+            else None
+            if thresholds is None
+            else [thresholds]
+        )
         return self._each(gate.gate, scope, [by], legal_age=legal_age, thresholds=chosen, by=by)
 
     def safe_threshold(
-        self, *, legal_age: int = 18, target: float = 0.05, **scope: Unpack[Scope]
+        self, *, legal_age: int = 18, target: float = 0.05, by: str | None = None, **scope: Unpack[Scope]
     ) -> pd.DataFrame:
         """The lowest threshold shown to pass no more than `target` of the oldest minors."""
-        return self._each(gate.safe_threshold, scope, [], legal_age=legal_age, target=target)
+        return self._each(gate.safe_threshold, scope, [by], legal_age=legal_age, target=target, by=by)
 
     def compare(
         self, a: str, b: str, *, legal_age: int = 18, by: str | None = None, **selection: Unpack[Selection]
@@ -188,9 +196,11 @@ class Analyses:
             pending = {stage: count for stage, outcome, count in counters.read(db) if outcome == "pending"}
 
         def judge(view: View, name: str) -> pd.DataFrame:
+            stored = next(provider for provider in view.stored if provider.name == name)
             return check.check(
                 view.cases(name, scope, []),
-                pending=pending.get(name, 0),
+                pending=pending.get(name, 0) + pending.get("ingest", 0),
+                changed=changed_on_disk(stored.spec, stored.fingerprint) if stored.current else [],
                 max_mae=max_mae,
                 threshold=threshold,
                 max_minors_passed=max_minors_passed,
@@ -296,7 +306,7 @@ def _refuse_strangers(given: Selection, known: type[Selection]) -> None:
 
 
 def _key(selection: Selection) -> tuple[str | None, list[str]]:
-    return selection.get("ages"), as_list(selection.get("where"))
+    return ages_of(selection), as_list(selection.get("where"))
 
 
 def _stacked(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:

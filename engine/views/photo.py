@@ -7,11 +7,12 @@ from pathlib import Path
 
 import orjson
 
-from ageaudit.db import exclusions, files, providers, reading
+from ageaudit.db import exclusions, providers, reading
 from ageaudit.db.connection import Connection
 from ageaudit.engine.analysis.columns import unknown
 from ageaudit.engine.attributes import Value
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.names import identify
 from ageaudit.engine.providers.protocol import Answer, Box
 
 
@@ -49,24 +50,6 @@ class Photo:
         if hashlib.sha256(data).hexdigest() != self.sha256:
             raise AuditError("The file has changed since it was audited.", "Run again to take it in.")
         return data
-
-
-def identify(db: Connection, given: str) -> str:
-    """The study's name for a photo, however its path was typed."""
-    from ageaudit.engine.ingest.paths import match_paths, tidy
-
-    if reading.photo(db, tidy(given)):
-        return tidy(given)
-    known = list(files.ids(db))
-    [file] = match_paths([given], known)
-    if file is None:
-        ending = [name for name in known if name.endswith(f"/{tidy(given)}")]
-        if ending:
-            raise AuditError(
-                f"{len(ending):,} photos have that name.", f"Give its folder too, as in {ending[0]}."
-            )
-        raise unknown("photo", given, known[:2000])
-    return file
 
 
 def describe(db: Connection, file: str) -> Photo:

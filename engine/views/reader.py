@@ -26,7 +26,7 @@ WORTH_KEEPING_SECONDS = 0.1
 
 
 class Selection(TypedDict, total=False):
-    ages: str | None
+    ages: str | int | None
     """Such as `1-18`, `7`, `18+` or `1-5,17`."""
     where: str | Sequence[str]
     """Conditions such as `face.blur > 0.5`, all of which must hold."""
@@ -38,7 +38,17 @@ class Scope(Selection, total=False):
 
 
 def as_list(given: str | Iterable[str] | None) -> list[str]:
-    return [given] if isinstance(given, str) else list(given or ())
+    texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if given is not None and not all(isinstance(text, str) for text in texts):
+        raise AuditError(
+            f"{given!r} is not text.", "Give what the command takes, such as 'py:model.py:predict'."
+        )
+    return [text for text in texts if text is not None]
+
+
+def ages_of(selection: Selection) -> str | None:
+    ages = selection.get("ages")
+    return None if ages is None else str(ages)
 
 
 @dataclass(frozen=True)
@@ -85,7 +95,7 @@ class View:
             if SKIN_TONE in wanted:
                 wanted.add("skin.lightness")
         cases = self.snapshot.cases(provider, self.edits, wanted)
-        return filters.select(filters.select_ages(cases, selection.get("ages")), conditions)
+        return filters.select(filters.select_ages(cases, ages_of(selection)), conditions)
 
 
 class Reader:

@@ -29,7 +29,8 @@ YUNET = ModelFile(
     name="face_detection_yunet_2023mar.onnx",
     purpose="finds faces (YuNet)",
     licence="MIT",
-    without="dlib's HOG detector is used, which misses more faces, and dark-skinned ones most",
+    without="dlib's HOG detector is used, which misses more faces, dark-skinned ones most,"
+    " and gives local models other boxes, so other estimates",
     sha256="8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
     url="https://huggingface.co/opencv/face_detection_yunet/resolve/"
     "3cc26e7f1014a5ee5d74a42acee58bafc9d0a310/face_detection_yunet_2023mar.onnx",

@@ -55,4 +55,4 @@ def test_a_shifted_provider_makes_the_same_gate():
     table = compare_gates(cases_of(ages, estimates), cases_of(ages, estimates + 10))
     assert table["reason"][0] == "too few adults to challenge 1%"
     assert table["oldest_rate_a"][1:].tolist() == table["oldest_rate_b"][1:].tolist()
-    assert (table["threshold_b"] - table["threshold_a"])[1:].tolist() == [10] * 5
+    assert (table["threshold_b"] - table["threshold_a"])[1:].tolist() == [10] * 7

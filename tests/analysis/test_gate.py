@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
+from ageaudit.engine.analysis.check import check
 from ageaudit.engine.analysis.gate import gate, safe_threshold
 from ageaudit.engine.errors import AuditError
 from tests.support.frames import afad, cases_of
@@ -77,3 +78,23 @@ def test_bad_options_are_refused():
             gate(CASES, **options)
     with pytest.raises(AuditError, match="between 0 and 1"):
         safe_threshold(CASES, target=5)
+
+
+def test_declined_photos_cannot_buy_a_threshold_or_a_pass():
+    cases = cases_of(
+        [17] * 300 + [12] * 3000 + [30] * 3000, [17] * 200 + [None] * 100 + [12] * 3000 + [30] * 3000
+    )
+    row = safe_threshold(cases).iloc[0]
+    assert np.isnan(row["threshold"])
+    assert "100 of 300 photos at age 17 got no estimate" in row["sentence"]
+    verdicts = check(cases, pending=0, threshold=18, max_minors_passed=0.05)
+    assert verdicts.loc[~verdicts["passed"], "check"].tolist() == ["unanswered_oldest"]
+
+
+def test_each_group_gets_its_own_threshold_and_a_worse_younger_age_is_named():
+    cases = cases_of(
+        [17] * 200 + [15] * 10, [19] * 100 + [23] * 100 + [40] * 10, label_sex=["f"] * 100 + ["m"] * 110
+    )
+    table = safe_threshold(cases, by="label.sex")
+    assert table[["group", "threshold"]].to_numpy().tolist() == [["f", 20], ["m", 24]]
+    assert table["sentence"].str.contains("100% at age 15").tolist() == [False, True]

@@ -76,3 +76,11 @@ def test_a_refused_import_changes_nothing(lab):
     with pytest.raises(AuditError, match="none of its files"):
         lab.study.import_table(lab.table("t.csv", "file,v", "x.jpg,6"), estimates="v")
     pd.testing.assert_frame_equal(lab.study.photos(), before)
+
+
+def test_rows_that_name_no_file_can_be_numbered(lab):
+    table = lab.table("anonymous.csv", "age,v", "4,6", "", "4,6", "9,8")
+    assert "--file-column '#'" in lab.command("import", table, "--estimate", "v").stderr
+    assert lab.command("import", table, "--estimate", "v", "--file-column", "#").exit_code == 0
+    assert lab.study.accuracy()[["n", "mae"]].to_numpy().tolist() == [[3, 5 / 3]]
+    assert len(lab.study.photos()) == 3

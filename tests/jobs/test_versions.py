@@ -3,7 +3,7 @@
 import pytest
 
 from ageaudit.engine.errors import AuditError
-from tests.support.lab import counts
+from tests.support.lab import counts, jpeg
 
 WEIGHTED = """
 from pathlib import Path
@@ -39,8 +39,9 @@ def test_changed_source_starts_a_new_version_and_analysing_never_imports_it(lab)
     assert {"guess.estimate", "guess@1.estimate"} <= set(lab.study.photos())
 
     lab.model(source="open(__file__ + '.imported', 'w')")
-    for command in ("status", "photos", "accuracy", "findings", "gate", "check"):
+    for command in ("status", "photos", "accuracy", "findings", "gate"):
         assert lab.command(command).exit_code == 0
+    assert "model.py changed" in lab.command("check").stdout
     assert not (lab.home / "model.py.imported").exists()
 
 
@@ -68,3 +69,57 @@ def test_set_ups_are_never_mixed(lab, models):
         lab.run()
     assert "guess@2" not in set(lab.run(remeasure=True)["stage"])
     assert "face.yaw" not in lab.study.photos()
+
+
+def test_a_model_that_found_no_face_anywhere_is_asked_again_once_retrained(lab):
+    lab.draw(3)
+    lab.run(lab.model("if not (HERE / 'weights').exists(): return None"))
+    (lab.home / "weights").touch()
+    assert counts(lab.run(), "guess") == {"ok": 3}
+
+
+def test_two_models_keep_their_own_helper_modules(lab):
+    lab.draw(2)
+    for name, age in {"old": 10, "new": 30}.items():
+        (lab.home / name / "parts").mkdir(parents=True)
+        (lab.home / name / "net.py").write_text(f"AGE = {age}")
+        (lab.home / name / "parts" / "late.py").write_text(f"MORE = {age / 10}")
+        source = (
+            "import net\ndef guess(image, box):\n    import parts.late\n    return net.AGE + parts.late.MORE"
+        )
+        (lab.home / name / "model.py").write_text(source)
+    lab.run(*(f"{name}=py:{lab.home / name / 'model.py'}:guess" for name in ("old", "new")))
+    assert lab.study.photos()[["old.estimate", "new.estimate"]].to_numpy().tolist() == [[11, 33]] * 2
+
+
+def test_a_retired_provider_is_no_longer_asked_or_checked(lab):
+    lab.draw(1)
+    lab.run(lab.model())
+    assert lab.command("providers", "--retire", "guess").exit_code == 0
+    (lab.photos / "009A05.JPG").write_bytes(jpeg(9))
+    assert counts(lab.run(), "guess@1") == {"ok": 1, "not_asked": 1}
+    assert [(row["name"], row["current"]) for row in lab.rows("providers")] == [("guess@1", False)]
+    assert lab.calls == 1
+
+
+def test_a_setting_that_moves_no_rechecked_photo_still_starts_a_version_and_fails_check(lab):
+    lab.draw(2)
+    (lab.home / "settings.json").write_text('{"cap": 100}')
+    (lab.home / "helper.py").write_text("AGE = 6")
+    source = (
+        "import helper\nopen(helper.__file__[:-9] + 'settings.json').read()\nguess = lambda *_: helper.AGE"
+    )
+    lab.run(lab.model(source=source))
+    for version, name in enumerate(["settings.json", "helper.py"], 1):
+        assert lab.command("check").exit_code == 0
+        with (lab.home / name).open("a") as file:
+            file.write(" ")
+        stale = lab.command("check")
+        assert (stale.exit_code, f"{name} changed" in stale.stdout) == (1, True)
+        assert f"guess@{version}" in set(lab.run()["stage"])
+
+
+def test_an_error_names_the_line_of_the_users_code(lab):
+    lab.draw(1)
+    with pytest.raises(AuditError, match=r"JSONDecodeError.*\(model.py, line 3\)"):
+        lab.run(lab.model(source="import json\ndef guess(image, box):\n    return json.loads('')"))

@@ -5,7 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-refused = []
+# Kept on `sys`, since a process that the test runner starts loads this file twice.
+refused = vars(sys).setdefault("hosts_refused", [])
 
 
 def is_loopback(host):

@@ -31,7 +31,8 @@ def accuracy(study: Study, by: str | None, histogram: bool, signed: bool, scope:
     if histogram or signed:
         show("histogram", study.histogram(signed=signed, **scope), form)
     else:
-        show("accuracy", study.accuracy(by=by, **scope), form)
+        table = study.accuracy(by=by, **scope)
+        show("accuracy", table[(table["n"] + table["no_estimate"] > 0) | (form != "table")], form)
 
 
 @click.command()

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import export, say, show
+from ageaudit.tui.commands.output import INDEPENDENT, console, export, say, show
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ageaudit.engine.study import Study
     from ageaudit.engine.views.reader import Scope
-
-_ASSOCIATIONS = "These are associations. `ageaudit stress` tests for cause."
 
 
 @click.command()
@@ -53,6 +54,7 @@ def findings(
     Effects are adjusted for age, clustered by subject, and corrected for the many tests. Each verdict is
     found, ruled_out or unclear. CSV and JSON hold every test.
     """
+    from ageaudit.engine.study import MINORS
     from ageaudit.tui.commands.summary import print_sentences
 
     if errors != "all" and not paper:
@@ -63,19 +65,37 @@ def findings(
         shape = "curved" if curved else "linear"
         show("effect_by_age", study.effect_by_age(by_age, outcome=outcome, shape=shape, **scope), form)
     elif not export(table := study.findings(outcome=outcome, margin=margin, **scope), form):
-        found = table[table["verdict"] == "found"]
-        nothing = "Nothing was found." if len(table) else "There is nothing to test: no attribute varies."
-        if len(table) and table["p"].isna().all():
-            nothing = table["sentence"].iloc[0]
-        show("findings", table if everything else found, empty=nothing)
-        print_sentences(table[table["leads"]])
-        for provider, tests in table.dropna(subset="p").groupby("provider", sort=False):
+        _print_findings(table, everything=everything)
+        if scope.get("ages") is None:
+            # Effects on minors and on adults can cancel out.
+            minors = study.findings(outcome=outcome, margin=margin, **scope | {"ages": MINORS})
+            if minors["leads"].any() and not minors["n"].equals(table["n"]):
+                console().print(f"\nAmong minors alone (--ages {MINORS})", style="bold", end="")
+                print_sentences(minors[minors["leads"]], named=table["provider"].nunique() > 1)
+        found = set(table.loc[table["verdict"] == "found", "attribute"])
+        tests = " ".join(
+            f"--factor {name}" for name, factor in FACTORS.items() if found & set(factor.attributes)
+        )
+        cause = f"`ageaudit stress {tests}` tests for cause." if tests else "No stress factor matches them."
+        hints = [f"These are associations. {cause}"] * bool(found) + ["--all shows every test."] * (
+            not everything
+        )
+        say(" ".join(hints), "dim")
+
+
+def _print_findings(table: pd.DataFrame, *, everything: bool) -> None:
+    from ageaudit.tui.commands.summary import print_sentences
+
+    nothing = "Nothing was found." if len(table) else "There is nothing to test: no attribute varies."
+    if len(table) and table["p"].isna().all():
+        nothing = table["sentence"].iloc[0]
+    show("findings", table if everything else table[table["verdict"] == "found"], empty=nothing)
+    print_sentences(table[table["leads"]], named=table["provider"].nunique() > 1)
+    for provider, tests in table.groupby("provider", sort=False):
+        if tests["p"].notna().any():
             verdicts = ", ".join(f"{n:,} {verdict}" for verdict, n in tests["verdict"].value_counts().items())
-            alone = " With no subject ids, photos are taken as independent." * tests["n"].equals(
-                tests["subjects"]
-            )
+            alone = f" {INDEPENDENT}" * tests["n"].equals(tests["subjects"])
             say(f"{provider}: {verdicts}. Effects are in {tests['unit'].iloc[0]}.{alone}", "dim")
-        say(_ASSOCIATIONS + " --all shows every test." * (not everything), "dim")
 
 
 @click.command()

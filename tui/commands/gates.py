@@ -10,7 +10,7 @@ import click
 
 from ageaudit.engine.text import printable
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import console, export, say, show
+from ageaudit.tui.commands.output import INDEPENDENT, console, export, say, show
 
 if TYPE_CHECKING:
     from ageaudit.engine.study import Study
@@ -54,22 +54,27 @@ def gate(
     """
     from ageaudit.tui.commands.summary import print_sentences
 
-    safe = study.safe_threshold(legal_age=legal_age, target=target, **scope)
+    safe = study.safe_threshold(
+        legal_age=legal_age, target=target, by=None if by == "age" and not summary else by, **scope
+    )
     if summary:
-        show("safe_threshold", safe, form)
+        show("safe_threshold", safe if by or form != "table" else safe.drop(columns="group"), form)
     elif not export(
         table := study.gate(legal_age=legal_age, thresholds=thresholds or None, by=by, **scope), form
     ):
         show("gate", table if by else table.drop(columns="group"))
         print_sentences(safe)
         apart = table.drop_duplicates(["provider", "group"]).groupby("provider", sort=False)
-        for provider, counts in apart[["no_estimate", "straddling"]].sum().iterrows():
+        for provider, counts in apart[["no_estimate", "minors_no_estimate", "straddling"]].sum().iterrows():
             if counts.any():
                 say(
-                    f"{provider}: counted apart are {counts['no_estimate']:,} with no estimate, and "
+                    f"{provider}: counted apart are {counts['no_estimate']:,} with no estimate "
+                    f"({counts['minors_no_estimate']:,} of them minors), and "
                     f"{counts['straddling']:,} whose age range straddles {legal_age}.",
                     "dim",
                 )
+        if table["minors"].any() and table["minors"].equals(table["minor_subjects"]):
+            say(INDEPENDENT, "dim")
 
 
 @click.command()
@@ -97,6 +102,7 @@ def compare(
         if not gates:
             console().print()
         show("compare_gates", study.compare_gates(a, b, legal_age=legal_age, **selection), form)
+        say("These rates are interpolated between thresholds. `ageaudit gate` gives each one's own.", "dim")
 
 
 @click.command()

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.text import printable
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import say, show
+from ageaudit.tui.commands.output import console, export, say, show
 
 if TYPE_CHECKING:
     from ageaudit.engine.study import Study
@@ -57,23 +58,27 @@ def report(study: Study, file: Path, scope: Scope, **choices: Any) -> None:
 
 @click.command()
 @click.argument("action", type=click.Choice(["fetch", "add"]), required=False, metavar="[fetch | add")
-@click.argument("file", type=options.PATH, required=False, metavar="FILE]")
+@click.argument("files", type=options.PATH, nargs=-1, metavar="FILE...]")
 @options.models
 @click.option("--db", hidden=True, expose_value=False)
 @options.output
-def models(action: str | None, file: Path | None, models: Path | None, form: str) -> None:
+def models(action: str | None, files: tuple[Path, ...], models: Path | None, form: str) -> None:
     """List, download or add the two optional model files.
 
-    `fetch` downloads those that are absent. On a machine with no network, bring them and use `add FILE`.
+    `fetch` downloads those that are absent. On a machine with no network, bring them and `add` them, or
+    their folder.
     """
     import pandas as pd
 
     from ageaudit.engine.vision.models import MODEL_FILES, add, fetch, locate
 
-    if (action == "add") != (file is not None):
+    if (action == "add") != bool(files):
         raise click.UsageError("A FILE goes with `add`, and only with it.")
-    if file:
-        say(f"Added {add(file, models)}.")
+    if files:
+        for given in files:
+            inside = [given / model.name for model in MODEL_FILES if (given / model.name).is_file()]
+            for file in inside or [given]:
+                say(f"Added {add(file, models)}.")
     elif action == "fetch":
         failures = []
         for model in MODEL_FILES:
@@ -95,7 +100,11 @@ def models(action: str | None, file: Path | None, models: Path | None, form: str
             for one in MODEL_FILES
         ]
         table = pd.DataFrame(rows, columns=["model", "path", "purpose", "licence", "without"])
-        show("models", table.assign(found=table["path"].notna()), form)
+        if not export(table, form):
+            for name, place, purpose, licence, without in rows:
+                console().print(f"{name} {purpose}", style="bold")
+                state = f"Found at {printable(place)}." if place else f"Not found, so {without}."
+                console().print(f"{state} Licence: {licence}.\n")
 
 
 def _present(model: ModelFile, folder: Path | None) -> Path | None:

@@ -157,10 +157,9 @@ def stress(
     scope["provider"] = curves["provider"].unique().tolist()
     borne = study.tolerance(legal_age=legal_age, **scope)
     borne = borne[borne["factor"].isin(curves["factor"])]
-    if summary:
-        show("tolerance", borne, form)
-    elif not export(curves, form):
-        show("dose_response", curves)
+    name, table = ("tolerance", borne) if summary else ("dose_response", curves)
+    if not export(table, form):
+        show(name, table)
         print_sentences(borne)
 
 

@@ -1,4 +1,4 @@
-"""The commands that list what a study holds: `status`, `photos` and `attributes`."""
+"""The commands that list what a study holds: `status`, `photos`, `attributes` and `providers`."""
 
 from __future__ import annotations
 
@@ -50,3 +50,17 @@ def photos(study: Study, provider: str | None, selection: Selection, form: str) 
 def attributes(study: Study, form: str) -> None:
     """Give each attribute's meaning and distribution."""
     show("attributes", study.attributes(), form, empty="The study has no attributes yet.")
+
+
+@click.command()
+@click.option(
+    "--retire", metavar="NAME", help="Take it out of runs and analyses. Its answers stay, as NAME@1."
+)
+@options.study
+@options.output
+def providers(study: Study, retire: str | None, form: str) -> None:
+    """List the providers and their versions, or retire one."""
+    if retire:
+        say(f"`{retire}` is retired. Its answers stay as `{study.retire(retire)}`.")
+    else:
+        show("versions", study.versions(), form, empty="The study has no provider yet.")

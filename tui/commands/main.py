@@ -18,7 +18,13 @@ INTERRUPTED = 130
 
 SECTIONS = {
     "Fill a study": [jobs.demo, jobs.run, jobs.import_, jobs.stress, jobs.stop, housekeeping.exclude],
-    "See what it holds": [listings.status, listings.photos, listings.attributes, findings.coverage],
+    "See what it holds": [
+        listings.status,
+        listings.photos,
+        listings.attributes,
+        listings.providers,
+        findings.coverage,
+    ],
     "Find where estimators fail": [
         findings.findings,
         accuracy.accuracy,

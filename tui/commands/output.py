@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
 
     from ageaudit.engine.tables import Shown
 
+INDEPENDENT = "No subject has two photos here, so the intervals are too narrow if people do repeat."
 MOST_ROWS = 2000
 UNLIMITED = 10_000
 WRAPS_FROM = 24
@@ -73,10 +75,14 @@ def _print(out: Console, table: Shown) -> None:
 
     lead = [0, 1] if table.columns[1:] and table.columns[1].key == "threshold" else [0]
     blocks, room = [list(lead)], out.width - sum(map(least, lead))
-    for place in range(len(lead), len(table.columns)):
-        if len(blocks[-1]) > len(lead) and sum(map(least, [*blocks[-1][len(lead) :], place])) > room + 2:
+    starts = [
+        at for at in range(len(lead), len(table.columns)) if at == len(lead) or not table.columns[at].glued
+    ]
+    for start, end in pairwise([*starts, len(table.columns)]):
+        own = blocks[-1][len(lead) :]
+        if own and sum(map(least, [*own, *range(start, end)])) > room + 2:
             blocks.append(list(lead))
-        blocks[-1].append(place)
+        blocks[-1] += range(start, end)
     for number, block in enumerate(blocks):
         grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for place in block:

@@ -24,7 +24,8 @@ def print_summary(study: Study) -> None:
     out = console()
     if is_demo(study):
         out.print(NOTICE, style="bold yellow")
-    _counts(out, study.status())
+    status, retired = study.status(), study.versions().query("not current")["name"]
+    _counts(out, status[~status["stage"].isin(retired)])
     try:
         providers = study.providers()
     except AuditError as error:
@@ -51,14 +52,16 @@ def print_summary(study: Study) -> None:
         out.print(Text.assemble(f"  ageaudit{command}{suffix}  ", (f"# {purpose}", "dim")), soft_wrap=True)
 
 
-def print_sentences(table: pd.DataFrame) -> None:
+def print_sentences(table: pd.DataFrame, *, named: bool = False) -> None:
     """A table's plain sentences, under each provider's name if there are several."""
     out = console()
     said = table[table["sentence"].notna()]
     for provider, part in said.groupby("provider", sort=False):
-        out.print(f"\n{printable(provider)}" if table["provider"].nunique() > 1 else "", style="bold")
+        out.print(
+            f"\n{printable(provider)}" if named or table["provider"].nunique() > 1 else "", style="bold"
+        )
         for sentence in part["sentence"].unique():
-            _line(out, sentence)
+            _line(out, f"- {sentence}")
 
 
 def _nearby(path: Path) -> Path:
@@ -83,13 +86,14 @@ def _counts(out: Console, status: pd.DataFrame) -> None:
             Text.assemble(f"{name} {ok:,} of {counted(total, 'photo')}", (rest and f" ({rest})", "yellow"))
         )
     if (status["outcome"] != "ok").any():
-        out.print("`ageaudit status --left-out` lists the others, with reasons.", style="dim")
+        retry = " `run --retry-failed` tries failures again." * bool((status["outcome"] == "failed").any())
+        out.print(f"`ageaudit status --left-out` lists the others, with reasons.{retry}", style="dim")
 
 
 def _provider(out: Console, study: Study, provider: str) -> None:
     everyone = study.accuracy(provider=provider).iloc[0]
     minors = study.accuracy(provider=provider, ages=MINORS).iloc[0]
-    groups = {"Minors": (MINORS, minors)} if minors["n"] else {}
+    groups = {"Minors": (MINORS, minors)} if minors["n"] or minors["no_estimate"] else {}
     if minors["n"] < everyone["n"] or not groups:
         groups["All ages" if groups else "All ages (no minors)"] = (None, everyone)  # type: ignore[assignment]
     for title, (ages, accuracy) in groups.items():
@@ -123,4 +127,5 @@ def _accuracy(row: pd.Series) -> str:
     if not is_missing(row["bias"]):
         text += f", bias {signed(row['bias'])}"
     people = f" of {counted(row['subjects'], 'person', 'people')}" if row["subjects"] < row["n"] else ""
-    return f"{text}; {counted(row['n'], 'photo')}{people}"
+    silent = f", and {row['no_estimate']:,} with no estimate" if row["no_estimate"] else ""
+    return f"{text}; {counted(row['n'], 'photo')}{people}{silent}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -79,10 +80,11 @@ class Caller:
         self.threads = min(math.ceil(self._pace.ceiling * SLOW_REPLY_SECONDS) + 2, MOST_THREADS)
         self._connection = service.connect(self.threads, allowance.tell)
 
-    def ask(self, picture: Picture, box: Box | None) -> Answer:
+    def ask(self, picture: Picture, box: Box | None, wanted: Callable[[], bool] = lambda: True) -> Answer:
+        """A picture can wait long for its turn, so `wanted` has the last word before each request."""
         try:
             upload = self._allowance.preparers.submit(self._prepare, picture).result()
-            return self._send_until_answered(upload)
+            return self._send_until_answered(upload, wanted)
         except Refused as refusal:
             return Answer("failed", reason=str(refusal))
         except TryAgain as fault:
@@ -94,7 +96,7 @@ class Caller:
         self._pace.check()
         return prepare(picture, self._service)
 
-    def _send_until_answered(self, upload: Upload) -> Answer:
+    def _send_until_answered(self, upload: Upload, wanted: Callable[[], bool]) -> Answer:
         photo = object()
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(TryAgain),
@@ -105,6 +107,8 @@ class Caller:
         )
         for attempt in retrying:
             with attempt, self._pace.turn(photo, last_try=attempt.retry_state.attempt_number == TRIES):
+                if not wanted():
+                    raise Abandoned
                 answer = self._send(upload)
         return answer
 

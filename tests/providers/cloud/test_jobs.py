@@ -8,7 +8,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from ageaudit.engine.errors import ConsentNeeded, JobStopped
-from ageaudit.engine.jobs.options import JobOptions
+from ageaudit.engine.jobs.options import JobOptions, Watcher
 from ageaudit.engine.providers.cloud import calls
 from ageaudit.engine.study import Study
 from tests.support.servers import age_for, mark
@@ -94,7 +94,7 @@ def test_azure_without_approval_explains_aws_and_gives_ages_once_approved(serve,
     serve("aws")
     azure = serve("azure", approved=False)
     study.run(photos, labels=labelled_folder(photos, 40), providers=BOTH, options=options())
-    assert sum("approval" in note for note in study.jobs()[0].notes) == 1
+    assert sum("approval" in note for note in study.jobs()[0].notes if str(photos) not in note) == 1
     assert counts(study, "azure") == {"ok": 40}
     pooled = study.correlations(provider="aws").query("age == 'all'").set_index("attribute")
     errors = [abs(age_for(face(number)) - (1 + number % 17)) for number in range(40)]
@@ -150,3 +150,21 @@ def test_saved_responses_join_a_label_table_and_bring_the_retired_attributes(stu
     assert counts(study, "azure") == {"ok": 2, "no_face": 1}
     assert study.accuracy()["mae"][0] == 2
     assert study.photos().set_index("file").loc["kids/4.png", "azure.emotion_fear"] == pytest.approx(0.4)
+
+
+def test_a_photo_excluded_while_it_waits_its_turn_is_not_sent(serve, study, photos):
+    server = serve("aws")
+
+    class Excluding(Watcher):
+        def progress(self, stages):
+            if server.arrivals and study.exclusions().empty:
+                for number in range(8):
+                    study.exclude(f"{number}.png", reason="withdrawn")
+                self.sent = len(server.arrivals)
+
+    watcher = Excluding()
+    study.run(
+        photos, labels=labelled_folder(photos, 8), providers="aws", options=options(rate=2), watcher=watcher
+    )
+    # Five wait at this rate. One more may have been on its way to the server.
+    assert len(server.arrivals) <= watcher.sent + 1 < 5
