@@ -77,6 +77,14 @@ def if_any(key: str, heading: str) -> Column:
     return number(key, heading, lambda count: plain(count) if count else "")
 
 
+def unless_same(key: str, other: str, form: Format) -> Column:
+    """A value that is worth its room only where it differs from another."""
+    column, beside = number(key, form=form), number(other, form=form)
+    return Column(
+        key, column.heading, lambda row: "" if column.show(row) == beside.show(row) else column.show(row)
+    )
+
+
 def interval(low: str, high: str, form: Format, heading: str = "95% interval") -> Column:
     def show(row: Row) -> str:
         if is_missing(row[low]) and is_missing(row[high]):

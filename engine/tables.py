@@ -16,6 +16,7 @@ from ageaudit.engine.cells import (
     percent,
     signed,
     text,
+    unless_same,
     years,
 )
 from ageaudit.engine.export import records
@@ -24,6 +25,7 @@ from ageaudit.engine.vision.factors import FACTORS
 
 _PHOTOS, _SUBJECTS, _NOTE = number("n", "Photos"), number("subjects"), text("reason", "Note")
 _EFFECT = (number("effect", form=signed), interval("low", "high", signed))
+_ADJUSTED = unless_same("adjusted", "effect", signed)
 _DOSE = Column("dose", "Dose", lambda row: FACTORS[row["factor"]].amount(row["dose"]), numeric=False)
 
 # Keyed by the method of `Study` that returns the table.
@@ -61,7 +63,7 @@ TABLES: dict[str, tuple[Column, ...]] = {
     "unanswered": (text("file"), text("subject"), number("age")),
     "findings": (
         text("attribute"), text("shape"), *_EFFECT, number("q", "q", chance), text("verdict"), _SUBJECTS,
-        number("adjusted", form=signed), text("stands_in_for"),
+        _ADJUSTED, text("stands_in_for"),
     ),
     "effect_by_age": (text("group", "Ages"), *_EFFECT, _PHOTOS, _SUBJECTS, _NOTE),
     "strong_cells": (

@@ -94,8 +94,9 @@ def _print_findings(table: pd.DataFrame, *, everything: bool) -> None:
     for provider, tests in table.groupby("provider", sort=False):
         if tests["p"].notna().any():
             verdicts = ", ".join(f"{n:,} {verdict}" for verdict, n in tests["verdict"].value_counts().items())
-            alone = f" {INDEPENDENT}" * tests["n"].equals(tests["subjects"])
-            say(f"{provider}: {verdicts}. Effects are in {tests['unit'].iloc[0]}.{alone}", "dim")
+            say(f"{provider}: {verdicts}. Effects are in {tests['unit'].iloc[0]}.", "dim")
+    if len(table) and table["n"].equals(table["subjects"]):
+        say(INDEPENDENT, "dim")
 
 
 @click.command()

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from ageaudit.engine.tables import Shown
 
-INDEPENDENT = "No subject has two photos here, so the intervals are too narrow if people do repeat."
+INDEPENDENT = "Photos are taken as independent. If people repeat, give subject ids."
 MOST_ROWS = 2000
 UNLIMITED = 10_000
 WRAPS_FROM = 24

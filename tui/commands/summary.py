@@ -106,7 +106,7 @@ def _provider(out: Console, study: Study, provider: str) -> None:
             _line(out, f"- And {len(leads) - MOST_FINDINGS} more.")
         if leads.empty and len(tested):
             unclear = int((tested["verdict"] == "unclear").sum())
-            _line(out, f"- No finding: of {counted(len(tested), 'test')}, {unclear:,} remain unclear.")
+            _line(out, f"- No finding: of {counted(len(tested), 'test')}, {unclear:,} unclear.")
     cells = study.correlations(provider=provider).dropna(subset="r")
     ranked = cells.assign(size=-cells["r"].abs()).sort_values(["fragile", "size"], kind="stable")
     strongest = [
