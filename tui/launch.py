@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ageaudit.db.jobs import Job
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.evidence import refuse_inside
+from ageaudit.engine.paths import refuse_inside
 from ageaudit.engine.study import Study
 from ageaudit.engine.text import printable
 

@@ -130,11 +130,15 @@ async def test_gate_check_and_compare(imported, rows):
         await app.fill(max_mae="soon")
         assert "'soon' is not a number" in app.words
         await app.fill(max_mae=1, threshold=20, target="5%")
-        assert "Fails 2 of 4 limits" in app.words
+        assert "Fails 2 of 6 limits" in app.words
         await app.point(check="minors_passed")
         assert await photos_behind(app) == named(rows.query("age == 17 and shaky >= 20"))
 
-        await app.press("6")
+        await app.press("p")
+        await app.point(check="unanswered_oldest")
+        assert await photos_behind(app) == named(rows[(rows["age"] == 17) & rows["steady"].isna()])
+
+        await app.press("p", "6")
         assert "steady is the more accurate" in app.words
         await app.point("mae_b", group="minors")
         await app.press("enter")

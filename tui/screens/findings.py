@@ -70,7 +70,7 @@ class Findings(Analysis):
             table.sort_values("leads", ascending=False, kind="stable"),
             headline=lines([_errors(view), lines(tally, " · ") if len(table) else None]),
             empty="There is nothing to test: no attribute varies among these photos. Press 3 for accuracy.",
-            spare=("subjects", "adjusted", "stands_in_for", "forest", "q"),
+            spare=("subjects", "adjusted", "stands_in_for", "q", "forest"),
             tone=verdict_tone,
         )
         return with_forest(sheet)

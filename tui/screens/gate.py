@@ -174,4 +174,9 @@ class Check(Analysis):
     def behind(self, view: View, row: Row, column: str) -> Behind:
         if row["check"] == "minors_passed" and view.threshold is not None:
             return passed(view.legal_age, view.threshold, oldest=True)
-        return Behind("All photos", unanswered=row["check"] == "unanswered")
+        minors, oldest = f"age < {view.legal_age}", f"age >= {view.legal_age - 1}"
+        among = {
+            "unanswered_minors": Behind("Minors", (minors,)),
+            "unanswered_oldest": Behind(f"Age {view.legal_age - 1}", (minors, oldest)),
+        }
+        return replace(among.get(row["check"], Behind("All photos")), unanswered="unanswered" in row["check"])

@@ -13,7 +13,7 @@ from ageaudit.engine.views.photo import Photo
 from ageaudit.tui.drawing import MUTED, facts, line, lines, muted, paragraphs, section
 
 NAME_WIDTH = 23
-GAUGE = 6
+GAUGE = 5
 _CHANNELS = ("red", "green", "blue")
 
 
@@ -85,7 +85,7 @@ def _value(value: Value, percentiles: list[float] | None) -> Content:
     at = min(rank * GAUGE // 100, GAUGE - 1)
     colour = "$primary" if 5 < rank < 95 else "$accent"
     gauge = line(("─" * at, MUTED), ("●", colour), ("─" * (GAUGE - at - 1), MUTED))
-    return line(f"{plain(value):8} ", gauge, (f"{rank:4}", colour))
+    return line(f"{plain(value):9} ", gauge, (f"{rank:4}", colour))
 
 
 def _swatches(photo: Photo) -> Content:

@@ -163,17 +163,20 @@ class Table(Widget, can_focus=True):
         self.lines = lines
 
     def _lay_out(self) -> None:
-        """Leave out spare columns until the rest fit, and scroll to the cursor. The first column stays."""
+        """Take in the spare columns that fit, and scroll to the cursor. The first column stays."""
         self.refresh()
         self._on_screen, self.border_subtitle = [], ""
         if not self.lines:
             return
         self.border_title = Text.assemble(*((words, self._style(tone)) for words, tone in self.legend))
         heads, room = self.sheet.heads, self.size.width or FAR
-        columns = list(range(len(heads)))
-        for keys in self.sheet.spare:
-            if self._width(columns) > room:
-                columns = [column for column in columns if heads[column].key not in keys.split()]
+        spare = [
+            [at for at, head in enumerate(heads) if head.key in keys.split()] for keys in self.sheet.spare
+        ]
+        columns = [at for at in range(len(heads)) if not any(at in group for group in spare)]
+        for group in reversed(spare):
+            if self._width(columns + group) <= room:
+                columns = sorted(columns + group)
         self._columns = columns
         reachable = columns[1:] if self.sheet.matrix else columns
         self.column = min(reachable, key=lambda column: abs(column - self.column))
