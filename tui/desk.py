@@ -179,7 +179,7 @@ class Desk:
         ended = started and await off_thread(started.process.poll) is not None
         with suppress(AuditError, OSError):  # Busy, or gone: the page's own reading says so.
             self.pulse = await off_thread(take_pulse, study)
-        if isinstance(self.app.screen, ModalScreen):
+        if not self.app.is_running or isinstance(self.app.screen, ModalScreen):
             return  # A question must not land in the middle of the user's typing.
         if started and ended and started is self.launched:
             self.launched = None

@@ -34,6 +34,7 @@ async def test_every_page_draws_under_no_color(imported, monkeypatch):
                 if not isinstance(app.page, page):
                     await app.press("tab" if place else str(number))
                 assert type(app.page) is page
+                assert app.page.query_one("#words").region.right <= LARGE[0]
                 empty += [page.NAME] * (not app.page.table.lines)
         assert empty == ["Curves", "Doses"]
 

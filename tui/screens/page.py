@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
+from textual.css.query import NoMatches
 from textual.screen import Screen
 from textual.widgets import Input, Static
 
@@ -33,6 +36,12 @@ SETTLE_SECONDS = 0.04
 """How long the cursor rests before the panel follows, so that a held key is not slowed."""
 JOB_REST_SECONDS = 10
 """While a job runs, tables rest this long between updates, or ten times as long as they take."""
+
+
+async def _unless_closed(work: Callable[[], Awaitable[None]]) -> None:
+    """A result may arrive while its page is being taken apart."""
+    with suppress(NoMatches):
+        await work()
 
 
 class Page(Screen[None]):
@@ -111,7 +120,7 @@ class Page(Screen[None]):
         """Bring the screen up to date with the view and the study. The old table stays until then."""
         if self.is_mounted and not self.loading_table and self._is_stale():
             self.loading_table = True
-            self.run_worker(self._load())
+            self.run_worker(_unless_closed(self._load))
         for bars in self.query(Bars):
             bars.show(self)
 
@@ -159,7 +168,7 @@ class Page(Screen[None]):
     def on_table_moved(self) -> None:
         if not self.loading_panel:
             self.loading_panel = True
-            self.run_worker(self._explain())
+            self.run_worker(_unless_closed(self._explain))
 
     async def _explain(self) -> None:
         """One at a time, and always for where the cursor is by then."""

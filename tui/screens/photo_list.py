@@ -17,6 +17,7 @@ from ageaudit.tui.screens.page import Page
 from ageaudit.tui.screens.photo_detail import photo_text
 from ageaudit.tui.sheet import Detail, records_of
 from ageaudit.tui.view import View
+from ageaudit.tui.widgets.panel import Panel
 from ageaudit.tui.widgets.preview import Preview, small_copy
 
 if TYPE_CHECKING:
@@ -46,6 +47,7 @@ class PhotoList(Page):
         """The attribute that each photo's detail starts with."""
         self.limit = FIRST_PHOTOS
         self._preview = Preview()
+        self.panel = Panel(self._preview)
         self._wanted: str | None = None
         self._wanted_of: str | None = None
         self._of_every = False
@@ -91,9 +93,6 @@ class PhotoList(Page):
     @property
     def _file(self) -> str | None:
         return self.spot[0]["file"] if self.spot else None
-
-    def on_mount(self) -> None:
-        self.panel.mount(self._preview)
 
     def on_screen_suspend(self) -> None:
         self._wanted = None

@@ -3,6 +3,7 @@
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container, VerticalScroll
+from textual.widget import Widget
 from textual.widgets import Static
 
 from ageaudit.tui.drawing import line
@@ -20,11 +21,14 @@ class Prose(VerticalScroll):
 
 
 class Panel(Container):
-    _title = ""
+    def __init__(self, *beside: Widget) -> None:
+        super().__init__()
+        self._beside, self._title = beside, ""
 
     def compose(self) -> ComposeResult:
         with Prose():
             yield Static(id="words")
+        yield from self._beside
 
     def on_resize(self) -> None:
         self.set_class(self.size.width >= ROOMY, "-roomy").set_class(self.size.height < DEEP, "-shallow")
