@@ -80,8 +80,8 @@ class Compare(Analysis):
 class CompareGates(Analysis):
     """Minors passed by two providers, at equal rates of adults challenged.
 
-    Each provider gets the threshold that challenges the same share of adults. Enter opens the minors that A
-    passes, or B from one of B's columns.
+    The rates are interpolated between thresholds. Enter opens the minors that A passes at the threshold in
+    the list's title, or B from one of B's columns, so their share may differ a little from the rate.
     """
 
     NAME = "Gates"

@@ -64,10 +64,10 @@ class Gate(Analysis):
         return sheet_of(
             "gate",
             view.study.gate(legal_age=view.legal_age, thresholds=thresholds, by=view.split_by, **view.scope),
-            headline=plain(safe["sentence"]),
+            headline="All groups together. " * bool(view.split_by) + plain(safe["sentence"]),
             hide=["group"] * (view.split_by is None),
             spare=("challenged_high", "passed_high", "oldest_high", "adults_challenged"),
-            tone=lambda row: "good" * bool(row["threshold"] == safe["threshold"]),
+            tone=lambda row: "good" * bool(view.split_by is None and row["threshold"] == safe["threshold"]),
         )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:

@@ -111,7 +111,7 @@ class Jobs(Page):
 
 
 def _tone(row: Row) -> str:
-    return {"ok": "", "pending": "muted"}.get(row["outcome"], "warning")
+    return {"ok": "", "pending": "muted", "not_asked": "muted"}.get(row["outcome"], "warning")
 
 
 def _state(job: Job) -> Content:
