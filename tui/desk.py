@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +39,15 @@ class Pulse:
     revision: Revision | None = None
     jobs: list[Job] = field(default_factory=list)
     demo: bool = False
+    retired: tuple[str, ...] = ()
 
 
 def take_pulse(study: Study) -> Pulse:
-    return Pulse(study.revision(), study.jobs(), is_demo(study)) if study.exists() else Pulse()
+    if not study.exists():
+        return Pulse()
+    versions = study.versions()
+    retired = tuple(compress(versions["name"], versions["current"].eq(False)))
+    return Pulse(study.revision(), study.jobs(), is_demo(study), retired[::-1])
 
 
 class Desk:
@@ -91,9 +97,9 @@ class Desk:
     def resolved(self, view: View) -> View:
         """With its providers named."""
         provider = view.provider or next(iter(self.providers), None)
-        others = [name for name in self.providers if name != provider]
+        others = [name for name in [*self.providers, *self.pulse.retired] if name != provider]
         rival = view.rival if view.rival and view.rival != provider else next(iter(others), None)
-        return replace(view, provider=provider, rival=rival)
+        return replace(view, provider=provider, rival=rival, rivals=tuple(others))
 
     def show(self, page: type[Page]) -> None:
         """A page stays installed, so it keeps its table and cursor while another shows."""

@@ -15,10 +15,10 @@ from ageaudit.engine.text import printable
 
 LAST_LINES = 4
 _RESUMED = (
-    "workers", "models", "timeout", "keep_answers", "rate", "max_calls", "scheduler", "providers", "factors",
+    "workers", "models", "timeout", "keep_answers", "rate", "max_calls", "scheduler", "specs", "factors",
     "sample", "seed", "ages", "where",
 )  # fmt: skip
-_FLAGS = {"providers": "provider", "factors": "factor"}
+_FLAGS = {"specs": "provider", "factors": "factor"}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,8 @@ class View:
     provider: str | None = None
     """None stands for the study's first."""
     rival: str | None = None
+    rivals: tuple[str, ...] = ()
+    """Whom the provider can be compared with: the others, and earlier versions."""
     ages: str | None = None
     where: tuple[str, ...] = ()
     errors: str = "all"

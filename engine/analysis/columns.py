@@ -40,12 +40,6 @@ def commonest_levels(values: pd.Series, most: int) -> list[str]:
     return sorted(level for _, level in commonest)
 
 
-def expand(cases: pd.DataFrame) -> pd.DataFrame:
-    """Every attribute as float columns, NaN where it is missing. Numbers and flags are not copied."""
-    columns = {name: column(cases, name) for name in column_names(cases)}
-    return pd.DataFrame(columns, index=cases.index, copy=False)
-
-
 def column(cases: pd.DataFrame, name: str) -> pd.Series:
     """One float column: a number, a flag, or any level of a category as `attribute=level`."""
     attribute = source_of(name, attribute_names(cases))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from ageaudit.db import providers, work
@@ -19,6 +19,14 @@ from ageaudit.engine.providers.cloud.calls import Allowance, Caller
 from ageaudit.engine.providers.cloud.services import consent_message
 from ageaudit.engine.providers.specs import Spec
 from ageaudit.engine.vision.models import Setup
+
+
+@dataclass(frozen=True)
+class Plan:
+    tasks: Callable[[list[Spec], bool], Iterable[Task]]
+    """Lists the work for some providers, and is told whether that is the local lane's."""
+    counts: Mapping[Spec, int]
+    provider_ids: Mapping[Spec, int]
 
 
 def choose_providers(db: Connection | None, given: Sequence[str]) -> list[Spec]:
@@ -38,7 +46,8 @@ def on_record(options: JobOptions, chosen: Sequence[Spec], **more: object) -> di
     """The options as the study keeps them. Consent is for one job only, so it is left out."""
     record = asdict(options) | {"models": options.models and str(options.models)}
     del record["allow_upload"]
-    return record | {"providers": [spec.name for spec in chosen], **more}
+    specs = [f"{spec.name}={spec.text}" for spec in chosen]
+    return record | {"providers": [spec.name for spec in chosen], "specs": specs, **more}
 
 
 def open_workers(job: Job, setup: Setup, options: JobOptions) -> closing[Workers]:
@@ -55,17 +64,8 @@ def require_consent(counts: Mapping[Spec, int], options: JobOptions) -> None:
         raise ConsentNeeded(consent_message(uploads), "Nothing was sent. To agree, add --allow-upload.")
 
 
-def carry_out(
-    job: Job,
-    *,
-    tasks: Callable[[list[Spec], bool], Iterable[Task]],
-    counts: Mapping[Spec, int],
-    provider_ids: Mapping[Spec, int],
-    setup: Setup,
-    workers: Workers,
-    options: JobOptions,
-) -> None:
-    """`tasks` lists the work for some providers, and is told whether that is the local lane's."""
+def carry_out(job: Job, plan: Plan, setup: Setup, workers: Workers, options: JobOptions) -> None:
+    tasks, counts = plan.tasks, plan.counts
     due = [spec for spec, count in counts.items() if count]
     job.meters.update({spec.name: Meter(counts[spec]) for spec in due})
     allowance = Allowance(rate=options.rate, max_calls=options.max_calls, tell=job.note)
@@ -75,4 +75,4 @@ def carry_out(
             if spec.service:
                 lane = CloudLane(tasks([spec], False), setup, Caller(spec.service, allowance), allowance)
                 lanes.append(stack.enter_context(closing(lane)))
-        drive(job, lanes, provider_ids)
+        drive(job, lanes, plan.provider_ids)

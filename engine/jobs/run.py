@@ -72,13 +72,5 @@ def _work(job: Job, chosen: list[Spec], setup: Setup, options: JobOptions) -> di
             dispatch.require_consent(counts, options)
         if unmeasured := work.count(job.db, None):
             job.meters["measure"] = Meter(unmeasured)
-        dispatch.carry_out(
-            job,
-            tasks=tasks,
-            counts=counts,
-            provider_ids=provider_ids,
-            setup=setup,
-            workers=workers,
-            options=options,
-        )
+        dispatch.carry_out(job, dispatch.Plan(tasks, counts, provider_ids), setup, workers, options)
     return provider_ids

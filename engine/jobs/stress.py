@@ -93,12 +93,4 @@ def _work(
         done = {spec: work.stressed(job.db, provider_id) for spec, provider_id in provider_ids.items()}
         counts = {spec: sum(1 for _ in tasks([spec])) for spec in chosen}
         dispatch.require_consent(counts, options)
-        dispatch.carry_out(
-            job,
-            tasks=tasks,
-            counts=counts,
-            provider_ids=provider_ids,
-            setup=setup,
-            workers=workers,
-            options=options,
-        )
+        dispatch.carry_out(job, dispatch.Plan(tasks, counts, provider_ids), setup, workers, options)

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from ageaudit.engine.analysis.columns import MOST_LEVELS, column, expand, source_of
+from ageaudit.engine.analysis.columns import MOST_LEVELS, column, source_of
 from ageaudit.engine.errors import AuditError
-from tests.support.frames import cases_of
+from tests.support.frames import cases_of, expand
 
 
 @pytest.fixture

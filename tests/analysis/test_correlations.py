@@ -3,10 +3,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from ageaudit.engine.analysis.columns import expand
 from ageaudit.engine.analysis.correlations import correlation_summary, correlations, in_subset
 from ageaudit.engine.errors import AuditError
-from tests.support.frames import cases_of
+from tests.support.frames import cases_of, expand
 from tests.support.simulate import simulate, worsen
 
 SCIPY = {"pearson": stats.pearsonr, "spearman": stats.spearmanr}

@@ -155,7 +155,7 @@ def test_resuming_keeps_the_limits_and_the_sample():
     options = {
         "max_calls": 0,
         "remeasure": True,
-        "providers": ["aws"],
+        "specs": ["aws"],
         "seed": 0,
         "ages": "0-17",
         "rate": None,

@@ -160,3 +160,16 @@ async def test_snapshots(imported):
             if os.environ.get("UPDATE_SNAPSHOTS"):
                 file.write_text(app.text, encoding="utf-8")
             assert app.text == file.read_text(encoding="utf-8")
+
+
+async def test_an_effect_that_adults_cancel_is_pointed_out_and_a_retired_provider_can_be_compared(lab):
+    lines = [
+        f"{n}.jpg,{age},{age + 1 + (hat == (age < 18)) * 2 + n % 7 / 9},{age},{hat}"
+        for n, (age, hat) in enumerate([(12, True), (12, False), (30, True), (30, False)] * 100)
+    ]
+    lab.study.import_table(lab.table("t.csv", "file,age,v,w,hat", *lines), estimates=["v", "w"])
+    lab.study.retire("w")
+    async with opened(lab.db, LARGE) as app:
+        await app.see("1 more among minors")
+        await app.press("6")
+        await app.see("B: w@1")

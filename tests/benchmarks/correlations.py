@@ -10,13 +10,13 @@ import pandas as pd
 
 from ageaudit.engine.analysis.accuracy import accuracy
 from ageaudit.engine.analysis.cases import attribute_names
-from ageaudit.engine.analysis.columns import expand
 from ageaudit.engine.analysis.compare import compare
 from ageaudit.engine.analysis.correlations import correlations
 from ageaudit.engine.analysis.coverage import coverage
 from ageaudit.engine.analysis.gate import gate
 from ageaudit.engine.analysis.outliers import outliers
 from tests.benchmarks.timing import seconds
+from tests.support.frames import expand
 from tests.support.simulate import simulate, worsen
 
 TABLES = {

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ageaudit.engine.analysis.cases import with_errors
+from ageaudit.engine.analysis.columns import column, column_names
 
 
 def cases_of(ages, estimates, subjects=None, **columns):
@@ -36,3 +37,8 @@ def afad(data):
         cases_of(table["true_age"], table[name], label_gender=table["gender"].tolist())
         for name in ("pred_coral", "pred_ordinal")
     )
+
+
+def expand(cases):
+    """Every attribute as the float columns that the analyses see."""
+    return pd.DataFrame({name: column(cases, name) for name in column_names(cases)}, cases.index, copy=False)

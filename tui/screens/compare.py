@@ -19,7 +19,7 @@ SIDES = (
         "Next provider as B",
         lambda view: f"B: {view.rival or 'none'}",
         "rival",
-        lambda view, names: [name for name in names if name != view.provider],
+        lambda view, _: list(view.rivals),
     ),
 )
 

@@ -62,6 +62,13 @@ class Findings(Analysis):
             f"{verdicts.get('unclear', 0):,} unclear",
             f"{verdicts.get('ruled_out', 0):,} ruled out",
         ]
+        if view.ages is None:  # Effects on minors and on adults can cancel out.
+            minors = view.study.findings(outcome=view.outcome, **view.scope | {"ages": MINORS})
+            hidden = set(minors.loc[minors["leads"], "attribute"]) - set(
+                table.query("verdict == 'found'")["attribute"]
+            )
+            if hidden:
+                tally.insert(1, line((f"{len(hidden):,} more among minors: press a", "bold $accent")))
         if len(table):
             alone = "; photos taken as independent" * table["n"].equals(table["subjects"])
             tally.append(muted(f"effects in {table['unit'].iloc[0]}{alone}"))
