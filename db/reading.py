@@ -7,27 +7,40 @@ from ageaudit.db import providers, stages
 from ageaudit.db.connection import Connection, Row, dump
 
 Chunks = Iterator[list[tuple[Any, ...]]]
+Among = Sequence[int] | None
+"""The ids of some photos, or None for all."""
 CHUNK = 20_000
 
 
-def _chunks(db: Connection, query: str, parameters: Sequence[str] = ()) -> Chunks:
-    """Run a query over `photos p` by ranges of ids. Each is fetched whole, so a writer never waits long."""
+def _chunks(db: Connection, query: str, parameters: Sequence[str] = (), among: Among = None) -> Chunks:
+    """Run a query over `photos p` in parts. Each is fetched whole, so a writer never waits long."""
     cursor = db.cursor()
     cursor.row_factory = None
     [(last,)] = cursor.execute("SELECT coalesce(max(id), 0) FROM photos").fetchall()
-    for start in range(0, last, CHUNK):
-        cursor.execute(f"{query} AND p.id > ? AND p.id <= ?", [*parameters, start, start + CHUNK])
+    for start in range(0, last if among is None else len(among), CHUNK):
+        if among is None:
+            cursor.execute(f"{query} AND p.id > ? AND p.id <= ?", [*parameters, start, start + CHUNK])
+        else:
+            ids = dump(among[start : start + CHUNK])
+            cursor.execute(f"{query} AND p.id IN (SELECT value FROM json_each(?))", [*parameters, ids])
         if rows := cursor.fetchall():
             yield rows
 
 
-def photos(db: Connection) -> Chunks:
+def first_by_name(db: Connection, limit: int) -> list[int]:
+    return [
+        photo for (photo,) in db.execute("SELECT id FROM photos ORDER BY file LIMIT ?", [limit]).fetchall()
+    ]
+
+
+def photos(db: Connection, among: Among = None) -> Chunks:
     """id, file, subject, age_low, age_high, and whether it may enter an analysis unless excluded."""
     return _chunks(
         db,
         """SELECT p.id, p.file, p.subject, p.age_low, p.age_high,
             p.outcome = 'ok' AND m.outcome IS NOT 'many_faces'
         FROM photos p LEFT JOIN measures m ON m.image_id = p.image_id WHERE TRUE""",
+        among=among,
     )
 
 
@@ -60,15 +73,19 @@ def names(db: Connection, photo_ids: Sequence[int]) -> dict[int, tuple[str, str 
     return {id_: (file, subject) for id_, file, subject in db.execute(query, [dump(photo_ids)]).fetchall()}
 
 
-def hashes(db: Connection) -> Chunks:
+def hashes(db: Connection, among: Among = None) -> Chunks:
     """id and sha256, of the photos that have one."""
-    return _chunks(db, "SELECT p.id, i.sha256 FROM photos p JOIN images i ON i.id = p.image_id WHERE TRUE")
+    return _chunks(
+        db, "SELECT p.id, i.sha256 FROM photos p JOIN images i ON i.id = p.image_id WHERE TRUE", among=among
+    )
 
 
-def outcomes(db: Connection, stage: stages.Stage) -> Chunks:
+def outcomes(db: Connection, stage: stages.Stage, among: Among) -> Chunks:
     """id, outcome and reason, of the photos that reach the stage."""
     return _chunks(
-        db, f"SELECT p.id, {stage.outcome}, {stage.reason} FROM photos p {stage.join} WHERE {stage.reached}"
+        db,
+        f"SELECT p.id, {stage.outcome}, {stage.reason} FROM photos p {stage.join} WHERE {stage.reached}",
+        among=among,
     )
 
 

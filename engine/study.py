@@ -228,7 +228,9 @@ class Study(Analyses):
             ]
         return pd.DataFrame(rows, columns=["stage", "file", "outcome", "reason"])
 
-    def photos(self, *, provider: str | None = None, **selection: Unpack[Selection]) -> pd.DataFrame:
+    def photos(
+        self, *, provider: str | None = None, limit: int | None = None, **selection: Unpack[Selection]
+    ) -> pd.DataFrame:
         """One row for each file. With `ages` or `where`, only the counted photos that match."""
 
         def listing(view: View) -> pd.DataFrame:
@@ -241,8 +243,10 @@ class Study(Analyses):
                 names = view.providers(provider) if provider or on_error else []
                 if len(names) > 1:
                     raise AuditError("Each provider has its own errors.", "Name one with --provider.")
-                chosen = view.cases(names[0] if names else None, selection, []).index
+                chosen = view.cases(names[0] if names else None, selection, []).index[:limit]
             with connect(self.path) as db:
+                if chosen is None and limit is not None:
+                    chosen = pd.Index(reading.first_by_name(db, limit), dtype=int)
                 return listings.photos(db, view, chosen)
 
         return self._reader.read(listing)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ageaudit.engine.analysis.cases import attribute_names
 from ageaudit.engine.analysis.columns import is_category, unknown
@@ -60,14 +61,12 @@ def _span(part: str, text: str) -> tuple[int, int]:
     return first, last
 
 
-def select_ages(cases: pd.DataFrame, ages: str | None) -> pd.DataFrame:
-    """The cases of these ages. 1-18 includes 18.9, and a range label must lie wholly inside."""
-    if ages is None:
-        return cases
+def _aged(cases: pd.DataFrame, ages: str) -> NDArray[np.bool_]:
+    """1-18 includes 18.9, and a range label must lie wholly inside."""
     keep = np.zeros(len(cases), dtype=bool)
     for first, last in parse_ages(ages):
         keep |= ((cases["age_low"] >= first) & (cases["age_high"] < last + 1)).to_numpy()
-    return cases if keep.all() else cases[keep]
+    return keep
 
 
 @dataclass(frozen=True)
@@ -148,9 +147,11 @@ def _unquote(text: str) -> str:
     return text[1:-1].replace(text[0] * 2, text[0]) if _QUOTED.fullmatch(text) else text
 
 
-def select(cases: pd.DataFrame, conditions: Iterable[Condition]) -> pd.DataFrame:
-    """The cases that meet every condition."""
-    keep = np.ones(len(cases), dtype=bool)
+def select(
+    cases: pd.DataFrame, conditions: Iterable[Condition] = (), *, ages: str | None = None
+) -> pd.DataFrame:
+    """The cases of these ages that meet every condition."""
+    keep = np.ones(len(cases), dtype=bool) if ages is None else _aged(cases, ages)
     for condition in conditions:
         keep &= meets(cases, condition).to_numpy()
     return cases if keep.all() else cases[keep]

@@ -133,4 +133,4 @@ class CloudLane(Lane):
             self._capacity = min(self._capacity, MOST_DEGRADED_AT_ONCE)
         [task] = batch
         ask = partial(self._caller.ask, wanted=lambda: task.image.id not in self._excluded)
-        return self._threads.submit(lambda: [perform(task, self._setup, lambda _: ask)])
+        return self._threads.submit(lambda: [perform(task, self._setup, ask)])

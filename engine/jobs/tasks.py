@@ -1,8 +1,10 @@
 """One piece of work, and doing it. This runs in workers, which return plain values."""
 
 import hashlib
+import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, lru_cache, partial
 from pathlib import Path
@@ -20,6 +22,8 @@ from ageaudit.engine.vision.models import Setup
 
 T = TypeVar("T")
 Ask = Callable[[Picture, Box | None], Answer]
+
+PIXELS_HELD = 10_000_000
 
 
 @dataclass(frozen=True)
@@ -59,12 +63,28 @@ class _Changed(Exception):
 
 def failed(task: Task, failure: Failure) -> Result:
     """Every step of the task, failed for one reason."""
-    answer = Answer("failed", reason=failure.reason, passing=failure.passing)
-    return Result(task, failure if task.measure else None, dict.fromkeys(task.providers, answer))
+    return Result(task, failure if task.measure else None, dict.fromkeys(task.providers, _as_answer(failure)))
+
+
+def _as_answer(failure: Failure) -> Answer:
+    return Answer("failed", reason=failure.reason, passing=failure.passing)
 
 
 def perform_batch(tasks: Sequence[Task], setup: Setup) -> list[Result]:
-    return [perform(task, setup, _loaded, _last_picture) for task in tasks]
+    """Measure a run of photos and then ask about them, which keeps each model in the processor's cache."""
+    results: list[Result] = []
+    begun: list[_Work] = []
+    for task in tasks:
+        begun.append(_Work(task, setup, _last_picture))
+        if task is tasks[-1] or sum(work.pixels for work in begun) > PIXELS_HELD:
+            results += [work.ask(_loaded) for work in begun]
+            begun = []
+    return results
+
+
+def perform(task: Task, setup: Setup, ask: Ask) -> Result:
+    """One task for one provider, on the caller's thread."""
+    return _Work(task, setup, read).ask(lambda _: ask)
 
 
 def read(path: Path, sha256: str) -> Picture:
@@ -86,42 +106,50 @@ def _loaded(spec: Spec) -> Ask:
 _last_picture = lru_cache(maxsize=1)(read)  # An experiment asks about one image many times in a row.
 
 
-def perform(
-    task: Task,
-    setup: Setup,
-    asker: Callable[[Spec], Ask],
-    picture_of: Callable[[Path, str], Picture] = read,
-) -> Result:
-    start = time.monotonic()
-    try:
-        result = _steps(task, picture_of(task.image.path, task.image.sha256), setup, asker)
-    except BadImage as bad:
-        result = Result(task, bad_image=bad)
-    except _Changed as change:
-        result = failed(task, Failure(str(change), passing=True))
-        result.file_changed = True
-    result.seconds = time.monotonic() - start
-    return result
+class _Work:
+    """A task in two steps: making one reads and measures the picture, and `ask` finishes it."""
 
+    def __init__(self, task: Task, setup: Setup, picture_of: Callable[[Path, str], Picture]) -> None:
+        self.pixels = 0
+        self._result, self._box = Result(task), task.image.box
+        self._picture: Picture | None = None
+        with self._step():
+            picture = picture_of(task.image.path, task.image.sha256)
+            if task.measure:
+                from ageaudit.engine.vision.measure import measure
 
-def _steps(task: Task, picture: Picture, setup: Setup, asker: Callable[[Spec], Ask]) -> Result:
-    result, box = Result(task), task.image.box
-    if task.measure:
-        from ageaudit.engine.vision.measure import measure
+                measured = self._result.measured = _attempt(lambda: measure(picture, setup))
+                self._box = measured.box if isinstance(measured, Measurement) else None
+            # With nothing measured, waiting gains nothing, so it counts as all that may be held.
+            self.pixels = math.prod(picture.size) if task.measure else PIXELS_HELD + 1
+            self._picture = picture
 
-        result.measured = _attempt(lambda: measure(picture, setup))
-        box = result.measured.box if isinstance(result.measured, Measurement) else None
-    if task.variant and box:
-        from ageaudit.engine.vision.degrade import degrade
+    def ask(self, asker: Callable[[Spec], Ask]) -> Result:
+        task, picture, box = self._result.task, self._picture, self._box
+        if picture is None:
+            return self._result
+        with self._step():
+            if task.variant and box:
+                from ageaudit.engine.vision.degrade import degrade
 
-        seed = int(task.image.sha256[:8], 16)
-        picture, box = degrade(picture, box, task.variant.factor, task.variant.dose, seed=seed)
-    for spec in task.providers:
-        answer = _attempt(partial(asker(spec), picture, None if spec.service else box))
-        result.answers[spec] = (
-            Answer("failed", reason=answer.reason) if isinstance(answer, Failure) else answer
-        )
-    return result
+                seed = int(task.image.sha256[:8], 16)
+                picture, box = degrade(picture, box, task.variant.factor, task.variant.dose, seed=seed)
+            for spec in task.providers:
+                answer = _attempt(partial(asker(spec), picture, None if spec.service else box))
+                self._result.answers[spec] = _as_answer(answer) if isinstance(answer, Failure) else answer
+        return self._result
+
+    @contextmanager
+    def _step(self) -> Iterator[None]:
+        task, start = self._result.task, time.monotonic()
+        try:
+            yield
+        except BadImage as bad:
+            self._result = Result(task, bad_image=bad)
+        except _Changed as change:
+            self._result = failed(task, Failure(str(change), passing=True))
+            self._result.file_changed = True
+        self._result.seconds += time.monotonic() - start
 
 
 def _attempt(step: Callable[[], T]) -> T | Failure:

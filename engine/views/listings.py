@@ -20,7 +20,9 @@ def photos(db: Connection, view: View, chosen: pd.Index | None) -> pd.DataFrame:
     snapshot = view.snapshot
     ids = pd.Index(snapshot.array("id"))
     rows = np.arange(len(ids)) if chosen is None else ids.get_indexer(chosen)
+    rows = rows[rows >= 0]  # A job may have added photos since the snapshot.
     index = ids[rows]
+    among = None if chosen is None else index.tolist()
 
     def fetched(chunks: reading.Chunks, *names: str) -> dict[str, Any]:
         kept = [row[: len(names) + 1] for chunk in chunks for row in chunk]
@@ -30,14 +32,14 @@ def photos(db: Connection, view: View, chosen: pd.Index | None) -> pd.DataFrame:
     ingest, *later = stages.listed(db)
     low, high = (pd.Series(snapshot.array(name)[rows]) for name in ("age_low", "age_high"))
     table = {
-        **fetched(reading.photos(db), "file", "subject"),
+        **fetched(reading.photos(db, among), "file", "subject"),
         "age": shown_ages(low, high),
-        **fetched(reading.outcomes(db, ingest), "outcome", "reason"),
-        **fetched(reading.hashes(db), "sha256"),
+        **fetched(reading.outcomes(db, ingest, among), "outcome", "reason"),
+        **fetched(reading.hashes(db, among), "sha256"),
     }
     counted = snapshot.counted(view.edits)[rows]
     for stage in later:
-        table |= fetched(reading.outcomes(db, stage), f"{stage.name}.outcome")
+        table |= fetched(reading.outcomes(db, stage, among), f"{stage.name}.outcome")
         if stage.name != "measure":
             estimates = snapshot.array(f"answers:{stage.name}")[1, rows]
             table[f"{stage.name}.estimate"] = np.where(counted, estimates, np.nan)

@@ -95,7 +95,7 @@ class View:
             if SKIN_TONE in wanted:
                 wanted.add("skin.lightness")
         cases = self.snapshot.cases(provider, self.edits, wanted)
-        return filters.select(filters.select_ages(cases, ages_of(selection)), conditions)
+        return filters.select(cases, conditions, ages=ages_of(selection))
 
 
 class Reader:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ageaudit.engine.analysis.cases import attribute_names
-from ageaudit.engine.analysis.filters import Condition, parse_ages, parse_condition, select, select_ages
+from ageaudit.engine.analysis.filters import Condition, parse_ages, parse_condition, select
 from ageaudit.engine.errors import AuditError
 from tests.support.frames import cases_of
 
@@ -37,7 +37,7 @@ def where(*texts):
     ],
 )
 def test_ages_are_whole_years_and_a_range_must_lie_inside(ages, rows):
-    assert [photo - 100 for photo in select_ages(CASES, ages).index] == list(rows)
+    assert [photo - 100 for photo in select(CASES, ages=ages).index] == list(rows)
 
 
 @pytest.mark.parametrize("ages", ["", "18-1", "1-", "-3", "teen", "1.5", "1,,2", "9" * 5000])

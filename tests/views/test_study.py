@@ -56,6 +56,7 @@ def test_selections_agree_with_pandas(study, rows):
         (chosen["v"] - chosen["age"]).abs().mean()
     )
     assert study.photos(**selection)["file"].tolist() == chosen["file"].tolist()
+    pd.testing.assert_frame_equal(study.photos(limit=7), study.photos().head(7))
     assert len(study.photos(provider="v", where="error > 5")) == (rows["v"] - rows["age"] > 5).sum()
     with pytest.raises(AuditError, match="--provider"):
         study.photos(where="error > 5")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import say, show
+from ageaudit.tui.commands.output import MOST_ROWS, say, show
 
 if TYPE_CHECKING:
     from ageaudit.engine.study import Study
@@ -41,7 +41,8 @@ def photos(study: Study, provider: str | None, selection: Selection, form: str) 
 
     CSV and JSON add its hash and every attribute. An estimate shows only where it enters the analyses.
     """
-    show("photos", study.photos(provider=provider, **selection), form)
+    limit = MOST_ROWS + 1 if form == "table" else None
+    show("photos", study.photos(provider=provider, limit=limit, **selection), form)
 
 
 @click.command()

@@ -58,7 +58,7 @@ def show(name: str, table: pd.DataFrame, form: str = "table", *, empty: str = "N
             out.print("\n" * bool(place) + printable(provider), style="bold")
         _print(out, shown(name, part.head(MOST_ROWS)))
         if len(part) > MOST_ROWS:
-            say(f"These are the first {MOST_ROWS:,} of {len(part):,} rows. --format csv gives them all.")
+            say(f"These are only {MOST_ROWS:,} of the rows. --format csv gives them all.")
 
 
 def _print(out: Console, table: Shown) -> None:
