@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 from rich.style import Style
+from textual import events
 from textual.app import App, ComposeResult, SystemCommand
 from textual.binding import Binding
 from textual.filter import LineFilter
@@ -22,6 +23,7 @@ from ageaudit.engine.errors import AuditError
 from ageaudit.engine.text import printable
 from ageaudit.tui.background import off_thread
 from ageaudit.tui.themes import DARK, LIGHT
+from ageaudit.tui.typeahead import Typeahead
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -62,6 +64,7 @@ class AuditApp(App[AuditError]):
         super().__init__()
         self.path = path
         self.desk: Desk | None = None
+        self.typeahead = Typeahead(self, super().on_event)
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = DARK.name
@@ -70,7 +73,14 @@ class AuditApp(App[AuditError]):
         yield Static(f"Opening {printable(self.path.name)}", id="opening", markup=False)
 
     def on_mount(self) -> None:
+        self.run_worker(self.typeahead.deal())
         self.call_after_refresh(self.run_worker, self._open)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.typeahead.add(event)
+        else:
+            await super().on_event(event)
 
     async def _open(self) -> None:
         module = await off_thread(importlib.import_module, "ageaudit.tui.desk")
@@ -110,6 +120,8 @@ def open_app(path: Path) -> None:
         raise refusal
     if app.return_code:
         sys.exit(os.EX_SOFTWARE)
+    if app.desk and app.desk.running:
+        print("The job carries on. Open the app again to follow it or stop it.", file=sys.stderr)
 
 
 def _leave_with_the_terminal() -> None:

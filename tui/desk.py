@@ -92,7 +92,8 @@ class Desk:
                 return f"{self.launched.command.name}…"
             return f"{job.kind} unfinished" if job and job.state != "done" else ""
         stages = [stage for stage in job.progress if stage.stage != "ingest"] or job.progress
-        return f"{job.kind} {100 * sum(s.done for s in stages) // max(sum(s.total for s in stages), 1)}%"
+        name = "ingest" if [stage.stage for stage in stages] == ["ingest"] else job.kind
+        return f"{name} {100 * sum(s.done for s in stages) // max(sum(s.total for s in stages), 1)}%"
 
     def resolved(self, view: View) -> View:
         """With its providers named."""
@@ -108,6 +109,8 @@ class Desk:
         if not self.app.is_screen_installed(page.__name__):
             self.app.install_screen(page(self), page.__name__)
         self.page = page
+        if isinstance(self.app.screen, page):
+            self.app.screen.sync()
         first = len(self.app.screen_stack) == 1
         (self.app.push_screen if first else self.app.switch_screen)(page.__name__)
 

@@ -85,7 +85,7 @@ def sheet_of(
     tone: Callable[[Row], str] = lambda _: "",
 ) -> Sheet:
     """One of the engine's tables, with its columns and formats."""
-    table, values = shown(name, frame), records_of(frame)
+    table, values = shown(name, frame.replace({"verdict": {"ruled_out": "ruled out"}})), records_of(frame)
     kept = [(at, column) for at, column in enumerate(table.columns) if column.key not in hide]
     heads: list[Head] = []
     for at, column in kept:

@@ -16,6 +16,7 @@ from ageaudit.tui.asking import REPLACE, free_path
 from ageaudit.tui.background import off_thread
 from ageaudit.tui.launch import Command, flags, resuming
 from ageaudit.tui.options import whole
+from ageaudit.tui.screens.correlations import Correlations
 from ageaudit.tui.screens.dialogs import Confirm, Field, Form
 from ageaudit.tui.screens.photos import Named
 
@@ -153,6 +154,11 @@ async def find(desk: Desk) -> None:
         desk.app.push_screen(Named(desk, file))
 
 
+async def papers_table(desk: Desk) -> None:
+    desk.view = replace(desk.view, ages="1-18", where=(), errors="high", method="pearson")
+    desk.show(Correlations)
+
+
 async def demo(desk: Desk) -> None:
     """The demo has a study of its own, in the user's cache."""
 
@@ -166,6 +172,7 @@ async def demo(desk: Desk) -> None:
 
 TASKS: dict[str, tuple[str, Callable[[Desk], Awaitable[None]]]] = {
     "F": ("Find a photo by its name", find),
+    "T": ("Show the paper's Table III: errors over 5, ages 1-18", papers_table),
     "N": ("Audit photos: start a new job", run),
     "I": ("Import a table of estimates", import_table),
     "S": ("Stress the providers", stress),

@@ -1,5 +1,7 @@
 """The section on which attributes go with the error."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from ageaudit.engine.report import drawing
@@ -59,8 +61,11 @@ def _tests(audit: Audit, cohort: Cohort, provider: str) -> Blocks:
         yield Figure(caption, _forest(drawn, audit.providers.index(provider)))
     if len(found):
         which = f"the first {MOST_ROWS} of {len(found)} effects" if len(found) > MOST_ROWS else "the effects"
-        caption = f"{provider}, {cohort.name}: {which} found, in years. “Adjusted” allows for the others."
-        yield table("findings", found.head(MOST_ROWS), caption, without=["verdict"])
+        caption = f"{provider}, {cohort.name}: {which} found, in years."
+        listed = table("findings", found.head(MOST_ROWS), caption, without=["verdict"])
+        if any(heading.text == "Adjusted" for heading in listed.headings):
+            listed = replace(listed, caption=f"{caption} “Adjusted” allows for the others.")
+        yield listed
 
 
 def _forest(tests: pd.DataFrame, place: int) -> str:

@@ -201,10 +201,12 @@ def _limits(audit: Audit, status: pd.DataFrame) -> Iterator[str]:
     if audit.overall["lower_bound"].any():
         yield "Some ages are known only as ranges, so the true error is at least the one shown."
     read = status[status["stage"] == "ingest"]
-    dropped = read["count"][read["outcome"] != "ok"].sum()
+    total = counted(read["count"].sum(), "photo")
+    if excluded := read["count"][read["outcome"] == "excluded"].sum():
+        yield f"The auditor chose to exclude {excluded:,} of the study's {total}. “Provenance” says why."
+    dropped = read["count"][~read["outcome"].isin(["ok", "excluded"])].sum()
     dropped += status["count"][(status["stage"] == "measure") & (status["outcome"] == "many_faces")].sum()
     if dropped:
-        total = counted(read["count"].sum(), "photo")
         yield f"{dropped:,} of the study's {total} could not be used. “What was left out” says why."
 
 

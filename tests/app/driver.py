@@ -4,6 +4,8 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
+from textual.events import Key
+
 from ageaudit.tui.app import AuditApp
 from ageaudit.tui.screens.page import Page
 
@@ -55,6 +57,8 @@ class Driver:
 
     def _busy(self):
         page = self.page
+        if self.app.typeahead.pending:
+            return True
         if isinstance(page, Page):
             return page.loading_table or page.loading_panel or not page.has_class("-loaded")
         return page.id == "_default" or getattr(page, "busy", False)
@@ -69,6 +73,13 @@ class Driver:
         for key in keys:
             await self.pilot.press(key)
             await self.settle()
+
+    async def burst(self, *keys):
+        """The keys arrive together, as over a slow link."""
+        for key in keys:
+            self.app.post_message(Key(key, key if len(key) == 1 else None))
+        await self.pilot.pause()
+        await self.settle()
 
     async def fill(self, **values):
         """Fill the open form and accept it."""

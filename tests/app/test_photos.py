@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from ageaudit.engine.study import Study
 from ageaudit.tui.widgets.preview import Preview
 from tests.app.driver import LARGE, opened
 from tests.support.lab import Lab, jpeg
@@ -106,6 +107,7 @@ async def test_the_tables_follow_an_exclusion_and_its_undoing(study):
         await app.until(lambda: worst not in app.files)
         await app.press("u")
         await app.until(lambda: worst in app.files)
+        assert "counts again" in app.notices and "is excluded" not in app.notices
 
         await app.point(file=worst)
         await app.press("x")
@@ -119,6 +121,21 @@ async def test_the_tables_follow_an_exclusion_and_its_undoing(study):
         assert "wrong label" in app.words
         await app.press("u")
         await app.until(lambda: app.files == ["broken.jpg"])
+
+
+async def test_the_detail_lines_up_long_values_and_gives_the_error_against_a_range(tmp_path):
+    rows = ["file,age,guess,tiny,plain", "a.jpg,10-19,25,-0.0007303,1.5", "b.jpg,10-19,12,0.5,2.5"]
+    (tmp_path / "rows.csv").write_text("\n".join([*rows, "c.jpg,20-29,17,0.7,3.5"]))
+    Study.open(tmp_path / "study.db").import_table(tmp_path / "rows.csv", estimates=["guess"])
+    async with opened(tmp_path / "study.db", LARGE) as app:
+        await app.press("4")
+        gauges = [line for line in app.text.splitlines() if "label." in line and "●" in line]
+        assert len(gauges) == 2 and gauges[0].index("●") == gauges[1].index("●")
+        assert "at least 6.00 too old" in app.words
+        await app.press("j")
+        assert "at least 3.00 too young" in app.words
+        await app.press("j")
+        assert "within the range" in app.words
 
 
 async def test_curves_lead_to_the_photos_that_moved_most(study):

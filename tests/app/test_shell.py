@@ -70,6 +70,33 @@ async def test_keys_do_not_wait_for_an_analysis(imported, monkeypatch):
         assert "updating" not in app.words and "Ages 0-17: MAE" in app.words
 
 
+async def test_keys_that_arrive_together_keep_their_order(imported):
+    async with opened(imported) as app:
+        await app.burst(*"2eef1-19", "backspace", "8", "tab", *"label.blur>0.2", "enter", "m")
+        view = app.page.view
+        assert (view.errors, view.ages, view.where) == ("high", "1-18", ("label.blur>0.2",))
+        assert view.method == "spearman"
+        await app.burst("F", *"007.jpg", "enter")
+        await app.until(lambda: "▸ Photos" in app.words)
+        await app.settle()
+        assert app.files == ["007.jpg"]
+
+
+async def test_the_footer_says_when_q_quits(imported):
+    async with opened(imported) as app:
+        for key, word in (("j", "Quit"), ("i", "Back"), ("q", "Quit"), ("enter", "Back"), ("q", "Quit")):
+            await app.press(key)
+            assert f"q {word}" in app.words
+
+
+async def test_one_key_gives_the_papers_table(imported):
+    async with opened(imported) as app:
+        await app.press("T")
+        expected = Study.open(imported).correlations(provider="shaky", errors="high", ages="1-18")
+        pd.testing.assert_frame_equal(app.page.table.sheet.frame, expected)
+        assert "ages 1-18" in app.words and "errors > 5" in app.words
+
+
 async def test_a_search_reaches_past_the_first_photos(imported, rows):
     best = rows["file"][abs(rows["shaky"] - rows["age"]).idxmin()]
     async with opened(imported) as app:

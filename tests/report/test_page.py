@@ -48,6 +48,14 @@ def test_every_photo_is_accounted_for_and_the_inputs_are_hashed(study, read):
     assert "sample: 14" in read.text
 
 
+def test_the_summary_tells_the_auditors_exclusions_from_unusable_photos(study, read):
+    total = len(study.photos())
+    summary = read.text[: read.text.rindex("2 Accuracy")]
+    assert f"The auditor chose to exclude 3 of the study's {total} photos" in summary
+    # One file is damaged, and two are the same photo with different ages.
+    assert f"3 of the study's {total} photos could not be used" in summary
+
+
 def test_by_default_it_names_no_file_folder_or_subject_and_shows_no_photo(study, report, read):
     assert study.outcomes("guess", "failed")["reason"].str.contains("secret").any()
     assert not re.findall(".{0,60}secret.{0,30}", report.read_text(), re.IGNORECASE)

@@ -22,7 +22,7 @@ from ageaudit.tui.view import View
 
 RANKED = 8
 TOURED = 200
-WIDEST_NAME = 24
+WIDEST_NAME, WIDEST_NAME_WITH_ROOM = 24, 36
 FRAGILE = "Fragile: under 10 people, or it rests on one."
 LEGEND = (
     ("r < 0 ", "muted"), (" strong ", "strong-down"), (" mild ", "mild-down"), (" weak ", "weak-down"),
@@ -84,7 +84,7 @@ class Correlations(Analysis):
 
     Orange means that the error rises with the attribute, and blue that it falls. An r is weak from 0.1, mild
     from 0.3 and strong from 0.5. A ? marks a fragile cell: it has under 10 people, or rests on one. Nothing
-    here is corrected for the many tests: Findings is.
+    here is corrected for the many tests: Findings is. T gives the paper's Table III.
     """
 
     NAME = "Correlations"
@@ -110,7 +110,8 @@ class Correlations(Analysis):
         table = [[Cell(printable(name)), *(by_age[age] for age in ages)] for name, by_age in cells.items()]
         if view.hide_weak:  # Among many ages every row has some fragile cell that is strong.
             table = [one for one in table if max(map(_weight, one[1:])) >= (True, MILD)]
-        names = min(max((cell_len(one[0].text) for one in table), default=0), WIDEST_NAME)
+        widest = WIDEST_NAME_WITH_ROOM if self.has_class("-wide") else WIDEST_NAME
+        names = min(max((cell_len(one[0].text) for one in table), default=0), widest)
         heads = [Head("attribute", ("age", "photos"), max(names, 6))]
         for age in ages:
             heading = f"{age} ", f"{photos[age]:,} "
@@ -125,6 +126,9 @@ class Correlations(Analysis):
             [[cell if at in minors else _NOTHING for at, cell in enumerate(one)] for one in table]
         )
         return replace(sheet, start=next(iter(young + strongest), (0, 1)))
+
+    def version(self) -> object:
+        return super().version(), self.has_class("-wide")
 
     def on_mount(self) -> None:
         self.table.legend = LEGEND

@@ -42,7 +42,7 @@ class Findings(Analysis):
     """What goes with the provider's error.
 
     Each effect is adjusted for age, takes the person as the unit, and is corrected for the many tests. A
-    verdict is found, ruled_out (too small to matter) or unclear. Enter opens the photos at the end of the
+    verdict is found, ruled out (too small to matter) or unclear. Enter opens the photos at the end of the
     attribute's range where the provider does worst.
     """
 

@@ -208,6 +208,7 @@ class Page(Screen[None]):
 
     def action_enlarge(self) -> None:
         self.toggle_class("-enlarged")
+        self.query_one(Keys).show()
         self.call_after_refresh((self.query_one(Prose) if self.has_class("-enlarged") else self.table).focus)
 
     def action_step(self, down: int) -> None:
@@ -216,11 +217,18 @@ class Page(Screen[None]):
     def action_turn(self, step: int) -> None:
         self.desk.turn(step)
 
-    def action_back(self, or_quit: bool) -> None:
+    @property
+    def can_go_back(self) -> bool:
+        return (
+            self.has_class("-enlarged") or bool(self.query(Input)) or not self.app.is_screen_installed(self)
+        )
+
+    async def action_back(self, or_quit: bool) -> None:
         if self.has_class("-enlarged"):
             self.action_enlarge()
         elif self.query(Input):
-            self.query(Input).remove()
+            await self.query(Input).remove()
+            self.query_one(Keys).show()
             self.table.search("")
             self.table.focus()
         elif self.desk.covered:
@@ -231,6 +239,7 @@ class Page(Screen[None]):
     async def action_search(self) -> None:
         if not self.query(Input):
             await self.mount(Input(placeholder="Search the rows", id="search", compact=True), after="#body")
+            self.query_one(Keys).show()
         self.set_focus(self.query_one(Input))
 
     def on_input_changed(self, event: Input.Changed) -> None:

@@ -13,6 +13,8 @@ from ageaudit.engine.views.photo import Photo
 from ageaudit.tui.drawing import MUTED, facts, line, lines, muted, paragraphs, section
 
 NAME_WIDTH = 23
+VALUE_WIDTH = 9
+"""The least, so that the gauges seldom shift from one photo to the next."""
 GAUGE = 5
 _CHANNELS = ("red", "green", "blue")
 
@@ -20,9 +22,12 @@ _CHANNELS = ("red", "green", "blue")
 def photo_text(photo: Photo, catalogue: Mapping[str, Row], *, first: str | None, swatches: bool) -> Content:
     """`first` names the attribute that led here."""
 
+    numbers = [value for value in photo.attributes.values() if not isinstance(value, bool | str)]
+    width = max([VALUE_WIDTH, *(len(plain(value)) for value in numbers)])
+
     def listed(names: list[str]) -> Content:
         pairs = (
-            (printable(n), _value(photo.attributes[n], catalogue.get(n, {}).get("percentiles")))
+            (printable(n), _value(photo.attributes[n], catalogue.get(n, {}).get("percentiles"), width))
             for n in names
         )
         return facts(pairs, NAME_WIDTH)
@@ -62,22 +67,32 @@ def _ages(photo: Photo) -> Content:
     age = plain(photo.age_low) if exact else f"{plain(photo.age_low)} to {plain(photo.age_high)}"
     subject = f"  subject {plain(photo.subject)}" * bool(photo.subject)
     pairs = [("Age", line((age or "unknown", "bold"), (subject, MUTED)))]
-    pairs += [
-        (printable(name), _answer(one, photo.age_low if exact else None))
-        for name, one in photo.answers.items()
-    ]
+    pairs += [(printable(name), _answer(one, photo)) for name, one in photo.answers.items()]
     return facts(pairs)
 
 
-def _answer(answer: Answer, age: float | None) -> Content:
+def _answer(answer: Answer, photo: Photo) -> Content:
     if answer.estimate is None:
         return line((lines([answer.outcome, plain(answer.reason)], ": ").plain, "$warning"))
     span = "" if answer.low is None else f" ({plain(answer.low)} to {plain(answer.high)})"
-    error = "" if age is None else f"  error {signed(answer.estimate - age)}"
+    error = _error(answer.estimate, photo.age_low, photo.age_high)
     return line((plain(answer.estimate), "bold"), span, (error, "$accent"))
 
 
-def _value(value: Value, percentiles: list[float] | None) -> Content:
+def _error(estimate: float, low: float | None, high: float | None) -> str:
+    if low is None or high is None:
+        return ""
+    error = estimate - min(max(estimate, low), high)
+    if low == high:
+        return f"  error {signed(error)}"
+    return (
+        f"  at least {abs(error):.2f} too {'old' if error > 0 else 'young'}"
+        if error
+        else "  within the range"
+    )
+
+
+def _value(value: Value, percentiles: list[float] | None, width: int) -> Content:
     if not percentiles or isinstance(value, bool | str):
         return line(plain(value))
     # Among equal values it takes the middle rank.
@@ -85,7 +100,7 @@ def _value(value: Value, percentiles: list[float] | None) -> Content:
     at = min(rank * GAUGE // 100, GAUGE - 1)
     colour = "$primary" if 5 < rank < 95 else "$accent"
     gauge = line(("─" * at, MUTED), ("●", colour), ("─" * (GAUGE - at - 1), MUTED))
-    return line(f"{plain(value):9} ", gauge, (f"{rank:4}", colour))
+    return line(f"{plain(value):{width}} ", gauge, (f"{rank:4}", colour))
 
 
 def _swatches(photo: Photo) -> Content:

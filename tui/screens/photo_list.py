@@ -151,7 +151,8 @@ class PhotoList(Page):
                 return study.exclude(file, reason=values["reason"])
 
             note = (
-                f"{printable(file)} and its copies leave every analysis and upload. The file is not touched."
+                f"{printable(file)} and its copies leave every analysis and upload. The file is not touched. "
+                "The report prints the reason, unless it may name a file or a subject."
             )
             form = Form(
                 "Exclude the photo", {"reason": Field("Reason", example="for the record")}, exclude, note
@@ -174,6 +175,7 @@ class PhotoList(Page):
         await self._follow_edit(f"{printable(file)} counts again.")
 
     async def _follow_edit(self, news: str) -> None:
+        self.app.clear_notifications()  # The last edit's notice would contradict this one.
         self.desk.tell(news)
         self.wake()
         await self.desk.poll()

@@ -39,9 +39,14 @@ class Keys(Bar):
         self._page = page
 
     def on_mount(self) -> None:
+        self.show()
+
+    def show(self) -> None:
         shown = [binding for binding in bindings_of(self._page) if binding.show]
         shown.sort(key=lambda binding: binding.key in ("question_mark", "q"))
         keys = [(one.key, self.app.get_key_display(one), one.description) for one in shown]
+        if not self._page.can_go_back:
+            keys[-1] = ("q", "q", "Quit")
         keys.append(("colon", ":", "Commands"))
         self.update(
             lines((_pressing(key, (sign, "bold $primary"), f" {what}") for key, sign, what in keys), "  ")
