@@ -84,11 +84,20 @@ def _opened(path: Path, patience: float) -> Iterator[Connection]:
     # Readers open for writing too, since only that can roll back the journal of a killed job.
     # SQLite falls back to reading by itself where the file is write-protected.
     uri = f"{path.absolute().as_uri()}?mode=rw"
+    with (
+        explained(path),
+        closing(sqlite3.connect(uri, uri=True, timeout=patience, isolation_level=None)) as db,
+    ):
+        db.row_factory = Row
+        db.execute("PRAGMA foreign_keys = ON")
+        yield db
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    """Turn the SQLite errors that a user can do something about into ours."""
     try:
-        with closing(sqlite3.connect(uri, uri=True, timeout=patience, isolation_level=None)) as db:
-            db.row_factory = Row
-            db.execute("PRAGMA foreign_keys = ON")
-            yield db
+        yield
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "")
         if name == "SQLITE_NOTADB":

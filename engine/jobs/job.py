@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ageaudit.db import jobs, lock
-from ageaudit.db.connection import Connection, connect, create, transaction
+from ageaudit.db.connection import Connection, connect, create, explained, transaction
 from ageaudit.db.errors import StorageError
 from ageaudit.engine.errors import AuditError, ConsentNeeded, JobStopped
 from ageaudit.engine.jobs.options import Watcher
@@ -97,7 +97,8 @@ def started(study: Path, kind: str, options: Mapping[str, Any], watcher: Watcher
             with transaction(db):
                 job = Job(db, jobs.begin(db, kind, _owner(), options), watcher)
             try:
-                yield job
+                with explained(study):
+                    yield job
             except BaseException as error:
                 with suppress(Exception), job.commit():  # The disk may be full; the first error says so.
                     jobs.end(db, job.id, *_ending(error))
@@ -121,7 +122,7 @@ def _ending(error: BaseException) -> tuple[str, str | None]:
         return "interrupted", None
     if isinstance(error, ConsentNeeded):
         return "needs_consent", error.message
-    if isinstance(error, JobStopped):
+    if isinstance(error, JobStopped | StorageError):
         return "stopped", str(error)
     return "failed", str(error) if isinstance(error, AuditError) else described(error)
 

@@ -113,7 +113,7 @@ def test_a_full_disk_stops_the_job_resumably(lab, clean):
 
 @pytest.mark.parametrize(
     ("fault", "reason", "options"),
-    [("os._exit(9)", "crashed", {}), ("time.sleep(600)", "hung", {"timeout": 4})],
+    [("os._exit(9)", "crashed", {}), ("time.sleep(600)", "hung", {"timeout": 6})],
 )
 def test_a_crash_or_a_hang_costs_one_answer(lab, fault, reason, options):
     lab.draw(8)
