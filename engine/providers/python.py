@@ -78,7 +78,7 @@ class Function:
     def _located(self, error: BaseException) -> str:
         """The error, with the last line of the user's own code that it passed through."""
         frames = [f for f in traceback.extract_tb(error.__traceback__) if self._home.holds(Path(f.filename))]
-        if frames and frames[-1].filename != __file__:
+        if frames:
             return (
                 f"{described(error)} ({printable(Path(frames[-1].filename).name)}, line {frames[-1].lineno})"
             )
