@@ -3,10 +3,11 @@
 import os
 import signal
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 
-from ageaudit.db.jobs import Job
+from ageaudit.db.jobs import Job, Progress
 from ageaudit.tui import desk, launch, tasks
 from ageaudit.tui.launch import Command, resuming
 from ageaudit.tui.screens.jobs import Jobs
@@ -79,6 +80,15 @@ async def test_a_job_outlives_the_app_and_can_stop_die_and_resume(lab, launched)
         await app.press("7")
         assert app.row["factor"] == "greyscale"
     assert len(lab.study.outliers(limit=99)) == 24
+
+
+async def test_a_finished_ingest_does_not_pass_for_a_finished_run(imported):
+    async with opened(imported) as app:
+        pulse, read = app.app.desk.pulse, Progress("ingest", 9, 9, None)
+        for stages, words in (([read], "ingest 100%"), ([read, Progress("measure", 3, 9, None)], "run 33%")):
+            job = replace(pulse.jobs[0], kind="run", state="running", progress=stages)
+            app.app.desk.pulse = replace(pulse, jobs=[job])
+            assert app.app.desk.activity == words
 
 
 async def test_nothing_is_uploaded_without_a_confirmation(lab, monkeypatch):

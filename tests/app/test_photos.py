@@ -138,6 +138,15 @@ async def test_the_detail_lines_up_long_values_and_gives_the_error_against_a_ran
         assert "within the range" in app.words
 
 
+async def test_a_wide_terminal_shows_long_names_whole(rows, tmp_path):
+    rows.rename(columns={"tilt": "tilt_of_the_head_in_degrees"}).to_csv(tmp_path / "rows.csv", index=False)
+    Study.open(tmp_path / "study.db").import_table(tmp_path / "rows.csv", estimates=["shaky"])
+    async with opened(tmp_path / "study.db", LARGE) as app:
+        assert "ruled out" in [cell.text for line in app.page.table.lines for cell in line]
+        await app.press("2")
+        assert "│ label.tilt_of_the_head_in_degrees " in app.text
+
+
 async def test_curves_lead_to_the_photos_that_moved_most(study):
     async with opened(study) as app:
         await app.press("7")

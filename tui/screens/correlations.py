@@ -22,7 +22,7 @@ from ageaudit.tui.view import View
 
 RANKED = 8
 TOURED = 200
-WIDEST_NAME, WIDEST_NAME_WITH_ROOM = 24, 36
+WIDEST_NAME = 24
 FRAGILE = "Fragile: under 10 people, or it rests on one."
 LEGEND = (
     ("r < 0 ", "muted"), (" strong ", "strong-down"), (" mild ", "mild-down"), (" weak ", "weak-down"),
@@ -110,8 +110,7 @@ class Correlations(Analysis):
         table = [[Cell(printable(name)), *(by_age[age] for age in ages)] for name, by_age in cells.items()]
         if view.hide_weak:  # Among many ages every row has some fragile cell that is strong.
             table = [one for one in table if max(map(_weight, one[1:])) >= (True, MILD)]
-        widest = WIDEST_NAME_WITH_ROOM if self.has_class("-wide") else WIDEST_NAME
-        names = min(max((cell_len(one[0].text) for one in table), default=0), widest)
+        names = min(max((cell_len(one[0].text) for one in table), default=0), self._widest_name)
         heads = [Head("attribute", ("age", "photos"), max(names, 6))]
         for age in ages:
             heading = f"{age} ", f"{photos[age]:,} "
@@ -127,8 +126,12 @@ class Correlations(Analysis):
         )
         return replace(sheet, start=next(iter(young + strongest), (0, 1)))
 
+    @property
+    def _widest_name(self) -> int:
+        return max(WIDEST_NAME, self.app.size.width // 6)
+
     def version(self) -> object:
-        return super().version(), self.has_class("-wide")
+        return super().version(), self._widest_name
 
     def on_mount(self) -> None:
         self.table.legend = LEGEND

@@ -14,7 +14,7 @@ from ageaudit.tui.drawing import MUTED, facts, line, lines, muted, paragraphs, s
 
 NAME_WIDTH = 23
 VALUE_WIDTH = 9
-"""The least, so that the gauges seldom shift from one photo to the next."""
+"""A longer value takes its room from the names: beside a preview in 80 columns there is no other."""
 GAUGE = 5
 _CHANNELS = ("red", "green", "blue")
 
@@ -30,7 +30,7 @@ def photo_text(photo: Photo, catalogue: Mapping[str, Row], *, first: str | None,
             (printable(n), _value(photo.attributes[n], catalogue.get(n, {}).get("percentiles"), width))
             for n in names
         )
-        return facts(pairs, NAME_WIDTH)
+        return facts(pairs, max(NAME_WIDTH + VALUE_WIDTH - width, VALUE_WIDTH))
 
     names = list(dict.fromkeys(name for name in [*catalogue, *photo.attributes] if name in photo.attributes))
     skin = [name for name in names if name.startswith("skin.")]
