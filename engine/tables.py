@@ -86,7 +86,8 @@ TABLES: dict[str, tuple[Column, ...]] = {
     "gate": (
         text("group"), number("threshold"), out_of("minors_passed", "minors", "Minors passed"),
         number("passed_rate", "Rate", percent), bound("passed_high"),
-        number("oldest_rate", "Oldest minors", percent), bound("oldest_high"),
+        out_of("oldest_passed", "oldest", "Oldest passed"),
+        number("oldest_rate", "Rate", percent, glued=True), bound("oldest_high"),
         out_of("adults_challenged", "adults", "Adults challenged"),
         number("challenged_rate", "Rate", percent, glued=True),
         bound("challenged_high"),

@@ -27,3 +27,8 @@ def duration(seconds: float) -> str:
         return f"{max(seconds, 1):.0f} s"
     hours, minutes = divmod(round(seconds / 60), 60)
     return f"{hours} h {minutes:02} min" if hours else f"{minutes} min"
+
+
+def natural(text: str) -> tuple[str, str]:
+    """A sort key that puts `6-10` before `11-15`."""
+    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), text), text

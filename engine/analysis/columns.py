@@ -8,7 +8,7 @@ import pandas as pd
 
 from ageaudit.engine.analysis.cases import attribute_names
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.text import printable
+from ageaudit.engine.text import natural, printable
 
 MOST_LEVELS = 24
 """Only a category's commonest levels get a column, so that free text cannot make thousands."""
@@ -37,7 +37,7 @@ def commonest_levels(values: pd.Series, most: int) -> list[str]:
     """Up to `most` of the levels that occur, in alphabetical order."""
     counts = values.value_counts(sort=False)
     commonest = sorted((-count, str(level)) for level, count in counts.items() if count)[:most]
-    return sorted(level for _, level in commonest)
+    return sorted((level for _, level in commonest), key=natural)
 
 
 def column(cases: pd.DataFrame, name: str) -> pd.Series:

@@ -163,6 +163,8 @@ def _recommended(cases: pd.DataFrame, legal_age: int, target: float) -> dict[str
             f"No threshold can be recommended from {counted(subjects, 'subject')} aged {age}: showing that "
             f"at most {percent(target)} are passed takes at least {needed:,}{even}."
         )
+        if not asked and cases["age"].isna().any():
+            sentence += " Ages given as ranges do not say who is that old."
         return {**row, "sentence": sentence}
     oldest, adults = passed(side.oldest, threshold), challenged(side.adults, threshold)
     sentences = [

@@ -9,6 +9,7 @@ import numpy as np
 
 from ageaudit.db.providers import Stored
 from ageaudit.engine.cells import plain
+from ageaudit.engine.providers.python import READ
 from ageaudit.engine.report import left_out
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Cell, Facts, Heading, Table, Text, plain_table
@@ -92,7 +93,8 @@ def _provider(stored: Stored, audit: Audit) -> str:
         else "Asked live"
     )
     details = [stored.spec] if audit.file_names else []
-    details += [f"{key}: {value}" for key, value in stored.fingerprint.items()]
+    for key, value in stored.fingerprint.items():
+        details.append(f"{'a file read' if key.startswith(READ) and not audit.file_names else key}: {value}")
     return "; ".join([f"{kind}, added {stored.added} UTC", *details])
 
 

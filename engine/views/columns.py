@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ageaudit.db import providers, reading, sources
 from ageaudit.db.connection import Connection
 from ageaudit.engine.attributes import Kind
+from ageaudit.engine.text import natural
 
 Array = NDArray[Any]
 
@@ -60,7 +61,7 @@ def build(db: Connection) -> tuple[Contents, dict[str, Array]]:
         if len(gathered.columns) > before and np.isnan(answers[1]).all():
             contents.ageless.append(provider.name)
     declared = {name: place for place, name in enumerate(providers.declared(db))}
-    for name in sorted(gathered.columns, key=lambda name: (declared.get(name, len(declared)), name)):
+    for name in sorted(gathered.columns, key=lambda name: (declared.get(name, len(declared)), natural(name))):
         contents.kinds[name], arrays[name], levels = gathered.columns[name].finish()
         if levels:
             contents.levels[name] = levels

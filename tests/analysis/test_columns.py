@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ageaudit.engine.analysis.columns import MOST_LEVELS, column, source_of
+from ageaudit.engine.analysis.columns import MOST_LEVELS, column, column_names, source_of
 from ageaudit.engine.errors import AuditError
 from tests.support.frames import cases_of, expand
 
@@ -50,3 +50,8 @@ def test_names_and_levels_may_hold_equals_signs():
 def test_a_wrong_name_says_what_to_write(cases, name, said):
     with pytest.raises(AuditError, match=said):
         column(cases, name)
+
+
+def test_levels_with_numbers_come_in_numeric_order():
+    cases = cases_of([1] * 3, [1] * 3, label_tile=["11-15", "6-10", "1-5"])
+    assert column_names(cases) == ["label.tile=1-5", "label.tile=6-10", "label.tile=11-15"]

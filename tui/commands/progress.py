@@ -40,6 +40,8 @@ class Display(Watcher):
                     self.note(f"{stage.stage}: {_state(stage)}")
             return
         with suppress(OSError):
+            for ended in self._tasks.keys() - {stage.stage for stage in stages}:  # An earlier job's.
+                self._bars.remove_task(self._tasks.pop(ended))
             for stage in stages:
                 self._bars.start()
                 if stage.stage not in self._tasks:
@@ -49,7 +51,7 @@ class Display(Watcher):
             self._bars.refresh()
 
     def close(self) -> None:
-        if self._tasks:
+        if self._bars.live.is_started:
             with suppress(OSError):
                 self._bars.stop()
 

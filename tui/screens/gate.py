@@ -66,7 +66,7 @@ class Gate(Analysis):
             view.study.gate(legal_age=view.legal_age, thresholds=thresholds, by=view.split_by, **view.scope),
             headline="All groups together. " * bool(view.split_by) + plain(safe["sentence"]),
             hide=["group"] * (view.split_by is None),
-            spare=("challenged_high", "passed_high", "oldest_high", "adults_challenged"),
+            spare=("challenged_high", "passed_high", "oldest_high"),
             tone=lambda row: "good" * bool(view.split_by is None and row["threshold"] == safe["threshold"]),
         )
 
