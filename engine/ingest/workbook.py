@@ -1,7 +1,10 @@
 """Read the sheet of a workbook that holds the labels."""
 
+import fnmatch
+import re
 import zipfile
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from pathlib import Path
 
 import pandas as pd
@@ -25,6 +28,7 @@ from ageaudit.engine.text import printable
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 MAX_WORKBOOK_BYTES = 2**30  # unpacked
 MAX_WORKBOOK_CELLS = 20_000_000
+_FILLED_CELL = re.compile(rb'[<:]c [^<>]*?\br="([A-Z]{1,3})([0-9]{1,7})"[^<>]*(?<!/)>(?!</)')
 
 
 def read_workbook(path: Path, options: LabelOptions) -> Table:
@@ -43,7 +47,10 @@ def _read(path: Path, options: LabelOptions) -> Table:
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(part.file_size for part in archive.infolist())
-        limit(unpacked, MAX_WORKBOOK_BYTES, "bytes when unpacked", hint)
+            limit(unpacked, MAX_WORKBOOK_BYTES, "bytes when unpacked", hint)
+            # The reader makes room for a sheet's whole rectangle at once, so this cannot wait until it has.
+            for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
+                limit(_cells_spanned(archive, name), MAX_WORKBOOK_CELLS, "cells in a sheet", hint)
     with CalamineWorkbook.from_path(path) as book:
         if options.sheet:
             names = [headers.named(book.sheet_names, options.sheet, "--sheet", noun="sheet")]
@@ -68,6 +75,19 @@ def _read(path: Path, options: LabelOptions) -> Table:
     }
     # Numbers that the workbook holds as numbers are spelled with a point.
     return Table(columns, ".", sheet.name if several else None)
+
+
+def _cells_spanned(archive: zipfile.ZipFile, name: str) -> int:
+    """The size of the rectangle from A1 to the filled cells. A sheet's own figure counts formatted ones."""
+    columns, height, tail = {b"A"}, 0, b""
+    with archive.open(name) as sheet:
+        while block := sheet.read(2**20):
+            if cells := _FILLED_CELL.findall(tail + block):
+                columns.update(column for column, _ in cells)
+                height = max(height, int(cells[-1][1]))
+            tail = block[-200:]
+    last = max(columns, key=lambda column: (len(column), column))
+    return height * reduce(lambda width, letter: 26 * width + letter - ord("@"), last, 0)
 
 
 def _fill_merged(rows: list[list[str]], sheet: CalamineSheet, above: int) -> None:
