@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cached_property, lru_cache
 
 import numpy as np
-import pi_heif
+import pillow_heif
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, ImageFile, JpegImagePlugin, UnidentifiedImageError
 
@@ -33,7 +33,7 @@ MAX_FILE_BYTES = 256 * 2**20
 MAX_PIXELS = 250_000_000
 MAX_JPEG_SHRINK = 8
 
-pi_heif.register_heif_opener(decode_threads=1)
+pillow_heif.register_heif_opener(decode_threads=1)
 # Pillow's own limit would refuse a 200-megapixel phone photo.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 # Odd metadata is common, and a fault that matters becomes that photo's reason instead.
