@@ -3,6 +3,7 @@
 The index is the photo's id. Columns:
 
     subject                      integer code; a photo without a subject has a code of its own
+    has_subject                  whether the labels say who is pictured
     age_low, age_high            the true age, equal when it is exact
     age                          the exact age, NaN for a range
     group                        ordered category: the whole year as an int, or a range such as "3-9"
@@ -51,6 +52,7 @@ def with_errors(frame: pd.DataFrame) -> pd.DataFrame:
     low, high, estimate = frame["age_low"], frame["age_high"], frame["estimate"]
     age = low.where(low == high)
     return frame.assign(
+        has_subject=frame.get("has_subject", True),
         age=age,
         group=age_groups(low, high),
         estimate_low=frame.get("estimate_low", np.nan),

@@ -34,6 +34,7 @@ class Found:
     path: bytes  # relative, as the operating system has it
     size: int
     mtime_ns: int
+    ctime_ns: int  # unlike mtime_ns, it also changes when the file is renamed
     problem: str | None
 
 
@@ -91,7 +92,9 @@ def _file(entry: os.DirEntry[str], name: str) -> Found | None:
     if not stat.S_ISREG(info.st_mode):
         return _problem(name, "not a regular file (a pipe, socket or device)")
     if has_photo_suffix(name) or _starts_like_photo(Path(entry.path)):
-        return Found(printable(name), os.fsencode(name), info.st_size, info.st_mtime_ns, None)
+        return Found(
+            printable(name), os.fsencode(name), info.st_size, info.st_mtime_ns, info.st_ctime_ns, None
+        )
     return None
 
 
@@ -107,7 +110,7 @@ def _reason(error: OSError) -> str:
 
 def _problem(name: str, reason: str) -> Found:
     name = name.rstrip("/")
-    return Found(printable(name), os.fsencode(name), 0, 0, reason)
+    return Found(printable(name), os.fsencode(name), 0, 0, 0, reason)
 
 
 def _uniquely_named(found: list[Found]) -> list[Found]:

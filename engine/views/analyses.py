@@ -7,7 +7,6 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from ageaudit.db import counters, reading
 from ageaudit.db.connection import connect
 from ageaudit.engine.analysis import (
     accuracy,
@@ -26,7 +25,6 @@ from ageaudit.engine.analysis import (
 )
 from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.paths import absolute
-from ageaudit.engine.providers.python import changed_on_disk
 from ageaudit.engine.views import listings
 from ageaudit.engine.views.reader import Reader, Scope, Selection, View, ages_of, as_list
 
@@ -192,15 +190,13 @@ class Analyses:
         **scope: Unpack[Scope],
     ) -> pd.DataFrame:
         """A row for each limit, with `passed`. Nothing passes on no data."""
-        with connect(self.path) as db:
-            pending = {stage: count for stage, outcome, count in counters.read(db) if outcome == "pending"}
 
         def judge(view: View, name: str) -> pd.DataFrame:
-            stored = next(provider for provider in view.stored if provider.name == name)
+            pending = view.status().query("outcome == 'pending'").set_index("stage")["count"]
             return check.check(
                 view.cases(name, scope, []),
-                pending=pending.get(name, 0) + pending.get("ingest", 0),
-                changed=changed_on_disk(stored.spec, stored.fingerprint) if stored.current else [],
+                pending=int(pending.get(name, 0) + pending.get("ingest", 0)),
+                changed=view.changed_files(name),
                 max_mae=max_mae,
                 threshold=threshold,
                 max_minors_passed=max_minors_passed,
@@ -214,7 +210,7 @@ class Analyses:
         """The results of the stress experiments so far: a row for each factor and dose."""
 
         def curves(view: View, name: str) -> pd.DataFrame:
-            cases, answers = self._experiments(view, name, scope)
+            cases, answers = view.cases(name, scope, []), view.experiments(name)
             return stress.dose_response(cases, answers, legal_age=legal_age)
 
         return self._uncached(curves, scope)
@@ -225,7 +221,7 @@ class Analyses:
         """The photos that one dose, by default the largest, moved most. Lost faces come first."""
 
         def moved(view: View, name: str) -> pd.DataFrame:
-            cases, answers = self._experiments(view, name, scope)
+            cases, answers = view.cases(name, scope, []), view.experiments(name)
             return drill.most_moved(cases, answers, factor=factor, dose=dose, limit=limit)
 
         return self._with_files(self._uncached(moved, scope))
@@ -241,12 +237,6 @@ class Analyses:
                 for name in self._reader.read(lambda view: view.providers(scope.get("provider")))
             }
         )
-
-    def _experiments(self, view: View, name: str, scope: Scope) -> tuple[pd.DataFrame, pd.DataFrame]:
-        with connect(self.path) as db:
-            rows = reading.stress_answers(db, next(p.id for p in view.stored if p.name == name))
-        answers = pd.DataFrame(map(tuple, rows), columns=["photo", "factor", "dose", "outcome", "estimate"])
-        return view.cases(name, scope, []), answers.astype({"photo": int, "dose": float, "estimate": float})
 
     def _with_files(self, table: pd.DataFrame) -> pd.DataFrame:
         with connect(self.path) as db:

@@ -78,6 +78,7 @@ def _photos(db: Connection) -> dict[str, Array]:
     return {
         "id": photos["id"].to_numpy(np.int64),
         "subject": subjects.astype(np.int64),
+        "has_subject": ~alone,
         "age_low": photos["age_low"].to_numpy(float, na_value=np.nan),
         "age_high": photos["age_high"].to_numpy(float, na_value=np.nan),
         "usable": photos["usable"].to_numpy(bool),

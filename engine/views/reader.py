@@ -10,12 +10,13 @@ from typing import TypedDict, TypeVar
 
 import pandas as pd
 
-from ageaudit.db import providers, state
+from ageaudit.db import counters, providers, reading, state
 from ageaudit.db.connection import connect
 from ageaudit.engine.analysis import filters
 from ageaudit.engine.analysis.columns import source_of, unknown
 from ageaudit.engine.analysis.groups import SKIN_TONE
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.providers.python import changed_on_disk
 from ageaudit.engine.views.shelf import Shelf, pack_table, unpack_table
 from ageaudit.engine.views.snapshot import Outdated, Snapshot
 
@@ -79,6 +80,23 @@ class View:
                 "Ask one with `ageaudit run --provider local`, or bring estimates with `ageaudit import`.",
             )
         return list(dict.fromkeys(names))
+
+    def status(self) -> pd.DataFrame:
+        """The whole study's `count` of photos for each `stage` and `outcome`."""
+        with connect(self.snapshot.study) as db:
+            return pd.DataFrame(counters.read(db), columns=["stage", "outcome", "count"])
+
+    def changed_files(self, provider: str) -> list[str]:
+        """The provider's files that are no longer the ones that gave its answers."""
+        stored = next(one for one in self.stored if one.name == provider)
+        return changed_on_disk(stored.spec, stored.fingerprint) if stored.current else []
+
+    def experiments(self, provider: str) -> pd.DataFrame:
+        """The provider's answers about degraded photos: photo, factor, dose, outcome and estimate."""
+        with connect(self.snapshot.study) as db:
+            rows = reading.stress_answers(db, next(one.id for one in self.stored if one.name == provider))
+        answers = pd.DataFrame(map(tuple, rows), columns=["photo", "factor", "dose", "outcome", "estimate"])
+        return answers.astype({"photo": int, "dose": float, "estimate": float})
 
     def conditions(self, texts: str | Sequence[str] | None) -> list[filters.Condition]:
         return [filters.parse_condition(text, list(self.snapshot.contents.kinds)) for text in as_list(texts)]

@@ -19,7 +19,7 @@ from ageaudit.engine.views.columns import Array, Contents
 from ageaudit.engine.views.shelf import Shelf, pack_array, unpack_array
 
 _LIGHTNESS = "skin.lightness"
-_BASICS = ("subject", "age_low", "age_high")
+_BASICS = ("subject", "has_subject", "age_low", "age_high")
 
 
 class Outdated(Exception):
@@ -29,7 +29,7 @@ class Outdated(Exception):
 class Snapshot:
     def __init__(self, study: Path, shelf: Shelf, revision: int, *, rebuild: bool = False) -> None:
         self.revision = revision
-        self._study = study
+        self.study = study
         self._shelf = shelf
         self._arrays: dict[str, Array] = {}
         self._lock = threading.RLock()
@@ -68,7 +68,7 @@ class Snapshot:
         """Which photos enter analyses, given the exclusions as of `edits`."""
         with self._lock:
             if edits != self._edits:
-                with connect(self._study) as db:
+                with connect(self.study) as db:
                     excluded = exclusions.photo_ids(db)
                 self._counted = self.array("usable") & ~np.isin(self.array("id"), excluded)
                 self._edits, self._cores, self._tones = edits, {}, None
