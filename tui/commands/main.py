@@ -12,6 +12,7 @@ import click
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.text import printable
 from ageaudit.tui.commands import accuracy, findings, gates, housekeeping, jobs, listings, options
+from ageaudit.tui.commands.repeats import refuse_repeats
 
 INTERNAL_ERROR = 70
 INTERRUPTED = 130
@@ -43,6 +44,10 @@ class Program(click.Group):
         for title, commands in SECTIONS.items():
             with formatter.section(title):
                 formatter.write_dl([(f"{one.name:12}", one.get_short_help_str(62)) for one in commands])
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        refuse_repeats(ctx, args)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         """Give each way of ending its exit code. Click's own 1 would read as a broken `check` limit."""
