@@ -12,10 +12,9 @@ from typing import Any
 from textual.app import App, SystemCommand
 from textual.screen import ModalScreen, Screen
 
-from ageaudit.db.jobs import Job
-from ageaudit.db.state import Revision
 from ageaudit.engine.demo.audit import is_demo
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.records import Job, Revision
 from ageaudit.engine.study import Study
 from ageaudit.tui import asking, tasks
 from ageaudit.tui.background import off_thread, problem

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ageaudit.db.jobs import Job
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.paths import refuse_inside
+from ageaudit.engine.records import Job
 from ageaudit.engine.study import Study
 from ageaudit.engine.text import printable
 

@@ -60,6 +60,8 @@ def _more(text: str) -> tuple[str, ...]:
         raise AuditError(f"The options cannot be read. {error}.") from None
     if "--allow-upload" in words:
         raise AuditError("Leave out --allow-upload.", "The app asks before any photo is sent.")
+    if any(word.partition("=")[0] == "--db" for word in words):
+        raise AuditError("Leave out --db.", "A job works on the study that is open.")
     return words
 
 
@@ -102,12 +104,13 @@ async def stress(desk: Desk) -> None:
         if not desk.view.study.specs():
             raise AuditError("Only a live provider can be asked again.", "This study has none.")
         doses(factors := _listed(values["factors"]))
-        chosen = flags(factor=factors, sample=whole(values["sample"]), provider=_listed(values["providers"]))
+        sample = whole(values["sample"]) if values["sample"] else None
+        chosen = flags(factor=factors, sample=sample, provider=_listed(values["providers"]))
         return Command("stress", chosen + _more(values["more"]))
 
     fields = {
         "factors": Field("Factors", example="all, unless you list some"),
-        "sample": Field("Photos", "100"),
+        "sample": Field("Photos", example="100, unless you give a number"),
         "providers": Field("Providers", example="all that can be asked again"),
         "more": replace(_MORE, example="as on the command line, such as --ages 0-17"),
     }

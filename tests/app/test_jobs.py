@@ -1,5 +1,6 @@
 """Jobs started from the app, as the detached processes that they really are."""
 
+import asyncio
 import os
 import signal
 from contextlib import suppress
@@ -7,7 +8,7 @@ from dataclasses import replace
 
 import pytest
 
-from ageaudit.db.jobs import Job, Progress
+from ageaudit.engine.records import Job, Progress
 from ageaudit.tui import desk, launch, tasks
 from ageaudit.tui.launch import Command, resuming
 from ageaudit.tui.screens.jobs import Jobs
@@ -80,6 +81,31 @@ async def test_a_job_outlives_the_app_and_can_stop_die_and_resume(lab, launched)
         await app.press("7")
         assert app.row["factor"] == "greyscale"
     assert len(lab.study.outliers(limit=99)) == 24
+
+
+async def test_pages_follow_a_job_that_was_started_elsewhere(lab):
+    lab.draw(6)
+    lab.run(lab.model())
+    async with opened(lab.db) as app:
+        for key in ("7", "tab"):
+            await app.press(key)
+            assert "Press S to start one" in app.words
+        await asyncio.to_thread(lab.study.stress, factors="greyscale", sample=2, options=lab.options)
+        await app.see("greyscale")
+        await app.press("tab")
+        assert app.page.NAME == "Curves" and app.row["factor"] == "greyscale"
+
+
+async def test_more_options_do_not_repeat_what_the_app_adds(lab):
+    lab.draw(4)
+    lab.run(lab.model())
+    async with opened(lab.db) as app:
+        await app.press("S")
+        await app.fill(factors="greyscale", more="--db=other.db")
+        assert "Leave out --db" in app.words
+        await app.fill(more=f"--sample 2 {light(lab)}")
+        await app.see("Stress done")
+    assert lab.study.jobs(1)[0].options["sample"] == 2
 
 
 async def test_a_finished_ingest_does_not_pass_for_a_finished_run(imported):

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 from rich.progress import BarColumn, TaskID, TextColumn
 from rich.progress import Progress as Bars
 
-from ageaudit.db.jobs import Progress
 from ageaudit.engine.jobs.options import Watcher
+from ageaudit.engine.records import Progress
 from ageaudit.engine.text import duration, printable
 from ageaudit.tui.commands.output import console
 

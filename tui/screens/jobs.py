@@ -5,10 +5,10 @@ import signal
 from textual.binding import Binding
 from textual.content import Content
 
-from ageaudit.db.jobs import Job, Progress
 from ageaudit.engine.cells import Row
 from ageaudit.engine.demo.audit import NOTICE
 from ageaudit.engine.jobs.job import RESUME
+from ageaudit.engine.records import Job, Progress
 from ageaudit.engine.text import duration, printable
 from ageaudit.tui import tasks
 from ageaudit.tui.background import off_thread
@@ -49,7 +49,7 @@ class Jobs(Page):
     )
 
     def version(self) -> object:
-        return self.desk.pulse, self.desk.launched, self.desk.refusal
+        return super().version(), self.desk.launched, self.desk.refusal
 
     def rest(self, took: float) -> float:
         return 0

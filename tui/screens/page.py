@@ -125,8 +125,12 @@ class Page(Screen[None]):
             bars.show(self)
 
     def version(self) -> object:
-        """What the table depends on, besides the view."""
-        return self.desk.pulse.revision
+        """What the table depends on, besides the view.
+
+        The revision alone is not enough: a stress job stores its answers without raising it, and how a job
+        ended is not part of it. So the jobs' states and progress count too.
+        """
+        return self.desk.pulse
 
     def _is_stale(self) -> bool:
         if self._loaded is None or self._loaded[0] != self.view:
