@@ -1,6 +1,8 @@
 """One request to Rekognition through boto3, and what each way of failing means."""
 
 import os
+import warnings
+from getpass import GetPassWarning
 from typing import Any
 
 import boto3
@@ -17,6 +19,7 @@ from ageaudit.engine.providers.cloud.service import Refused, Reply, Throttled, T
 THROTTLES = ("ProvisionedThroughputExceededException", "ThrottlingException")
 BAD_PICTURES = ("InvalidImageFormatException", "ImageTooLargeException", "InvalidParameterException")
 SIGN_IN = "Run `aws configure` or `aws sso login`, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+EXPORT_KEYS = 'Run `eval "$(aws configure export-credentials --format env)"` in this shell, then run again.'
 FIXES = {
     "AccessDeniedException": "Allow the action rekognition:DetectFaces for this user or role.",
     "UnrecognizedClientException": f"AWS does not know this key. {SIGN_IN}",
@@ -65,6 +68,20 @@ def _host(client: Any) -> str:
     return endpoint_host(client.meta.endpoint_url, "The AWS endpoint", example)
 
 
+def _sign_in_trouble(error: Exception) -> tuple[str, str] | None:
+    """The message and the next step, if the error comes from a profile that uses MFA or `aws login`."""
+    if isinstance(error, GetPassWarning | EOFError):
+        return "The AWS profile needs an MFA code, and none could be read from a terminal.", EXPORT_KEYS
+    if isinstance(error, boto.RefreshWithMFAUnsupportedError):
+        return "The AWS profile's MFA session has expired.", "Run again, and give a new MFA code."
+    if isinstance(error, boto.MissingDependencyException):
+        message = "The AWS profile signs in with `aws login`, which boto3 reads only with an extra package."
+        return message, f'{EXPORT_KEYS} For a long job, run `pip install "boto3[crt]"` instead.'
+    if isinstance(error, boto.LoginError):
+        return "The AWS profile's `aws login` session cannot be used.", "Run `aws login`, then run again."
+    return None
+
+
 def _keep_body(response_dict: dict[str, Any], customized_response_dict: dict[str, Any], **_: Any) -> None:
     """Hand over the body as it came: boto3 would drop fields it does not know, and pass off HTML as empty."""
     if response_dict["status_code"] == 200:
@@ -80,8 +97,12 @@ class Rekognition:
             self._credentials = session.get_credentials()
             if self._credentials is None:
                 raise boto.NoCredentialsError
-            self._note_keys()
-        except (boto.BotoCoreError, boto.ClientError, ValueError) as error:
+            # With no terminal to ask for an MFA code at, Python would only warn, and then wait on stdin.
+            with warnings.catch_warnings(action="error", category=GetPassWarning):
+                self._note_keys()
+        except (boto.BotoCoreError, boto.ClientError, ValueError, GetPassWarning, EOFError) as error:
+            if trouble := _sign_in_trouble(error):
+                raise AuditError(*trouble) from None
             # Only the kind of error: a credential helper's output may hold the keys themselves.
             raise AuditError(f"No usable AWS credentials ({type(error).__name__}).", SIGN_IN) from None
         for key in self._keys:
@@ -109,6 +130,8 @@ class Rekognition:
     def _fault(self, error: Exception) -> Exception:
         if isinstance(error, boto.ConnectionError | boto.HTTPClientError):
             return TryAgain(quoted(error, self._keys))
+        if trouble := _sign_in_trouble(error):
+            return JobStopped(*trouble)
         if not isinstance(error, boto.ClientError):
             return JobStopped(f"{TITLE} could not be asked ({type(error).__name__}).", SIGN_IN)
         details = error.response.get("Error", {})

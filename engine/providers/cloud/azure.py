@@ -61,9 +61,9 @@ FIELDS = (
     number("bald", FACE + "hair.bald", "0-1", "Confidence that the head is bald"),
     flag("hair_invisible", FACE + "hair.invisible", "The hair cannot be seen"),
     *map(_hair_colour, HAIR_COLOURS),
+    # The rest come only from saved responses: API v1.2 lacks them, or they need a model that gives no age.
     flag("eye_makeup", FACE + "makeup.eyeMakeup", "The eyes are made up"),
     flag("lip_makeup", FACE + "makeup.lipMakeup", "The lips are made up"),
-    # The rest come only from saved responses: they are retired, or need a model that gives no age.
     category("gender", FACE + "gender", ("female", "male", "genderless"), "Gender, as guessed from the face"),
     *(
         number(f"emotion_{name}", f"{FACE}emotion.{name}", "0-1", f"Confidence that the face shows '{name}'")

@@ -19,15 +19,23 @@ from ageaudit.engine.providers.cloud.secrecy import check_key, endpoint_host, qu
 from ageaudit.engine.providers.cloud.service import Refused, Reply, Tell, Throttled, TryAgain
 
 OPEN = ("accessories", "blur", "exposure", "glasses", "headPose", "noise", "occlusion")
-APPROVED = (*OPEN, "age", "facialHair", "hair", "makeup", "smile")
+WITH_AGE = (*OPEN, "age")
+APPROVED = (*WITH_AGE, "facialHair", "hair", "smile")
+# What to ask for when a set is refused: an account may be approved for age and nothing else.
+NARROWER: dict[tuple[str, ...], tuple[str, ...]] = {APPROVED: WITH_AGE, WITH_AGE: OPEN}
 BAD_PICTURES = ("InvalidImage", "InvalidImageSize")
 LONGEST_PAUSE = 120  # The free tier's limit is by the minute; a longer wait means that a quota is spent.
 PORTAL = "Copy AZURE_FACE_ENDPOINT and AZURE_FACE_KEY from the Face resource's page 'Keys and Endpoint'."
 NOT_APPROVED = (
-    "Azure Face refused age, smile, hair and makeup, which need Microsoft's approval, so it gives no "
+    "Azure Face refused age, which needs Microsoft's approval, so it gives no "
     "estimates. Its other attributes are still collected, and can explain other providers' errors. "
     "Once the account is approved, run again with --retry-failed to get the ages."
 )
+ONLY_AGE_APPROVED = (
+    "Azure Face gives this account ages, but refused smile, hair and facial hair, which need "
+    "Microsoft's approval too. Those attributes will be missing."
+)
+NOTICES: dict[tuple[str, ...], str] = {WITH_AGE: ONLY_AGE_APPROVED, OPEN: NOT_APPROVED}
 
 # Without a handler, Python would print the SDK's warning about each cut-off response over the progress line.
 logging.getLogger("azure").addHandler(logging.NullHandler())
@@ -57,7 +65,8 @@ class Face:
         check_key(self._keys[0], "AZURE_FACE_KEY")
         self._tell = tell
         self._attributes: tuple[str, ...] = APPROVED
-        self._narrowing = threading.Lock()
+        self._untold = dict(NOTICES)
+        self._lock = threading.Lock()
         session = Session()
         adapter = HTTPAdapter(pool_maxsize=threads)
         session.mount("http://", adapter)
@@ -78,11 +87,12 @@ class Face:
         response = self._exchange(image, attributes)
         body = without_keys(response.content.decode(errors="replace"), self._keys)
         if response.status_code == 200:
+            self._tell_what_is_missing(attributes)
             return Reply(body, {"endpoint": self._host, "attributes": ",".join(attributes), **AZURE.settings})
         document = parsing.load(body)
-        if attributes == APPROVED and error_code(document) == "UnsupportedFeature":
-            self._narrow()
-            raise TryAgain("the account is not approved for age")
+        if attributes in NARROWER and error_code(document) == "UnsupportedFeature":
+            self._narrow(attributes)
+            raise TryAgain("the account is not approved for every attribute that was asked for")
         raise self._fault(response.status_code, document, response.headers.get("Retry-After", ""))
 
     def _exchange(self, image: bytes, attributes: tuple[str, ...]) -> Any:
@@ -104,11 +114,15 @@ class Face:
             raise TryAgain(trouble)  # Outside the handler, so that no traceback shows the SDK's error.
         return responses[0]
 
-    def _narrow(self) -> None:
-        with self._narrowing:
-            if self._attributes != OPEN:
-                self._attributes = OPEN
-                self._tell(NOT_APPROVED)
+    def _narrow(self, refused: tuple[str, ...]) -> None:
+        with self._lock:
+            if self._attributes == refused:  # Another thread may have met the same refusal first.
+                self._attributes = NARROWER[refused]
+
+    def _tell_what_is_missing(self, granted: tuple[str, ...]) -> None:
+        with self._lock:
+            if notice := self._untold.pop(granted, None):
+                self._tell(notice)
 
     def _fault(self, status: int, document: parsing.Node, retry_after: str) -> Exception:
         code, message = error_code(document), document["error.message"].value

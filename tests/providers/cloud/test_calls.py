@@ -204,13 +204,24 @@ def test_an_account_without_approval_gives_the_open_attributes_and_one_message(s
     assert "age" not in answers[0].request["attributes"].split(",")
     assert len(told) == 1
     assert "approval" in told[0]
+    assert len(server.arrivals) == 12
+
+
+def test_an_account_approved_for_age_alone_still_gives_ages(serve):
+    server = serve("azure", approved={"age"})
+    told = []
+    answers = ask_many(connect("azure", tell=told.append)[0], 10)
+    assert all(answer.estimate is not None for answer in answers)
+    assert all("blur" in answer.attributes and "smile" not in answer.attributes for answer in answers)
+    assert len(told) == 1
+    assert "gives this account ages" in told[0]
     assert len(server.arrivals) == 11
 
 
 def test_an_account_that_is_refused_even_the_open_attributes_stops_the_job(serve):
     server = serve("azure", fault=lambda image: "unsupported")
     assert kinds(ask_many(connect("azure", tell=lambda message: None)[0], 5)) == [JobStopped] * 5
-    assert len(server.arrivals) == 2
+    assert len(server.arrivals) == 3
 
 
 def test_a_picture_that_cannot_go_costs_no_call(serve, name):

@@ -2,6 +2,8 @@
 
 from urllib.parse import parse_qsl, urlsplit
 
+from azure.ai.vision.face.models import FaceAttributeType, FaceAttributeTypeDetection01
+
 from tests.support.servers.base import Response, Server, age_for, mark
 
 KEY = "loopback0azure0key0123456789abcd"
@@ -20,8 +22,10 @@ ERRORS = {
     "unsupported": (403, "UnsupportedFeature", {}),
     "redirect": (307, "Moved", {"Location": "/face/v1.2/detect"}),
 }
-OPEN = {"accessories", "blur", "exposure", "glasses", "headPose", "noise", "occlusion"}
-APPROVED = {"age", "facialHair", "hair", "makeup", "smile"}
+# The lists are the SDK's own, so that this server cannot share a mistake with the client.
+OPEN = {each.value for each in FaceAttributeTypeDetection01}
+NEED_NEWER_MODELS = {"mask", "qualityForRecognition"}
+NEED_APPROVAL = {each.value for each in FaceAttributeType} - OPEN - NEED_NEWER_MODELS
 
 
 class Face(Server):
@@ -30,6 +34,7 @@ class Face(Server):
     KEYS = (KEY,)
 
     def __init__(self, *, approved=True, **settings):
+        """`approved` is True, False, or the set of attributes for which the account has approval."""
         super().__init__(**settings)
         self.approved = approved
 
@@ -49,7 +54,9 @@ class Face(Server):
             return self.error("not_found", request)
         if request.query.get("detectionModel", "detection_01") != "detection_01":
             return self.error("bad_argument", request)
-        allowed = OPEN | APPROVED if self.approved else OPEN
+        if request.wanted - OPEN - NEED_APPROVAL:
+            return self.error("bad_argument", request)
+        allowed = OPEN | (NEED_APPROVAL if self.approved is True else self.approved or set())
         if request.query.get("returnFaceId") != "false" or request.wanted - allowed:
             inner = {"code": "UnsupportedFeature", "message": "Approval is missing."}
             return Response(403, {"error": {"code": "InvalidRequest", "message": "No.", "innererror": inner}})
@@ -70,7 +77,6 @@ class Face(Server):
             "smile": 0.25,
             "facialHair": {"moustache": 0.0, "beard": 0.1, "sideburns": 0.0},
             "hair": {"bald": 0.1, "invisible": False, "hairColor": [{"color": "brown", "confidence": 0.9}]},
-            "makeup": {"eyeMakeup": False, "lipMakeup": False},
             "accessories": [],
             "blur": {"blurLevel": "low", "value": 0.1},
             "exposure": {"exposureLevel": "goodExposure", "value": float(pixels[::8, ::8].mean()) / 255},

@@ -2,6 +2,9 @@
 
 import base64
 import json
+from functools import cache
+
+import botocore.session
 
 from tests.support.servers.base import Response, Server, age_for, mark
 
@@ -25,6 +28,13 @@ KEYS = {
 }
 
 
+@cache
+def published_request():
+    """The request's shape in the SDK's service model. The SDK itself does not check values against it."""
+    model = botocore.session.Session().get_service_model("rekognition")
+    return model.operation_model("DetectFaces").input_shape
+
+
 class Rekognition(Server):
     CONTENT_TYPE = "application/x-amz-json-1.1"
     FORMATS = ("JPEG", "PNG")
@@ -43,6 +53,10 @@ class Rekognition(Server):
             return self.error("bad_operation", request)
         if f"Credential={KEYS['AWS_ACCESS_KEY_ID']}/" not in request.headers["Authorization"]:
             return self.error("bad_key", request)
+        members = published_request().members
+        unlisted = set(request.json.get("Attributes", ())) - set(members["Attributes"].member.enum)
+        if unlisted or request.json.keys() - members.keys():
+            return self.error("bad_parameter", request)
         return None
 
     def error(self, fault, request):
