@@ -2,11 +2,12 @@
 
 import math
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import pandas as pd
 
-from ageaudit.engine.attributes import OLDEST, is_estimate
+from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.cells import cell_text, distinct, is_unknown, number, quoted, word
 
@@ -78,15 +79,26 @@ def _bounds(text: str, unit: str) -> tuple[float, float]:
     return age, age
 
 
-def parse_estimate(text: str) -> tuple[float, str | None]:
-    """An estimate in years, or NaN and, unless the cell is blank, the reason."""
-    value = number(text)
-    if is_estimate(value):
-        return value, None
-    age = parse_age(text)
-    if age.age_low < age.age_high:
-        return math.nan, f"{quoted(text)} is a range, not one age"
-    return age.age_low, age.reason if age.outcome == "bad_label" else None
+def is_open_ended(text: str) -> bool:
+    """Whether a range gives only one of its ends, as "70+" and "under 18" do."""
+    text = word(text)
+    if match := _WITH_UNIT.fullmatch(text):
+        text = match[1]
+    return any(form.fullmatch(text) for form in (_FROM, _UP_TO, _UNDER))
+
+
+def refuse_dates(column: pd.Series, unread: Iterable[str]) -> None:
+    """Stop if one of a column's unreadable cells is a date.
+
+    Leaving such rows out would drop just the children, whose ranges are the ones that look like dates.
+    """
+    for text in unread:
+        if _DATE.fullmatch(word(text)):
+            raise AuditError(
+                f"The age in row {column.index[column == text][0]} is {quoted(text)}: "
+                "a spreadsheet has turned a range, such as 3-9, into a date.",
+                "Use the original file, or format the column as text and type those ages again.",
+            )
 
 
 def read_ranges(low: pd.Series, high: pd.Series) -> pd.DataFrame:
@@ -102,14 +114,7 @@ def read_ranges(low: pd.Series, high: pd.Series) -> pd.DataFrame:
 def read_ages(column: pd.Series, unit: str = "y") -> pd.DataFrame:
     """A column of labels as the columns of `Age`."""
     codes, ages = distinct(column, lambda text: (text, parse_age(text, unit)))
-    for code, (text, age) in enumerate(ages):
-        # Leaving such rows out would drop just the children, whose ranges are the ones that look like dates.
-        if age.outcome == "bad_label" and _DATE.fullmatch(word(text)):
-            raise AuditError(
-                f"The age in row {column.index[codes == code][0]} is {quoted(text)}: "
-                "a spreadsheet has turned a range, such as 3-9, into a date.",
-                "Use the original file, or format the column as text and type those ages again.",
-            )
+    refuse_dates(column, (text for text, age in ages if age.outcome == "bad_label"))
     frame = pd.DataFrame([age for _, age in ages], columns=Age._fields)
     types = {"age_low": float, "age_high": float, "outcome": object, "reason": object}
     return frame.astype(types).take(codes).set_axis(column.index)

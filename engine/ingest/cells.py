@@ -108,6 +108,14 @@ def distinct(column: pd.Series, read: Callable[[str], T]) -> tuple[NDArray[np.in
     return codes, [read(cell if isinstance(cell, str) else cell_text(cell)) for cell in cells]
 
 
+def as_numbers(column: pd.Series, decimal: str | None) -> Floats:
+    """A column's numbers, with NaN for every other cell."""
+    if column.dtype.kind == "f":
+        return column.to_numpy(dtype=np.float64)
+    codes, values = distinct(column, lambda cell: number(cell, decimal))
+    return np.array(values, dtype=np.float64)[codes]
+
+
 def cell_text(value: object) -> str:
     """A typed cell as it would stand in a text file."""
     if isinstance(value, float):

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 from typing import TextIO
@@ -12,7 +12,6 @@ import numpy as np
 import pandas as pd
 
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.ingest import headers
 from ageaudit.engine.ingest.cells import (
     UNKNOWNS,
     Floats,
@@ -47,11 +46,11 @@ _SWAP_MARKS = str.maketrans(",.", ".,")
 _ENCODING_HINT = "Name its encoding with --encoding, such as cp1252 or utf-16, or save it as CSV UTF-8."
 
 
-def read_delimited(path: Path, options: LabelOptions, estimates: Sequence[str]) -> Table:
+def read_delimited(path: Path, options: LabelOptions, keeps_spelling: Callable[[str], bool]) -> Table:
     limit(path.stat().st_size, MAX_BYTES, "bytes")
     try:
         with _open_text(path, options.encoding) as stream:
-            return _read_text(stream, options, estimates)
+            return _read_text(stream, options, keeps_spelling)
     except UnicodeError as error:
         encoding = printable(options.encoding or "UTF-8")
         raise AuditError(f"{printable(path)} is not {encoding} text.", _ENCODING_HINT) from error
@@ -81,19 +80,11 @@ def _lines(stream: TextIO) -> Iterator[str]:
         yield line
 
 
-def _spelled_keys(options: LabelOptions, estimates: Sequence[str]) -> set[str]:
-    """The columns that may have a role, and so are read as they are spelled."""
-    given = [options.file_column, options.age_column, options.subject_column, *options.categories, *estimates]
-    subjects = headers.SUBJECT_ID + headers.SUBJECT_NAME + headers.MAYBE_SUBJECT
-    usual = headers.FILE + headers.AGE + headers.BORN + headers.TAKEN + subjects
-    return {*usual, *(headers.key(name) for name in given if name)}
-
-
 def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _read_text(stream: TextIO, options: LabelOptions, estimates: Sequence[str]) -> Table:
+def _read_text(stream: TextIO, options: LabelOptions, keeps_spelling: Callable[[str], bool]) -> Table:
     head = list(islice(_lines(stream), HEAD_ROWS))
     found = {mark: find_header(_split(head, mark), options) for mark in ",;\t|"}
     separator = max(found, key=lambda mark: found[mark][0])
@@ -108,11 +99,10 @@ def _read_text(stream: TextIO, options: LabelOptions, estimates: Sequence[str]) 
 
     names = column_names(header, sample)
     decimal = decimal_mark(list(chain.from_iterable(sample[:100])))
-    spelled = _spelled_keys(options, estimates)
     numeric = [
         at
         for at, name in names.items()
-        if headers.key(name) not in spelled and _plain_numbers(cells_at(sample, at), decimal or ".")
+        if not keeps_spelling(name) and _plain_numbers(cells_at(sample, at), decimal or ".")
     ]
     stream.seek(0)
     list(islice(_split(_lines(stream), separator), above))

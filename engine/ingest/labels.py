@@ -1,9 +1,11 @@
 """Labels for a folder of photos, or for a table of ready-made estimates."""
 
+import hashlib
 import re
 import stat
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +13,14 @@ import pandas as pd
 
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest import headers, roles
-from ageaudit.engine.ingest.ages import parse_estimate, read_ages, read_ranges
-from ageaudit.engine.ingest.cells import cell_text, distinct, is_unknown, quoted
+from ageaudit.engine.ingest.ages import parse_age, read_ages, read_ranges
+from ageaudit.engine.ingest.boxes import face_box_columns, read_boxes, usual_boxes, without_faceless_ages
+from ageaudit.engine.ingest.cells import cell_text, is_unknown, quoted
 from ageaudit.engine.ingest.columns import Context, read_attributes
 from ageaudit.engine.ingest.dates import ages_from_dates
 from ageaudit.engine.ingest.delimited import read_delimited
+from ageaudit.engine.ingest.estimates import estimate_columns, read_estimates
+from ageaudit.engine.ingest.frames import read_frame
 from ageaudit.engine.ingest.layouts import LAYOUTS, Layout, named_layout, pattern_layout, recognise
 from ageaudit.engine.ingest.locate import adience_crops, locate
 from ageaudit.engine.ingest.options import LabelOptions
@@ -24,6 +29,8 @@ from ageaudit.engine.ingest.repeats import merge_repeats
 from ageaudit.engine.ingest.table import Table
 from ageaudit.engine.ingest.workbook import WORKBOOKS, read_workbook
 from ageaudit.engine.text import counted, printable
+
+TableInput = Path | pd.DataFrame
 
 _OBVIOUS_TABLE = re.compile(
     r"(labels?|ages|annotations|metadata|ground[ _-]?truth)\.(csv|tsv|xlsx)", re.IGNORECASE
@@ -35,17 +42,19 @@ _NOT_A_FILE = re.compile(
 
 @dataclass(frozen=True)
 class Labels:
-    """What is known about each file. The frames share one RangeIndex."""
+    """What is known about each face: a file, or a box in one. The frames share one RangeIndex."""
 
-    rows: pd.DataFrame  # file, subject, age_low, age_high, outcome, reason
+    rows: pd.DataFrame  # file, subject, age_low, age_high, outcome, reason, box
     attributes: pd.DataFrame
-    estimates: pd.DataFrame
+    estimates: pd.DataFrame  # in years; the midpoint of a range
+    estimate_lows: pd.DataFrame  # this and the next have only the columns that hold ranges
+    estimate_highs: pd.DataFrame
     estimate_problems: pd.DataFrame  # why a cell that was not blank gave no estimate
     notes: list[str]
 
 
 def label_folder(
-    folder: Path, files: Sequence[str], table: Path | None, options: LabelOptions
+    folder: Path, files: Sequence[str], table: TableInput | None, options: LabelOptions
 ) -> Labels | None:
     """Labels for the scanned files, from the table, layout or pattern; unaided if none is given."""
     if layout := _chosen_layout(options):
@@ -65,11 +74,13 @@ def label_folder(
         if len(obvious) != 1:
             return None
         table = obvious[0]
-    return _from_table(table, options, locator=lambda names: locate(names, files, folder, table), files=files)
+    # A data frame's paths are read as if it lay at the top of the photo folder.
+    place = table if isinstance(table, Path) else folder / _title(table)
+    return _from_table(table, options, locator=lambda names: locate(names, files, folder, place), files=files)
 
 
 def read_labels(
-    table: Path, options: LabelOptions, *, estimates: Sequence[str] = (), need_age: bool = True
+    table: TableInput, options: LabelOptions, *, estimates: Sequence[str] = (), need_age: bool = True
 ) -> Labels:
     """Labels and estimates from a table alone."""
     return _from_table(table, options, estimates=estimates, need_age=need_age)
@@ -97,7 +108,7 @@ def _from_paths(files: Sequence[str], layout: Layout, options: LabelOptions) -> 
 
 
 def _from_table(
-    path: Path,
+    given: TableInput,
     options: LabelOptions,
     *,
     estimates: Sequence[str] = (),
@@ -105,24 +116,25 @@ def _from_table(
     locator: Callable[[list[str]], tuple[list[str], list[str]]] | None = None,
     files: Sequence[str] = (),
 ) -> Labels:
-    table = _read_table(path, options, estimates)
+    table = _read_table(given, options, estimates)
     if estimates and options.file_column == roles.ROW_NUMBERS:
-        table = _numbered(table, path)
+        table = _numbered(table, given)
     file = roles.file_column(table, options.file_column)
-    asked = {name: headers.named(list(table.columns), name, "--estimate") for name in estimates}
+    asked = {name: estimate_columns(list(table.columns), name) for name in estimates}
+    estimated = [column for columns in asked.values() for column in columns]
     table, names, skipped = _rows_with_files(table, file)
     if layout := _chosen_layout(options):
         table = _with_fields(table, names, layout)
         options = replace(options, age_column="age in path")
-    age = roles.age_columns(table, options.age_column, asked.values())
+    age = roles.age_columns(table, options.age_column, estimated)
     if not age and (need_age or options.age_column):
         raise AuditError(
-            f"{printable(path.name)} has no column of ages, nor dates of both birth and photo.",
+            f"{_title(given)} has no column of ages, nor dates of both birth and photo.",
             f"Give --age-column one of: {headers.listed(list(table.columns))}.",
         )
-    used = {file, *age, *asked.values()}
+    used = {file, *age, *estimated}
     subject = roles.subject_column(table, options.subject_column, used)
-    source = printable(path.name) + (f", sheet {quoted(table.sheet)}" if table.sheet else "")
+    source = _title(given) + (f", sheet {quoted(table.sheet)}" if table.sheet else "")
     ages = " and ".join(map(quoted, age))
     notes = [
         f"Read {counted(len(names), 'row')} of {source}: files in {quoted(file)}, "
@@ -138,7 +150,14 @@ def _from_table(
     return _assemble(table, names, _ages(table, age, options), subject, used, asked, options, notes)
 
 
-def _read_table(path: Path, options: LabelOptions, estimates: Sequence[str]) -> Table:
+def _title(given: TableInput) -> str:
+    return printable(given.name) if isinstance(given, Path) else "the data frame"
+
+
+def _read_table(path: TableInput, options: LabelOptions, estimates: Sequence[str]) -> Table:
+    keeps_spelling = partial(roles.may_have_role, options=options, estimates=estimates)
+    if isinstance(path, pd.DataFrame):
+        return read_frame(path, keeps_spelling)
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise AuditError(
@@ -146,16 +165,21 @@ def _read_table(path: Path, options: LabelOptions, estimates: Sequence[str]) -> 
             )
         if path.suffix.lower() in WORKBOOKS:
             return read_workbook(path, options)
-        return read_delimited(path, options, estimates)
+        return read_delimited(path, options, keeps_spelling)
     except OSError as error:
         cause = error.strerror or printable(error)
         raise AuditError(f"Cannot read {printable(path)}: {cause}.", "Check the path.") from error
 
 
-def _numbered(table: Table, path: Path) -> Table:
+def _numbered(table: Table, given: TableInput) -> Table:
     """Name each row after its place, for an anonymised table. Another table's rows never join these."""
     filled = pd.DataFrame({name: cells.notna() & (cells != "") for name, cells in table.columns.items()})
-    names = [f"{path.name}#{row}" if held else "" for row, held in filled.any(axis=1).items()]
+    if isinstance(given, Path):
+        title = given.name
+    else:
+        content = pd.util.hash_pandas_object(pd.DataFrame(table.columns)).to_numpy().tobytes()
+        title = f"frame-{hashlib.sha256(content).hexdigest()[:8]}"
+    names = [f"{title}#{row}" if held else "" for row, held in filled.any(axis=1).items()]
     column = pd.Series(names, filled.index, object, roles.ROW_NUMBERS)
     return replace(table, columns=table.columns | {roles.ROW_NUMBERS: column})
 
@@ -232,10 +256,17 @@ def _assemble(
     ages: pd.DataFrame,
     subject: str | None,
     used: set[str],
-    asked: Mapping[str, str],
+    asked: Mapping[str, Sequence[str]],
     options: LabelOptions,
     notes: list[str],
 ) -> Labels:
+    box = face_box_columns(list(table.columns), options.box_columns)
+    for columns in filter(None, [box, *usual_boxes(list(table.columns))]):
+        used = used.union(columns.names)
+    if box:
+        notes.append(f"Face boxes from {headers.listed(box.names)}.")
+        # Tables that box every face in a photo write -1 for the people whose age they do not know.
+        ages.loc[ages["reason"] == parse_age("-1").reason, ["outcome", "reason"]] = parse_age("")[2:]
     bad = ages["reason"][ages["outcome"] == "bad_label"]
     if len(bad) and ages["age_low"].isna().all():
         raise AuditError(
@@ -245,30 +276,25 @@ def _assemble(
     people = roles.subjects(table.columns[subject]).to_numpy() if subject else None
     rows = pd.DataFrame({"file": files, "subject": people}, index, dtype=object)
     rows = rows.join(ages[["age_low", "age_high", "outcome", "reason"]].set_axis(index))
-
-    estimates, problems = pd.DataFrame(index=index), pd.DataFrame(index=index)
-    for name, column in asked.items():
-        codes, read = distinct(table.columns[column], parse_estimate)
-        estimates[name] = np.array([value for value, _ in read])[codes]
-        problems[name] = pd.Series(np.array([why for _, why in read], dtype=object)[codes], dtype=object)
-        if estimates[name].isna().all():
-            raise AuditError(
-                f"Column {quoted(column)} holds no estimates: {read[0][1] or 'it is blank'}.",
-                "Give --estimate a column of ages in years.",
-            )
+    rows["box"] = pd.Series(read_boxes(table, box).to_numpy() if box else [None] * len(index), dtype=object)
+    if box:
+        rows = without_faceless_ages(rows)
+    estimates = read_estimates(table, asked)
 
     known = (rows["age_low"] + rows["age_high"]) / 2
     if asked and known.isna().all():
-        known = estimates.iloc[:, 0]
+        known = estimates.values.iloc[:, 0]
     categories = [headers.named(list(table.columns), name, "--category") for name in options.categories]
     found, remarks = read_attributes(
         (column for name, column in table.columns.items() if name not in used and name != subject),
-        Context(categories, asked.values(), table.decimal, known.to_numpy()),
+        Context(
+            categories, [name for names in asked.values() for name in names], table.decimal, known.to_numpy()
+        ),
     )
     attributes = pd.DataFrame(
         {name: values.set_axis(index) for name, values in found.items()}, index, copy=False
     )
-    rows, attributes, estimates, problems = merge_repeats(rows, attributes, estimates, problems)
+    rows, attributes, estimates = merge_repeats(rows, attributes, estimates)
     if subject:
         notes.append(f"Subjects from {quoted(subject)}: {rows['subject'].nunique():,}.")
     else:
@@ -277,4 +303,12 @@ def _assemble(
         notes.append(
             f"Merged {counted(len(files) - len(rows), 'row')} naming a file that was already listed."
         )
-    return Labels(rows, attributes, estimates, problems, notes + remarks)
+    return Labels(
+        rows,
+        attributes,
+        estimates.values,
+        estimates.lows,
+        estimates.highs,
+        estimates.problems,
+        notes + remarks,
+    )

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 LAYOUT_NAMES = ("fgnet", "utkface", "agedb", "afad", "folders")
+NO_COLUMN = "none"  # as the value of a flag that names columns: the table has no such column
 
 
 @dataclass(frozen=True)
@@ -16,3 +17,4 @@ class LabelOptions:
     encoding: str | None = None
     date_order: str | None = None  # "dmy" or "mdy"
     sheet: str | None = None
+    box_columns: str | None = None  # "LEFT,TOP,RIGHT,BOTTOM", or NO_COLUMN

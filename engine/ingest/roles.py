@@ -1,6 +1,6 @@
 """Decide which columns of a table hold the file, the age, the subject and the estimates."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,11 +8,20 @@ import pandas as pd
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest import headers
 from ageaudit.engine.ingest.cells import cell_text, clean, distinct, is_unknown, quoted
+from ageaudit.engine.ingest.options import LabelOptions
 from ageaudit.engine.ingest.paths import has_photo_suffix, mostly_photos
 from ageaudit.engine.ingest.table import Table
 from ageaudit.engine.text import printable
 
 ROW_NUMBERS = "#"
+
+
+def may_have_role(name: str, options: LabelOptions, estimates: Sequence[str]) -> bool:
+    """Whether a column may be more than an attribute, and so must be read just as it is spelled."""
+    named = [options.file_column, options.age_column, options.subject_column, *options.categories, *estimates]
+    subjects = headers.SUBJECT_ID + headers.SUBJECT_NAME + headers.MAYBE_SUBJECT
+    usual = headers.FILE + headers.AGE + headers.BORN + headers.TAKEN + subjects
+    return headers.key(name) in {*usual, *(headers.key(given) for given in named if given)}
 
 
 def file_column(table: Table, wanted: str | None) -> str:

@@ -29,6 +29,10 @@ class Table:
     sheet: str | None = None
     notes: tuple[str, ...] = ()
 
+    @property
+    def index(self) -> pd.Index:
+        return next(iter(self.columns.values())).index
+
 
 def limit(count: int, most: int, what: str, hint: str = _SPLIT_HINT) -> None:
     if count > most:

@@ -1,0 +1,99 @@
+"""Read ready-made estimates: one age or a band in a column, or the two ends of a range in a column each."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ageaudit.engine.attributes import is_estimate
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.ingest import headers
+from ageaudit.engine.ingest.ages import PER_YEAR, is_open_ended, parse_age, refuse_dates
+from ageaudit.engine.ingest.cells import distinct, number, quoted
+from ageaudit.engine.ingest.table import Table
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """Each frame has a row for each row of the table, and a column for each estimate that was asked for."""
+
+    values: pd.DataFrame  # in years; the midpoint of a range
+    lows: pd.DataFrame  # this and `highs` have only the columns that hold ranges
+    highs: pd.DataFrame
+    problems: pd.DataFrame  # why a cell that was not blank gave no estimate
+
+
+class _Cell(NamedTuple):
+    low: float = math.nan
+    high: float = math.nan
+    problem: str | None = None
+
+
+def estimate_columns(names: Sequence[str], wanted: str) -> list[str]:
+    """The one column that an `--estimate` names, or the two of `LOW,HIGH`."""
+    is_pair = wanted.count(",") == 1 and not headers.usual(names, [headers.key(wanted)])
+    parts = [part.strip() for part in wanted.split(",")] if is_pair else [wanted]
+    return [headers.named(names, part, "--estimate") for part in parts]
+
+
+def read_estimates(table: Table, asked: Mapping[str, Sequence[str]]) -> Estimates:
+    """`asked` gives the columns of each estimate, by the name that it gets in the result."""
+    values, lows, highs, problems = (pd.DataFrame(index=range(len(table.index))) for _ in range(4))
+    for name, columns in asked.items():
+        ends = [_read_column(table.columns[column]) for column in columns]
+        cells = _paired(*ends) if len(ends) == 2 else ends[0]
+        if cells["low"].isna().all():
+            problem = next(iter(cells["problem"].dropna()), "it is blank")
+            raise AuditError(
+                f"Column {quoted(','.join(columns))} holds no estimates: {problem}.",
+                "Give --estimate a column of ages in years, or the two ends of a range as LOW,HIGH.",
+            )
+        values[name] = (cells["low"] + cells["high"]) / 2
+        problems[name] = cells["problem"]
+        is_range = cells["low"].notna() if len(ends) == 2 else cells["low"] < cells["high"]
+        if is_range.any():
+            lows[name], highs[name] = cells["low"].where(is_range), cells["high"].where(is_range)
+    return Estimates(values, lows, highs, problems)
+
+
+def _read_column(column: pd.Series) -> pd.DataFrame:
+    """A column of estimates as the columns of `_Cell`."""
+    unit = headers.age_unit(str(column.name))
+    codes, texts = distinct(column, str)
+    cells = [_parse(text, unit) for text in texts]
+    refuse_dates(column, [text for text, cell in zip(texts, cells, strict=True) if cell.problem])
+    lows, highs, problems = zip(*cells, strict=True)
+    return pd.DataFrame(
+        {
+            "low": np.array(lows)[codes],
+            "high": np.array(highs)[codes],
+            "problem": pd.Series(np.array(problems, dtype=object)[codes], dtype=object),
+        }
+    )
+
+
+def _parse(text: str, unit: str) -> _Cell:
+    value = number(text)
+    years = value / PER_YEAR[unit]
+    # A negative whole number is a code for "no answer", in any unit.
+    if is_estimate(years) and (value >= 0 or not value.is_integer()):
+        return _Cell(years, years)
+    age = parse_age(text, unit)
+    if age.outcome == "ok" and is_open_ended(text):
+        return _Cell(problem=f"{quoted(text)} is open-ended, so it has no midpoint")
+    return _Cell(age.age_low, age.age_high, age.reason if age.outcome == "bad_label" else None)
+
+
+def _paired(lower: pd.DataFrame, upper: pd.DataFrame) -> pd.DataFrame:
+    """One range from the two columns that hold its ends."""
+    low, high = lower["low"], upper["high"]
+    problem = pd.Series(None, low.index, dtype=object)
+    problem[low.isna() != high.isna()] = "only one end of the range is given"
+    problem[low > high] = "the range is reversed"
+    for end in (upper, lower):
+        problem = problem.mask(end["problem"].notna(), end["problem"])
+    is_sound = low <= high
+    return pd.DataFrame({"low": low.where(is_sound), "high": high.where(is_sound), "problem": problem})
