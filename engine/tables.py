@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ageaudit.engine.analysis.groups import SKIN_TONE
 from ageaudit.engine.cells import (
     Column,
     at_least,
@@ -27,6 +28,9 @@ _PHOTOS, _SUBJECTS, _NOTE = number("n", "Photos"), number("subjects"), text("rea
 _EFFECT = (number("effect", form=signed), interval("low", "high", signed))
 _ADJUSTED = unless_same("adjusted", "effect", signed)
 _DOSE = Column("dose", "Dose", lambda row: FACTORS[row["factor"]].amount(row["dose"]), numeric=False)
+_SPLIT = Column(
+    "by", "By", lambda row: "face in photo" if row["by"] == SKIN_TONE else row["by"], numeric=False
+)
 
 # Keyed by the method of `Study` that returns the table.
 TABLES: dict[str, tuple[Column, ...]] = {
@@ -75,7 +79,7 @@ TABLES: dict[str, tuple[Column, ...]] = {
         number("mae", "MAE", years), number("q", "q", chance),
     ),
     "whatif": (
-        text("by"), text("group"), _PHOTOS, number("lost_share", "Lost", percent),
+        _SPLIT, text("group"), _PHOTOS, number("lost_share", "Lost", percent),
         interval("lost_low", "lost_high", percent), number("mae_before", "MAE before", years),
         number("mae_after", "MAE after", years),
     ),
@@ -111,13 +115,14 @@ TABLES: dict[str, tuple[Column, ...]] = {
         text("factor"), _DOSE, _PHOTOS, number("shift", form=signed), interval("low", "high", signed),
         number("moved", "Moves by", years), number("error_change", form=signed),
         out_of("lost", "asked", "Faces lost"), out_of("crossed", "minors", "Minors made adult"),
+        if_any("failed", "Failed calls"),
     ),
     "stressed": (
         text("file"), text("subject"), number("age"), number("control", "Untouched"),
         number("estimate", "Degraded"), number("shift", form=signed), text("outcome"),
     ),
     "tolerance": (
-        text("factor"), number("tolerated", "Borne up to"), text("unit"), text("attribute"),
+        text("factor"), number("tolerated"), text("unit"), text("attribute"),
         text("verdict", "Finding"), text("experiment"),
     ),
     "check": (text("check"), number("value"), number("limit"), text("passed"), _NOTE),

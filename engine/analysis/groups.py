@@ -13,7 +13,8 @@ from ageaudit.engine.attributes import OLDEST
 MISSING = "missing"
 OTHER = "other levels"
 SKIN_TONE = "skin_tone"
-SKIN_THIRDS = ("darkest third", "middle third", "lightest third")
+"""The thirds of `skin.lightness`: how light the face appears in the photo, which is not a person's tone."""
+THIRDS = ("appears darkest", "appears in between", "appears lightest")
 BAND_STARTS = (0, 6, 13, 18, 25, 40)
 MOST_GROUPS = 200
 """A category's rarer levels are pooled past this many."""
@@ -33,13 +34,20 @@ def split(cases: pd.DataFrame, by: str) -> pd.Series:
 
 
 def with_skin_tone(cases: pd.DataFrame) -> pd.DataFrame:
-    """Fix the thirds of `skin.lightness` on these cases, so that narrowing them later moves nobody."""
+    """Fix the thirds of `skin.lightness` on these cases, so that narrowing them later moves no photo.
+
+    Each is named with its range, as in `appears darkest (lightness 21.3 to 48)`.
+    """
     if SKIN_TONE in cases:
         return cases
     lightness = cases.get("skin.lightness", pd.Series(np.nan, index=cases.index))
     codes, distinct = pd.factorize(lightness, sort=True)
-    thirds = _quantiles(codes, len(distinct), len(SKIN_THIRDS))
-    return pd.concat([cases, _named(codes, thirds, list(SKIN_THIRDS), cases.index).rename(SKIN_TONE)], axis=1)
+    thirds = _quantiles(codes, len(distinct), len(THIRDS))
+    places, spans = _occupied_bins(thirds, distinct.to_numpy())
+    names = [
+        f"{THIRDS[third]} (lightness {span})" for third, span in zip(np.unique(thirds), spans, strict=True)
+    ]
+    return pd.concat([cases, _named(codes, places, names, cases.index).rename(SKIN_TONE)], axis=1)
 
 
 def age_bands(cases: pd.DataFrame) -> pd.Series:
@@ -78,8 +86,16 @@ def _by_number(values: pd.Series) -> pd.Series:
     if np.isin(distinct, (0, 1)).all():
         return _named(codes, distinct.astype(int), ["no", "yes"], values.index)
     bins = np.arange(len(distinct)) if len(distinct) <= FEW_VALUES else _quantiles(codes, len(distinct), 4)
+    places, spans = _occupied_bins(bins, distinct)
+    return _named(codes, places, spans, values.index)
+
+
+def _occupied_bins(
+    bins: NDArray[np.intp], distinct: NDArray[np.float64]
+) -> tuple[NDArray[np.intp], list[str]]:
+    """Each distinct value's place among the bins that hold any, and the range of each such bin."""
     _, first, places, sizes = np.unique(bins, return_index=True, return_inverse=True, return_counts=True)
-    return _named(codes, places, _spans(distinct[first], distinct[first + sizes - 1]), values.index)
+    return places, _spans(distinct[first], distinct[first + sizes - 1])
 
 
 def _quantiles(codes: NDArray[np.intp], distinct: int, count: int) -> NDArray[np.intp]:

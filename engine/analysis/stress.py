@@ -59,9 +59,10 @@ def dose_response(cases: pd.DataFrame, answers: pd.DataFrame, *, legal_age: int 
     """A row for each factor and dose, each photo set against its own untouched control.
 
     `shift` is the mean change in the estimate, and `moved` the mean size of that change, over the `n` photos
-    with both estimates. Of the `asked` photos whose control has an estimate, `lost` have none at this dose.
-    Of the `minors` among the `n`, `crossed` rose to the legal age from under it. `drift` is how far the
-    control lies from the provider's first answer: what asking again does by itself.
+    with both estimates. Of the `asked` photos whose control has an estimate, `lost` have none at this dose,
+    and `failed` of those ended in an error. Of the `minors` among the `n`, `crossed` rose to the legal age
+    from under it. `drift` is how far the control lies from the provider's first answer: what asking again
+    does by itself.
     """
     answers = answers[answers["photo"].isin(cases.index)].set_index("photo")
     answers = answers.assign(estimate=answers["estimate"].where(answers["outcome"] == "ok"))
@@ -79,10 +80,9 @@ def dose_response(cases: pd.DataFrame, answers: pd.DataFrame, *, legal_age: int 
 
 
 def _losses(pairs: pd.DataFrame) -> dict[str, object]:
-    # A call that failed says nothing about the face.
-    asked = pairs[pairs["outcome"] != "failed"]
-    counts = {"asked": len(asked), "failed": len(pairs) - len(asked)}
-    return counts | _rate("lost", asked["estimate"].isna(), asked["subject"])
+    # Many providers raise an error when they find no face, so a failed call is a lost face too.
+    counts = {"asked": len(pairs), "failed": int((pairs["outcome"] == "failed").sum())}
+    return counts | _rate("lost", pairs["estimate"].isna(), pairs["subject"])
 
 
 def _changes(pairs: pd.DataFrame, legal_age: int) -> dict[str, object]:

@@ -39,8 +39,9 @@ _SHARES = (0.05, 0.1, 0.2)
 
 
 def whatif(cases: pd.DataFrame, *, reject: Sequence[Condition] = (), seed: int = 0) -> pd.DataFrame:
-    """The error before and after rejecting the photos that meet any rule: for all, by age and by skin tone.
+    """The error before and after rejecting the photos that meet any rule.
 
+    There is a row for all photos, for each age band, and for each third of how light the face appears.
     Given rules are judged on every photo. Without any, rules are chosen on half of the subjects and
     judged on the others. `effect` compares rejected photos with kept ones of the same age, since a rule
     can also lower the MAE just by losing the ages that are hardest.
@@ -95,7 +96,7 @@ def _figures(sample: Sample, lost: Mask) -> tuple[float, ...]:
 def _why_no_rule(cases: pd.DataFrame) -> str:
     if not _faults(cases):
         return "These photos have no measure of a capture fault, so nothing is rejected."
-    return "On half of the subjects, no capture fault was shown to raise the error, so nothing is rejected."
+    return "On half of the study, no capture fault was shown to raise the error, so nothing is rejected."
 
 
 def _sentence(sample: Sample, lost: Mask, rules: list[Condition], effect: Effect) -> str:

@@ -11,14 +11,17 @@ from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.engine.vision.raster import Array, resized
 
 
-def degrade(picture: Picture, box: Box, factor: str, dose: float, *, seed: int) -> tuple[Picture, Box]:
+def degrade(
+    picture: Picture, box: Box, factor: str, dose: float, *, seed: int, roll: float = 0.0
+) -> tuple[Picture, Box]:
     """Every factor keeps the picture's size and the face's place, so the box still fits.
 
+    `roll` is how far the face is turned, in degrees clockwise. The bars over the eyes and mouth turn with it.
     Dose 0 also gives bare pixels, so that a service gets the control encoded as it gets the rest.
     """
     pixels = picture.pixels
     if dose:
-        pixels = FACTORS[factor].change(Scene(pixels, box, np.random.default_rng(seed)), dose)
+        pixels = FACTORS[factor].change(Scene(pixels, box, roll, np.random.default_rng(seed)), dose)
     return Picture.from_pixels(pixels), box
 
 
@@ -28,6 +31,8 @@ class Scene:
 
     pixels: Array
     box: Box
+    roll: float
+    """How far the face is turned, in degrees clockwise."""
     random: np.random.Generator
     """The same for each dose of one photo, so that doses differ in strength alone."""
 
@@ -62,11 +67,17 @@ class Scene:
         return cv2.LUT(self.pixels, np.rint(level * 255).astype(np.uint8))
 
     def barred(self, *, level: float, height: float, grey: int) -> Array:
-        """A bar across the face. Its middle, from the top, and its height are shares of the face."""
+        """A bar across the face, turned with it.
+
+        `level` is the bar's middle, from the top of the face. It and `height` are shares of the face.
+        """
         left, top, right, bottom = self.box
-        # A box that the photo's top edge cuts short has its true top above the photo.
-        middle = (top if top else bottom - self.width) + level * self.width
-        start, end = (max(round(middle + side * height * self.width / 2), 0) for side in (-1, 1))
-        pixels = self.pixels.copy()
-        pixels[start:end, left : right + 1] = grey
-        return pixels
+        half = self.width / 2
+        # Where the photo's left or top edge cuts the box short, the whole square starts outside the photo.
+        centre = (left + half if left else right - half, top + half if top else bottom - half)
+        upper = (level - height / 2) * self.width - half
+        lower = (level + height / 2) * self.width - half - 1
+        corners = np.array([(-half, upper), (half, upper), (half, lower), (-half, lower)])
+        cos, sin = np.cos(np.radians(self.roll)), np.sin(np.radians(self.roll))
+        turned = corners @ np.array([(cos, sin), (-sin, cos)]) + centre
+        return cv2.fillConvexPoly(self.pixels.copy(), np.rint(turned).astype(np.int32), (grey, grey, grey))

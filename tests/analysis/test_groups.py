@@ -41,10 +41,20 @@ def test_rare_levels_are_pooled():
 
 def test_skin_tone_keeps_the_whole_studys_thirds():
     cases = cases_of([5] * 7, [5] * 7, skin_lightness=[20, 30, 40, 50, 60, 70, None])
-    thirds = ["darkest third"] * 2 + ["middle third"] * 2 + ["lightest third"] * 2 + ["missing"]
+    dark, middle = "appears darkest (lightness 20 to 30)", "appears in between (lightness 40 to 50)"
+    light = "appears lightest (lightness 60 to 70)"
+    thirds = [dark, dark, middle, middle, light, light, "missing"]
     assert split(cases, "skin_tone").tolist() == split(cases, "skin.lightness").tolist() == thirds
     assert split(with_skin_tone(cases)[3:], "skin_tone").tolist() == thirds[3:]
     assert split(cases_of([5], [5]), "skin_tone").tolist() == ["missing"]
+
+
+def test_a_third_that_ties_leave_empty_does_not_lend_its_name():
+    groups = split(cases_of([5] * 4, [5] * 4, skin_lightness=[20, 20, 70, 70]), "skin_tone")
+    assert list(groups.cat.categories) == [
+        "appears darkest (lightness 20)",
+        "appears lightest (lightness 70)",
+    ]
 
 
 def test_an_unknown_grouping_points_to_the_nearest():

@@ -12,6 +12,7 @@ from scipy import stats
 from ageaudit.engine.analysis.stress import choose_sample, dose_response
 from ageaudit.engine.analysis.tolerance import tolerance
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.vision.factors import FACTORS
 from tests.support.frames import cases_of
 
 PEOPLE = cases_of([10] * 40, [12] * 40)
@@ -98,7 +99,7 @@ def test_every_photo_is_counted_in_its_place():
     after = [18, 17, 17.5, 20, 21, "no_face", "many_faces", "failed", 40]
     answers = answers_of(cases, {1: after}, control=control)
     row = dose_response(cases, answers).iloc[1]
-    counts = {"n": 5, "asked": 7, "lost": 2, "failed": 1, "minors": 3, "crossed": 1, "crossed_back": 1}
+    counts = {"n": 5, "asked": 8, "lost": 3, "failed": 1, "minors": 3, "crossed": 1, "crossed_back": 1}
     assert row[list(counts)].to_dict() == counts
     assert row["shift"] == pytest.approx((2 - 2 + 0.5 + 3 + 6) / 5)
     assert row["moved"] == pytest.approx((2 + 2 + 0.5 + 3 + 6) / 5)
@@ -133,7 +134,12 @@ def test_a_dose_that_loses_every_face_has_no_shift():
         ({0.5: [12.5] * 40, 1: [14] * 40, 2: [12] * 40}, 0.5, "move by 2.0 years"),
         ({0.5: [9, 15] * 20}, 0, "Even at 0.5%"),
         ({0.5: [12] * 40, 1: [12] * 30 + ["no_face"] * 10}, 0.5, "lost in 10 of 40"),
-        ({0.5: [12] * 40, 1: ["failed"] * 40, 2: [12] * 40}, 0.5, "up to 0.5%"),
+        (
+            {0.5: [12] * 40, 1: ["failed"] * 40, 2: [12] * 40},
+            0.5,
+            "40 of 40 photos (counting 40 failed calls)",
+        ),
+        ({0.5: [12] * 40, 2: [12] * 40}, 0.5, "up to 0.5%"),
         ({0.5: [12] * 36 + [21] * 4}, 0.5, "too small to be sure"),
         ({1: [12] * 40}, math.nan, "no answers yet"),
     ],
@@ -170,3 +176,45 @@ def test_the_few_faces_left_at_a_strong_dose_do_not_decide():
 
 def test_a_provider_that_answers_differently_each_time_is_pointed_out():
     assert "Asking again" in judged({0.5: [12] * 40}, control=[10, 14] * 20)["sentence"]
+
+
+@pytest.mark.parametrize("outcome", ["no_face", "failed"])
+@pytest.mark.parametrize("finding", [[], [("face.blur", "linear", "found", 1)]])
+def test_a_factor_that_loses_most_faces_is_never_harmless(outcome, finding):
+    doses = {0.5: [12] * 19, 1: [12] * 19, 2: [12] * 17 + [outcome] * 2, 4: [12] * 2 + [outcome] * 17}
+    row = judged(doses, *finding)
+    assert (row["experiment"], row["confirmed"], row["tolerated"]) == ("loses faces", None, 1)
+    assert "At 4% of face width, the face is lost in 17 of 19 photos" in row["sentence"]
+    assert "the error on the faces still found is unchanged" in row["sentence"]
+
+
+def test_a_few_lost_faces_leave_the_verdict_open():
+    assert judged({0.5: [12] * 37 + ["no_face"] * 3})["experiment"] == "may lose faces"
+
+
+@pytest.mark.parametrize(("photos", "sure"), [(71, False), (72, True)])
+def test_a_tolerance_is_sure_only_with_enough_photos_to_bound_the_lost_faces(photos, sure):
+    cases = cases_of([10] * photos, [12] * photos)
+    curves = dose_response(cases, answers_of(cases, {0.5: [12] * photos}))
+    assert tolerance(curves, findings_of())["sure"].tolist() == [sure]
+
+
+def test_verdicts_are_corrected_for_the_number_of_factors():
+    spread = np.resize([-1.0, 1.0], 40)
+    changes = dict.fromkeys(FACTORS, spread) | {"blur": spread + 0.36, "noise": spread + 1}
+    answers = [answers_of(PEOPLE, {1: 12 + change}, factor) for factor, change in changes.items()]
+    table = tolerance(dose_response(PEOPLE, pd.concat(answers).drop_duplicates()), findings_of())
+    p_values = [stats.ttest_1samp(change, 0).pvalue for change in changes.values()]
+    assert p_values[0] < 0.05
+    assert table["q"].tolist() == pytest.approx(stats.false_discovery_control(p_values))
+    assert table["factor"][table["experiment"] != "neither"].tolist() == ["noise"]
+    assert "could still be chance" in table["sentence"][0]
+    assert judged({1: 12 + changes["blur"]})["experiment"] == "experiment only"
+
+
+def test_harm_at_a_middle_dose_counts_and_is_corrected_for_the_number_of_doses():
+    spread = np.resize([-1.0, 1.0], 40)
+    row = judged({0.5: 12 + spread, 1: 13 + spread, 2: 12 + spread, 4: 12 + spread})
+    assert row["experiment"] == "experiment only"
+    assert row["q"] == pytest.approx(4 * stats.ttest_1samp(1 + spread, 0).pvalue)
+    assert "At 1% of face width, the error is 1.0 years higher" in row["sentence"]

@@ -31,7 +31,8 @@ def test_given_rules_reject_photos_that_meet_any_and_are_judged_on_all(cases):
         assert rows.loc[group, ["n", "lost_share", "mae_before", "mae_after"]].tolist() == pytest.approx(
             [inside.sum(), lost[inside].mean(), errors.mean(), errors[~lost].mean()]
         )
-    assert rows.loc["darkest third", "lost_low"] > 0.5 > rows.loc["lightest third", "lost_high"]
+    darkest, _, lightest = rows.filter(like="(lightness ", axis=0).to_dict("records")
+    assert darkest["lost_low"] > 0.5 > lightest["lost_high"]
     assert rows.loc["missing", ["n", "lost"]].tolist() == [100, 0]
     assert set(table.groupby("by")["n"].sum()) == {len(cases)}
     assert not table["held_out"].any()

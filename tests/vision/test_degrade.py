@@ -134,3 +134,13 @@ def test_a_bar_covers_its_feature_alone_also_on_a_cropped_face(factor, covered, 
     features = [MEAN_FACE[LEFT_EYE, :2].mean(axis=0), MEAN_FACE[48:, :2].mean(axis=0)]
     places = (np.array(features) * 132 + (128, 128 - cut)).astype(int)
     assert [after[y, x, 0] != 128 for x, y in places] == covered
+
+
+@pytest.mark.parametrize("roll", [30, 90, 180, -90])
+@pytest.mark.parametrize("factor", ["cover_eyes", "cover_mouth"])
+def test_a_bar_turns_clockwise_with_the_face(factor, roll):
+    upright = degraded(factor, 30, GREY)[..., 0] != 128
+    expected = ndimage.rotate(upright, -roll, reshape=False, order=0)
+    picture, _ = degrade(Picture.from_pixels(GREY), BOX, factor, 30, seed=0, roll=roll)
+    covered = picture.pixels[..., 0] != 128
+    assert (covered & expected).sum() / (covered | expected).sum() > 0.9
