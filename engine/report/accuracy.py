@@ -29,7 +29,8 @@ def section(audit: Audit) -> Blocks:
     yield Text(
         "MAE is the mean absolute error: how many years an estimate lies from the true age, on average. "
         "Bias is the mean of estimate minus age, so a positive bias makes people older than they are. "
-        "Intervals count each subject once, however many photos they have."
+        "Intervals count each subject once, however many photos they have. A photo with no subject id "
+        "counts as a subject of its own."
     )
     overall = [study.accuracy(**cohort.scope()).assign(group=cohort.name) for cohort in audit.cohorts]
     caption = "Error in years. “Within 3” is the share of estimates within three years of the age."
@@ -79,16 +80,21 @@ def _by_age(by_age: pd.DataFrame, audit: Audit) -> str:
 
 
 def _splits(audit: Audit) -> Iterator[tuple[str, pd.DataFrame]]:
-    """By skin tone, and by the first few labels that have few levels."""
-    known = audit.study.attributes()
+    """By labelled skin tone, by the first few other labels with few levels, and by lightness in the photo."""
+    known, tone = audit.attributes, audit.skin_tone_label
     levels = known["levels"].map(lambda levels: len(levels) if isinstance(levels, dict) else 0)
-    labels = [name for name in known["attribute"][levels.between(2, FEW_VALUES)] if name.startswith("label.")]
-    captions = {name: f"Error by {name}." for name in labels[:MOST_SPLITS]}
-    tone = (
-        "Error by apparent skin tone: the study's thirds of skin.lightness, which also follows the lighting. "
-        "Monochrome photos have none."
+    few_levels = known["attribute"][levels.between(2, FEW_VALUES)]
+    labels = [name for name in few_levels if name.startswith("label.") and name != tone]
+    # A label whose levels can be printed tells a reader more than one whose levels are numbered.
+    labels.sort(key=lambda name: name in audit.numbered_attributes)
+    captions = {tone: f"Error by skin tone, as given in {tone}."} if tone else {}
+    captions |= {name: f"Error by {name}." for name in labels[:MOST_SPLITS]}
+    captions[SKIN_TONE] = (
+        "Error by how light the face appears in the photo: the study's thirds of skin.lightness, from 0 "
+        "(black) to 100 (white). This is not skin tone: dim light or an old scan makes any face appear dark. "
+        "It is missing for monochrome photos."
     )
-    for by, caption in ({SKIN_TONE: tone} | captions).items():
+    for by, caption in captions.items():
         groups = audit.study.accuracy(by=by, **audit.lead.scope())
         if (groups["group"] != MISSING).any():
             yield caption, groups

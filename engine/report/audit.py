@@ -1,15 +1,22 @@
 """What one report covers, and what it may show."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import pandas as pd
 
+from ageaudit.engine.analysis.cases import answered
 from ageaudit.engine.analysis.filters import parse_ages
-from ageaudit.engine.report.names import label_concealer
+from ageaudit.engine.report.numbered import NumberedStudy
 from ageaudit.engine.study import Study
 from ageaudit.engine.views.reader import Scope, Selection
+
+_SKIN_TONE_LABEL = re.compile(
+    r"skin.?(tone|type|colou?r|shade)|fitzpatrick|phototype|complexion|(?<![a-z])(monk|mst|fst)(?![a-z])|^skin$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +33,7 @@ class Cohort:
 @dataclass(frozen=True, kw_only=True)
 class Audit:
     study: Study
+    """A `NumberedStudy`, unless `file_names` asks for the labels as they were typed."""
     ages: str | None
     where: Sequence[str]
     chosen: Sequence[str] | None
@@ -65,9 +73,29 @@ class Audit:
         return [minors] if count == asked(self.overall) else [minors, self.everyone]
 
     @cached_property
-    def conceal(self) -> Callable[[str], str]:
-        """The page passes all text through this. So must whatever draws or rewords a label."""
-        return str if self.file_names else label_concealer(self.study, self.providers[0])
+    def attributes(self) -> pd.DataFrame:
+        return self.study.attributes()
+
+    @cached_property
+    def skin_tone_label(self) -> str | None:
+        """The label that gives skin tone. Race and ethnicity do not, and nor does a measure of the photo."""
+        labels = (name for name in self.attributes["attribute"] if name.startswith("label."))
+        return next((name for name in labels if _SKIN_TONE_LABEL.search(name.removeprefix("label."))), None)
+
+    @cached_property
+    def numbered_attributes(self) -> list[str]:
+        """The attributes of which some levels are printed as numbers."""
+        return list(self.study.stand_ins()) if isinstance(self.study, NumberedStudy) else []
+
+    def conditions(self, texts: Sequence[str]) -> list[str]:
+        """`--where` conditions as this report may print them."""
+        if isinstance(self.study, NumberedStudy):
+            return [self.study.condition(text) for text in texts]
+        return list(texts)
+
+    def answered(self, cohort: Cohort, provider: str) -> pd.DataFrame:
+        """The cohort's cases that have this provider's estimate, without their attributes."""
+        return answered(self.study.cases(provider, attributes=[], **cohort.selection))
 
     @property
     def lead(self) -> Cohort:

@@ -51,7 +51,6 @@ def _tests(audit: Audit, cohort: Cohort, provider: str) -> Blocks:
     if points:
         yield Points(points)
     drawn = tests[~tests["echo"].astype(bool)].dropna(subset=["low", "high"]).head(DRAWN)
-    drawn = drawn.assign(attribute=drawn["attribute"].map(audit.conceal))
     if len(drawn) and cohort is audit.lead:
         caption = (
             f"{provider}, {cohort.name}: the leading effects, with 95% intervals before correction. Filled "

@@ -32,10 +32,14 @@ def section(audit: Audit) -> Blocks:
     yield table("gate", chosen, caption, without=["group"])
     if straddling := rates["straddling"].max():
         yield Text(f"Left out because their age is a range that spans {legal_age}: {straddling:,}.", "note")
-    by_tone = study.gate(legal_age=legal_age, thresholds=[legal_age], by=SKIN_TONE, **scope)
-    if (by_tone["group"] != MISSING).any():
-        caption = f"Rates by apparent skin tone, at a threshold of {legal_age}. Groups may differ in age."
-        yield table("gate", by_tone, caption, without=["threshold"])
+    tone = audit.skin_tone_label
+    splits = {tone: f"skin tone, as given in {tone}"} if tone else {}
+    splits[SKIN_TONE] = "how light the face appears in the photo, which is not skin tone"
+    for by, words in splits.items():
+        groups = study.gate(legal_age=legal_age, thresholds=[legal_age], by=by, **scope)
+        if (groups["group"] != MISSING).any():
+            caption = f"Rates at a threshold of {legal_age}, by {words}. Groups may differ in age."
+            yield table("gate", groups, caption, without=["threshold"])
 
 
 def _by_threshold(rates: pd.DataFrame, audit: Audit) -> str:

@@ -1,12 +1,9 @@
 """The section that accounts for every photo that is not in the figures."""
 
-from collections import Counter
-
 import pandas as pd
 
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, plain_table, table
-from ageaudit.engine.report.names import safe_reasons
 from ageaudit.engine.text import counted
 
 MOST_LISTED = 100
@@ -73,10 +70,9 @@ def exclusions(audit: Audit) -> Blocks:
         yield Text("The auditor excluded no photo.")
         return
     caption = f"The auditor made {counted(len(made), 'exclusion')}."
-    if audit.file_names:
-        rest = f" These are the first {MOST_LISTED}." * (len(made) > MOST_LISTED)
-        yield table("exclusions", made.head(MOST_LISTED), caption + rest)
+    if not audit.file_names:
+        yield Text(f"{caption} The reasons are free text, so only a report with --file-names gives them.")
         return
-    reasons = Counter(safe_reasons(audit.study, made["reason"].tolist()))
-    rest = f" These are the commonest {MOST_LISTED} reasons." * (len(reasons) > MOST_LISTED)
-    yield plain_table(caption + rest, ["Reason", "Photos"], reasons.most_common(MOST_LISTED))
+    if len(made) > MOST_LISTED:
+        caption += f" These are the first {MOST_LISTED}."
+    yield table("exclusions", made.head(MOST_LISTED), caption)

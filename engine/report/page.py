@@ -12,6 +12,7 @@ from ageaudit.engine.demo.audit import NOTICE, is_demo
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.report import accuracy, drawing, findings, gate, left_out, paper, record, stress, summary
 from ageaudit.engine.report.audit import Audit, asked
+from ageaudit.engine.report.numbered import NumberedStudy
 from ageaudit.engine.study import Study
 from ageaudit.engine.text import printable
 from ageaudit.engine.views.reader import ages_of
@@ -39,12 +40,15 @@ def write_report(
     file_names: bool = False,
     photos: bool = False,
 ) -> Path:
-    """Return the page's path. It names no file and shows no face, unless `file_names` or `photos` asks."""
+    """Return the page's path.
+
+    It holds no name or free text unless `file_names` asks, and no face unless `photos` does.
+    """
     target = study.output_path(path)
     if target.suffix.lower() not in (".html", ".htm"):
         raise AuditError(f"{printable(target.name)} is not the name of a web page.", "End it with .html.")
     audit = Audit(
-        study=study,
+        study=study if file_names else NumberedStudy(study.path),
         ages=ages_of({"ages": ages}),
         where=where,
         chosen=provider,
@@ -77,7 +81,7 @@ def _render(audit: Audit) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: audit.conceal(printable(value)) if type(value) is str else value,
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
     return templates.get_template("page.html").render(
         audit=audit,

@@ -59,7 +59,6 @@ def _provider(audit: Audit, provider: str) -> Blocks:
             f"{about}: the strongest correlations, at up to {paper_figures.RANKED_AGES} ages with most "
             "photos (the paper's Figures 3 and 4). Hollow bars are fragile."
         )
-        strong = strong.assign(attribute=strong["attribute"].map(audit.conceal))
         yield Figure(caption, paper_figures.ranked(strong))
     for shown in dict.fromkeys((errors, "all")):
         yield _matrix(cells[shown], f"{provider}, {SUBSETS[shown]}")

@@ -15,10 +15,11 @@ from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Cell, Facts, Heading, Table, Text, plain_table
 from ageaudit.engine.text import counted
 from ageaudit.engine.views.provenance import Provenance
+from ageaudit.engine.views.reader import as_list
 
 LIBRARIES = ("ageaudit", "numpy", "scipy", "pandas", "opencv-python-headless", "dlib-bin", "pillow")
 MODELS = {"yunet": "YuNet", "hog": "dlib's HOG", "dlib68": "dlib's 68 points", "mean": "A mean face shape"}
-HARMLESS = {
+PRINTED_OPTIONS = {
     "providers",
     "factors",
     "estimates",
@@ -30,14 +31,17 @@ HARMLESS = {
     "ages",
     "where",
 }
-"""The options whose text is never a path or an address. Any other text waits for `file_names`."""
+"""The options that hold only fixed words, conditions, or the names of columns and providers.
+
+Any other text waits for `file_names`.
+"""
 MOST_JOBS, MOST_ATTRIBUTES, MOST_LEVELS, BARS = 14, 200, 3, 16
 
 
 def section(audit: Audit) -> Blocks:
     record = audit.study.provenance()
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in LIBRARIES)
-    conditions = "".join(f", {condition}" for condition in audit.where)
+    conditions = "".join(f", {condition}" for condition in audit.conditions(audit.where))
     facts = [("Study", str(audit.study.path))] if audit.file_names else []
     facts += [("This report", f"{audit.everyone.name.capitalize()}{conditions}; legal age {audit.legal_age}")]
     facts += [("Written with", f"{versions}; Python {platform.python_version()}")]
@@ -101,12 +105,17 @@ def _provider(stored: Stored, audit: Audit) -> str:
 def _options(options: Mapping[str, Any], audit: Audit) -> str:
     def may_show(key: str, value: object) -> bool:
         return (
-            audit.file_names or isinstance(value, int | float) or key in HARMLESS or key.endswith("_column")
+            audit.file_names
+            or isinstance(value, int | float)
+            or key in PRINTED_OPTIONS
+            or key.endswith("_column")
         )
 
     given = {
         key: value for key, value in options.items() if value is not False and value not in (None, "", [])
     }
+    if "where" in given:
+        given["where"] = audit.conditions(as_list(given["where"]))
     return "; ".join(
         f"{key.replace('_', ' ')}: {', '.join(map(str, value)) if isinstance(value, list) else value}"
         for key, value in given.items()
@@ -115,7 +124,7 @@ def _options(options: Mapping[str, Any], audit: Audit) -> str:
 
 
 def _attributes(audit: Audit) -> Blocks:
-    known = audit.study.attributes()
+    known = audit.attributes
     if known.empty:
         return
     yield Heading("Attributes")

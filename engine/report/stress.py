@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from ageaudit.engine.analysis.tolerance import NOTABLE_DRIFT, WITHIN
+from ageaudit.engine.analysis.tolerance import LOSING_FACES, NOTABLE_DRIFT, WITHIN
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.report.blocks import Blocks, Figure, Heading, Points, Text, plain_table, table
@@ -32,12 +32,14 @@ def section(audit: Audit) -> Blocks:
         )
         return
     yield Text(
-        "The same photos were degraded in growing doses, and the provider was asked again. A dose is borne "
-        "when, like all smaller ones, it moves estimates by at most a year on average, up or down, and "
-        "loses at most 5% of faces. A finding is confirmed when the strongest dose that keeps most faces "
-        "changes the error in the same direction. “Experiment only” means that the error changed with no "
-        "finding to match, and “neither” that nothing showed an effect. The strongest doses are harsher "
-        "than most real photos."
+        "The same photos were degraded in growing doses, and the provider was asked again. A dose is "
+        "tolerated when, like all smaller ones, it moves estimates by at most a year on average, up or down, "
+        "and loses at most 5% of faces; a failed call is a lost face. The change in error is tested at every "
+        "dose, and corrected for the number of doses and factors. A finding is confirmed when the error "
+        "changes in the same direction. “Experiment only” means that the error changed with no finding to "
+        "match, and “loses faces” that the harm is in photos that got no estimate. “Neither” means that no "
+        "change in the average error was shown, though single estimates may have moved far. The strongest "
+        "doses are harsher than most real photos."
     )
     for cohort, curves in found:
         yield Heading(f"Among {cohort.name}: {counted(curves['asked'].max(), 'photo')}")
@@ -70,8 +72,8 @@ def _tolerance(audit: Audit, cohort: Cohort, provider: str, drift: float) -> Blo
     if drift > NOTABLE_DRIFT:
         again = f"Merely asking {provider} again moves its estimates by {drift:.1f} years on average."
         yield Text(f"{again} That is part of the movement at every dose.", "warning")
-    if len(tested := rows[rows["confirmed"].notna()]):
-        yield Points([("", sentence) for sentence in tested["sentence"]])
+    if len(notable := rows[rows["confirmed"].notna() | rows["experiment"].isin(LOSING_FACES)]):
+        yield Points([("", sentence) for sentence in notable["sentence"]])
 
 
 def _curves(curves: pd.DataFrame, audit: Audit) -> str:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from ageaudit.engine.analysis.groups import SKIN_THIRDS, SKIN_TONE
+from ageaudit.engine.analysis.groups import MISSING
 from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
+from ageaudit.engine.analysis.tolerance import MOST_LOST
 from ageaudit.engine.cells import is_missing, percent, years
 from ageaudit.engine.report import gate, left_out, stress
 from ageaudit.engine.report.audit import Audit, Cohort
@@ -54,18 +55,33 @@ def _fullest(accuracy: pd.DataFrame) -> pd.Series:
 
 def _scope(audit: Audit) -> str:
     row = _fullest(audit.overall)
-    people = f" of {counted(row['subjects'], 'person', 'people')}" if row["subjects"] < row["n"] else ""
-    count = audit.study.accuracy(**audit.lead.scope(row["provider"]))["n"].iloc[0]
-    minors = (
-        "None is" if audit.lead.name != "minors" else "All are" if count == row["n"] else f"{count:,} are"
-    )
-    chosen = [f"ages {audit.ages}"] * audit.narrows_ages + list(audit.where)
-    return (
-        f"Estimated ages were compared with known ones on {counted(row['n'], 'photo')}{people}. "
-        f"{minors} of minors, known to be under {audit.legal_age}. "
-        + (f"Only photos with {_listed(chosen)} are included. " if chosen else "")
-        + "Ranges after a figure are 95% intervals."
-    )
+    cases = audit.answered(audit.everyone, row["provider"])
+    sentences = [f"Estimated ages were compared with known ones on {_photos_and_people(cases)}."]
+    minors = len(audit.answered(audit.lead, row["provider"])) if audit.lead.name == "minors" else 0
+    if not minors:
+        how_many = "None is"
+    elif minors == len(cases):
+        how_many = "All are"
+    else:
+        how_many = f"{counted(minors, 'photo')} {'is' if minors == 1 else 'are'}"
+    sentences.append(f"{how_many} of minors, known to be under {audit.legal_age}.")
+    chosen = audit.conditions(audit.where)
+    if audit.narrows_ages:
+        chosen.insert(0, f"ages {audit.ages}")
+    if chosen:
+        sentences.append(f"Only photos with {_listed(chosen)} are included.")
+    return " ".join([*sentences, "Ranges after a figure are 95% intervals."])
+
+
+def _photos_and_people(cases: pd.DataFrame) -> str:
+    """Such as `40 photos of 12 people`. Photos with no subject id are not counted as people."""
+    known = cases[cases["has_subject"]]
+    photos, people = counted(len(cases), "photo"), counted(known["subject"].nunique(), "person", "people")
+    if known.empty:
+        return photos
+    if len(known) == len(cases):
+        return f"{photos} of {people}"
+    return f"{photos} ({len(known):,} of {people}, and {len(cases) - len(known):,} with no subject id)"
 
 
 def _error_tile(cohort: Cohort, row: pd.Series) -> Tile:
@@ -105,20 +121,25 @@ def _lean(cohort: Cohort, row: pd.Series) -> Iterator[Point]:
 
 
 def _skin_tone(audit: Audit, provider: str) -> Iterator[Point]:
-    groups = audit.study.accuracy(by=SKIN_TONE, **audit.lead.scope(provider)).set_index("group")
-    ends = groups.reindex([SKIN_THIRDS[0], SKIN_THIRDS[-1]])
-    if (ends["subjects"] >= FEW_SUBJECTS).all():
-        dark, light = (
-            f"{row['mae']:.1f} years ({row['mae_low']:.1f} to {row['mae_high']:.1f})"
-            for _, row in ends.iterrows()
-        )
-        yield (
-            "Skin tone.",
-            (
-                f"Among {audit.lead.name}, the average error is {dark} for the darkest third of faces and "
-                f"{light} for the lightest. Lighting and age may differ between them too."
-            ),
-        )
+    """Only from a label: how light a face appears in a photo says as much about the lighting."""
+    label = audit.skin_tone_label
+    if label is None:
+        return
+    groups = audit.study.accuracy(by=label, **audit.lead.scope(provider))
+    groups = groups[groups["group"] != MISSING]
+    firm = groups[groups["subjects"] >= FEW_SUBJECTS].sort_values("mae")
+    start = f"Among {audit.lead.name}, by {label},"
+    if len(firm) < 2:
+        yield "Skin tone.", f"{start} fewer than two groups are large enough to compare."
+        return
+    lowest, highest = (
+        f"{row['mae']:.1f} years ({row['mae_low']:.1f} to {row['mae_high']:.1f}) for “{row['group']}”"
+        for row in (firm.iloc[0], firm.iloc[-1])
+    )
+    text = f"{start} the average error runs from {lowest} to {highest}. The groups may differ in age too."
+    if len(firm) < len(groups):
+        text += f" Too small to compare: {_listed(f'“{name}”' for name in groups['group'].drop(firm.index))}."
+    yield "Skin tone.", text
 
 
 def _threshold(audit: Audit, provider: str, rates: pd.Series) -> Iterator[Point]:
@@ -135,7 +156,7 @@ def _drivers(audit: Audit, provider: str) -> Point:
             continue
         # What a provider says of a photo may be a symptom of its mistake, so it is not offered as a reason.
         leads = tests["attribute"][tests["leads"] & ~tests["own"]]
-        names = [name for name in leads.map(audit.conceal).map(_in_words) if name not in said]
+        names = [name for name in leads.map(_in_words) if name not in said]
         if names:
             also = "also " * bool(said)
             sentences.append(f"Among {cohort.name}, the error {also}goes with {_listed(names)}.")
@@ -150,29 +171,37 @@ def _drivers(audit: Audit, provider: str) -> Point:
 
 
 def _experiment(audit: Audit, provider: str, cohort: Cohort, curves: pd.DataFrame) -> Iterator[Point]:
-    borne = audit.study.tolerance(legal_age=audit.legal_age, **cohort.scope(provider))
-    borne = borne.dropna(subset="tolerated")
-    if borne.empty:
+    limits = audit.study.tolerance(legal_age=audit.legal_age, **cohort.scope(provider))
+    limits = limits.dropna(subset="tolerated")
+    if limits.empty:
         return
     own = curves[curves["provider"] == provider]
-    weakest = borne["factor"][borne["tolerated"] == 0]
+    weakest = limits["factor"][limits["tolerated"] == 0]
     sentences = [
-        f"Of {counted(len(borne), 'degradation')} tried on {counted(own['asked'].max(), 'photo')} of "
+        f"Of {counted(len(limits), 'degradation')} tried on {counted(own['asked'].max(), 'photo')} of "
         f"{cohort.name}, "
-        f"{borne['breaks_at'].count() or 'none'} moved estimates by over a year or lost faces"
+        f"{limits['breaks_at'].count() or 'none'} moved estimates by over a year or lost faces"
         + (f"; {_listed(map(_in_words, weakest))} did so at the smallest dose." if len(weakest) else ".")
     ]
     for result, words in (("confirmed", "Confirmed as a cause"), ("not confirmed", "Not confirmed")):
-        if len(names := borne["factor"][borne["experiment"] == result]):
+        if len(names := limits["factor"][limits["experiment"] == result]):
             sentences.append(f"{words}: {_listed(map(_in_words, names))}.")
+    losing = own.iloc[int(own["lost_rate"].fillna(0).argmax())]
+    if losing["lost_rate"] > MOST_LOST:
+        sentences.append(
+            f"The greatest loss of faces was with {_dose(losing)}: {losing['lost']:,} of {losing['asked']:,}."
+        )
     worst = own.iloc[int(own["crossed"].argmax())]
     if worst["crossed"]:
         sentences.append(
-            f"At worst ({_in_words(worst['factor'])}, {FACTORS[worst['factor']].amount(worst['dose'])}), "
-            f"minors were pushed to {audit.legal_age} or over in {worst['crossed']:,} of "
-            f"{counted(worst['minors'], 'photo')}."
+            f"At worst, with {_dose(worst)}, minors were pushed to {audit.legal_age} or over in "
+            f"{worst['crossed']:,} of {counted(worst['minors'], 'photo')}."
         )
     yield "By experiment.", " ".join(sentences)
+
+
+def _dose(row: pd.Series) -> str:
+    return f"{_in_words(row['factor'])} at {FACTORS[row['factor']].amount(row['dose'])}"
 
 
 def _comparisons(audit: Audit) -> Blocks:
@@ -194,16 +223,27 @@ def _comparisons(audit: Audit) -> Blocks:
 def _limits(audit: Audit, status: pd.DataFrame) -> Iterator[str]:
     row = _fullest(audit.study.accuracy(**audit.lead.scope()))
     yield "The figures hold for photos like these. Other cameras, people or lighting can give other results."
+    cases = audit.answered(audit.lead, row["provider"])
     if row["subjects"] < 3 * FEW_SUBJECTS:
-        yield f"The figures for {audit.lead.name} rest on only {counted(row['subjects'], 'subject')}."
-    if (audit.overall["subjects"] == audit.overall["n"]).all():
-        yield "Each photo is taken to show a different person. If some repeat, the intervals are too narrow."
+        yield f"The figures for {audit.lead.name} rest on only {_photos_and_people(cases)}."
+    if not audit.answered(audit.everyone, row["provider"])["has_subject"].all():
+        yield (
+            "Photos with no subject id are treated as independent. If one person is in several, the "
+            "intervals are too narrow."
+        )
+    if audit.skin_tone_label is None:
+        yield "No label gives skin tone, so this report cannot say whether the error differs with it."
+    if audit.numbered_attributes:
+        yield (
+            "Values that could be names or free text are numbered, as in “level 3”. A report written with "
+            "--file-names shows them."
+        )
     if audit.overall["lower_bound"].any():
         yield "Some ages are known only as ranges, so the true error is at least the one shown."
     read = status[status["stage"] == "ingest"]
     total = counted(read["count"].sum(), "photo")
     if excluded := read["count"][read["outcome"] == "excluded"].sum():
-        yield f"The auditor chose to exclude {excluded:,} of the study's {total}. “Provenance” says why."
+        yield f"The auditor chose to exclude {excluded:,} of the study's {total}."
     dropped = read["count"][~read["outcome"].isin(["ok", "excluded"])].sum()
     dropped += status["count"][(status["stage"] == "measure") & (status["outcome"] == "many_faces")].sum()
     if dropped:
@@ -213,7 +253,7 @@ def _limits(audit: Audit, status: pd.DataFrame) -> Iterator[str]:
 def _in_words(name: str) -> str:
     """`face.eyes_open` as `eyes open`. All measures of skin are one thing to a reader."""
     if name.startswith("skin."):
-        return "apparent skin tone"
+        return "how the skin appears in the photo"
     return re.sub(r"^(face|label)\.|_|(?<=^image)\.", " ", name).strip()
 
 

@@ -37,6 +37,9 @@ def study(tmp_path_factory):
     study = Study.open(home / "secret.db")
     study.run(folder, labels=table, providers=f"py:{home / 'secret_model.py'}:guess", options=options)
     study.stress(factors=["darken", "roll"], sample=14, options=options)
+    study.stress(
+        factors=["darken"], sample=1, where="label.sheet != scans/secret_sheet_1.png", options=options
+    )
     study.exclude(labels["file"][4], reason="consent was withdrawn")
     study.exclude(labels["file"][5], reason="the same sitting as SECRET_s003")
     study.exclude(labels["file"][6], reason="see secret notes.docx")
@@ -46,3 +49,8 @@ def study(tmp_path_factory):
 @pytest.fixture(scope="package")
 def report(study, tmp_path_factory):
     return write_report(study, tmp_path_factory.mktemp("out") / "report.html")
+
+
+@pytest.fixture(scope="package")
+def named_report(study, tmp_path_factory):
+    return write_report(study, tmp_path_factory.mktemp("named") / "report.html", file_names=True)

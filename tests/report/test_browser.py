@@ -29,8 +29,8 @@ def browse(tmp_path):
     return run
 
 
-def test_a_label_holding_html_stays_text_and_nothing_tries_to_load(browse, report):
-    opened = browse(report, "--dump-dom")
+def test_a_label_holding_html_stays_text_and_nothing_tries_to_load(browse, named_report):
+    opened = browse(named_report, "--dump-dom")
     dom = Page(opened.stdout)
     assert {MARKUP, FORMULA} <= {row[0] for row in dom.rows}
     assert not dom.named("img", "script")

@@ -60,9 +60,16 @@ def test_by_default_it_names_no_file_folder_or_subject_and_shows_no_photo(study,
     assert study.outcomes("guess", "failed")["reason"].str.contains("secret").any()
     assert not re.findall(".{0,60}secret.{0,30}", report.read_text(), re.IGNORECASE)
     assert "base64" not in report.read_text()
-    assert ["consent was withdrawn", "1"] in read.rows
-    assert "withheld" in read.text
-    assert "(file 3)" in [row[0] for row in read.rows]
+    assert "consent" not in read.text
+    assert "The auditor made 3 exclusions." in read.text
+    assert "level 3" in [row[0] for row in read.rows]
+
+
+def test_measured_lightness_is_shown_with_its_ranges_and_never_as_skin_tone(study, read):
+    lightness = study.cases("guess")["skin.lightness"]
+    assert f"appears darkest (lightness {lightness.min():.3g} to " in read.text
+    assert "Skin tone." not in read.text
+    assert "apparent skin tone" not in read.text
 
 
 def test_it_can_load_nothing(report, read):
@@ -73,12 +80,13 @@ def test_it_can_load_nothing(report, read):
     assert all(link.startswith("#") for link in links + re.findall(r"url\((.)", report.read_text()))
 
 
-def test_labels_stay_text(read):
+def test_labels_stay_text(named_report):
+    read = Page(named_report.read_text())
     assert {MARKUP, FORMULA} <= {row[0] for row in read.rows}
 
 
-def test_file_names_when_asked(study, tmp_path):
-    read = Page(write_report(study, tmp_path / "r.html", file_names=True).read_text())
+def test_file_names_when_asked(study, named_report):
+    read = Page(named_report.read_text())
     assert study.outliers(ages="0-17")["file"][0] in read.text
     assert "see secret notes.docx" in read.text
     assert not read.named("img")

@@ -37,7 +37,7 @@ def test_adults_alone_with_no_photos_attributes_or_experiment(reported):
 def test_one_photo(reported):
     read = reported({"age": [7], "model": [9]})
     assert "Average error, minors 2.0 years" in read.text
-    assert "rest on only 1 subject" in read.text
+    assert "rest on only 1 photo." in read.text
 
 
 def test_ranges_give_a_lower_bound(reported):
@@ -61,7 +61,7 @@ def test_the_selection_and_the_legal_age_are_applied_and_stated(reported):
     site = np.where(np.arange(120) < 60, "north", "south")
     columns = {"age": ages, "site": site, "model": ages + np.where(site == "south", 9, 1 + (ages > 12))}
     read = reported(columns, ages="10-25", where=["label.site = north"], legal_age=13)
-    assert "on 32 photos. 6 are of minors, known to be under 13." in read.text
+    assert "on 32 photos. 6 photos are of minors, known to be under 13." in read.text
     assert "Average error, minors 1.0 years" in read.text
     assert "label.site = north" in read.text
 
@@ -73,10 +73,39 @@ def test_seventy_ages_and_150_attributes_stay_a_sensible_size(reported, tmp_path
     flag = random.random(1400) < 0.3
     estimates = ages + np.abs(random.normal(0, 4, 1400)) + 4 * flag
     kind = np.where(flag, FORMULA, random.choice([MARKUP, "plain"], 1400))
-    read = reported({"age": ages, "model": estimates, "kind": kind, **columns})
+    read = reported({"age": ages, "model": estimates, "kind": kind, **columns}, file_names=True)
     assert f"Among minors, the error goes with kind={FORMULA}" in read.text
     assert "Figures 3 and 4" in read.text
     assert not read.named("img", "script")
     assert f"{html.escape(FORMULA[-15:])}</text>" in (tmp_path / "r.html").read_text()
     assert (tmp_path / "r.html").stat().st_size < 500_000
     assert max(map(len, read.rows)) <= 20
+
+
+@pytest.mark.parametrize("header", ["Fitzpatrick", "skin_type", "Monk tone"])
+def test_skin_tone_is_headlined_from_a_label(reported, header):
+    place = np.arange(65)
+    tone = np.select([place < 30, place < 60], [1, 6], 3)
+    read = reported({"age": place % 15, header: tone, "model": place % 15 + tone + place % 2})
+    assert re.search(
+        r"Skin tone\. .* from 1\.5 years \(.*?\) for “1” to 6\.5 years \(.*?\) for “6”", read.text
+    )
+    assert "Too small to compare: “3”." in read.text
+    assert "No label gives skin tone" not in read.text
+
+
+def test_race_stays_a_label_and_is_not_skin_tone(reported):
+    place = np.arange(60)
+    race = np.where(place < 30, "East Asian", "Black")
+    read = reported({"age": place % 15, "race": race, "model": place % 15 + 1 + place % 2})
+    assert "Skin tone." not in read.text
+    assert "No label gives skin tone" in read.text
+    assert {"East Asian", "Black"} <= {row[0] for row in read.rows}
+
+
+def test_photos_without_ids_are_not_counted_as_people(reported):
+    subjects = [f"s{place % 4}" if place < 12 else "" for place in range(20)]
+    read = reported({"age": np.arange(20) % 15, "subject": subjects, "model": np.arange(20) + 1})
+    assert "20 photos (12 of 4 people, and 8 with no subject id)" in read.text
+    assert "12 people" not in read.text
+    assert "treated as independent" in read.text

@@ -1,0 +1,95 @@
+"""A study in which every level that could be a name is replaced by a number, such as `level 3`.
+
+The levels are replaced in the cases, before any analysis sees them. So no table, sentence or figure can
+hold one, and none has to be searched afterwards.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TypeVar
+
+import pandas as pd
+
+from ageaudit.engine.analysis.filters import meets, parse_condition
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.report.vocabulary import is_plain, stand_ins
+from ageaudit.engine.study import Study
+from ageaudit.engine.views.reader import Reader, Selection, View
+
+T = TypeVar("T")
+StandIns = Mapping[str, dict[str, str]]
+"""For each category that has such levels: the level, and what is printed in its place."""
+
+WITHHELD = "(a condition that is not shown)"
+
+
+class NumberedStudy(Study):
+    """`where` still takes the real levels. Only what comes back is numbered."""
+
+    _reader: "_NumberedReader"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self._reader = _NumberedReader(self.path)
+
+    def stand_ins(self) -> StandIns:
+        return self._reader.read(self._reader.stand_ins)
+
+    def attributes(self) -> pd.DataFrame:
+        table, numbered = super().attributes(), self.stand_ins()
+        levels = [
+            {numbered[name].get(level, level): count for level, count in counts.items()}
+            if name in numbered
+            else counts
+            for name, counts in zip(table["attribute"], table["levels"], strict=True)
+        ]
+        return table.assign(levels=pd.Series(levels, dtype=object))
+
+    def condition(self, text: str) -> str:
+        """A `--where` condition as a report may print it."""
+        contents = self._reader.read(lambda view: view.snapshot.contents)
+        try:
+            condition = parse_condition(text, list(contents.kinds))
+            name, value = condition.attribute, condition.value
+            if value is not None and name in contents.levels:
+                levels = pd.DataFrame({name: pd.Categorical(contents.levels[name])})
+                [level] = levels[name][meets(levels, replace(condition, op="="))]
+                return f"{name} {condition.op} {self.stand_ins().get(name, {}).get(level, level)}"
+        except AuditError:
+            return WITHHELD  # An earlier job's condition may name what the labels no longer hold.
+        return WITHHELD if isinstance(value, str) and not is_plain(value) else str(condition)
+
+
+@dataclass(frozen=True)
+class _NumberedView(View):
+    stand_ins: StandIns
+
+    def cases(
+        self, provider: str | None, selection: Selection, needs: Iterable[str | None] | None = None
+    ) -> pd.DataFrame:
+        cases = super().cases(provider, selection, needs).copy(deep=False)
+        for name in self.stand_ins.keys() & cases.columns:
+            cases[name] = cases[name].cat.rename_categories(self.stand_ins[name])
+        return cases
+
+
+class _NumberedReader(Reader):
+    def __init__(self, study: Path) -> None:
+        super().__init__(study)
+        self._by_revision: dict[int, StandIns] = {}
+
+    def stand_ins(self, view: View) -> StandIns:
+        """Worked out for each revision, since a running job may bring new levels."""
+        revision = view.snapshot.revision
+        if revision not in self._by_revision:
+            found = {name: stand_ins(levels) for name, levels in view.snapshot.contents.levels.items()}
+            self._by_revision = {revision: {name: levels for name, levels in found.items() if levels}}
+        return self._by_revision[revision]
+
+    def read(self, compute: Callable[[View], T]) -> T:
+        return super().read(lambda view: compute(_NumberedView(**vars(view), stand_ins=self.stand_ins(view))))
+
+    def table(self, request: object, compute: Callable[[View], pd.DataFrame]) -> pd.DataFrame:
+        # The study's cache also holds these tables with their real levels, so they need a key of their own.
+        return super().table(("numbered", request) if self.read(self.stand_ins) else request, compute)
