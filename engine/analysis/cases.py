@@ -18,8 +18,10 @@ a category of strings.
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ageaudit.engine.attributes import OLDEST
+from ageaudit.engine.text import counted
 
 
 def age_groups(low: pd.Series, high: pd.Series) -> pd.Series:
@@ -66,6 +68,15 @@ def answered(cases: pd.DataFrame) -> pd.DataFrame:
     """The cases that have an estimate."""
     known = cases["estimate"].notna()
     return cases if known.all() else cases[known]
+
+
+def counted_subjects(count: int, has_subject: ArrayLike) -> str:
+    """Such as `212 people`. Photos without a subject id are never called people: they may show just one."""
+    if not np.any(has_subject):
+        return counted(count, "photo")
+    if np.all(has_subject):
+        return counted(count, "person", "people")
+    return counted(count, "person or photo without an id", "people or photos without an id")
 
 
 def attribute_names(cases: pd.DataFrame) -> list[str]:

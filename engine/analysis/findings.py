@@ -152,7 +152,7 @@ def effect_by_age(
         effect = measure(sample, terms.shapes.get(shape))
         reason = None
         if math.isnan(effect.low):
-            reason = terms.obstacle or "Too few subjects differ in it for an interval."
+            reason = terms.obstacle or "It varies too rarely for an interval."
         rows.append((
             band, attribute, shape, effect.effect, effect.low, effect.high, sample.outcome.unit,
             compares(scale, shape), int(terms.known.sum()), sample.subjects_in(terms.known), reason,

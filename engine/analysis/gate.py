@@ -1,6 +1,5 @@
 """Age gates. A minor is passed at an estimate of the threshold or more; an adult is challenged under it."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,16 +7,12 @@ import pandas as pd
 
 from ageaudit.engine.analysis.cases import answered
 from ageaudit.engine.analysis.groups import parts
-from ageaudit.engine.analysis.intervals import Interval, rate_interval, subjects_for_rate
+from ageaudit.engine.analysis.intervals import Interval, rate_interval
 from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.text import counted
 
 BUFFER = 12
 """By default, thresholds run from the legal age to this many years over it."""
-MOST_UNANSWERED = 0.05
-FEW_PASSED = 3
-"""An age at which fewer are passed is not called worse than the oldest."""
 
 COLUMNS = (
     "group", "threshold",
@@ -25,10 +20,6 @@ COLUMNS = (
     "oldest", "oldest_subjects", "oldest_passed", "oldest_rate", "oldest_low", "oldest_high",
     "adults", "adult_subjects", "adults_challenged", "challenged_rate", "challenged_low", "challenged_high",
     "no_estimate", "minors_no_estimate", "straddling", "reason",
-)  # fmt: skip
-SAFE_COLUMNS = (
-    "group", "threshold", "target", "age", "subjects", "subjects_needed", "no_estimate", "oldest_rate",
-    "oldest_high", "challenged_rate", "sentence",
 )  # fmt: skip
 
 
@@ -115,86 +106,8 @@ def _absent(side: Sides, legal_age: int) -> str | None:
     return "; ".join(absent) or None
 
 
-def safe_threshold(
-    cases: pd.DataFrame, *, legal_age: int = 18, target: float = 0.05, by: str | None = None
-) -> pd.DataFrame:
-    """For each group, the lowest whole threshold, from the legal age up, that is shown to meet the target.
-
-    It is judged on the upper bound for the oldest minors, there and at every higher threshold, so that
-    trying many thresholds does not add to the risk.
-    """
-    if not 0 < target < 1:
-        raise AuditError(
-            f"The target rate cannot be {target:g}.", "Give a share between 0 and 1, such as 0.05."
-        )
-    if by == "age":
-        raise AuditError("A threshold is judged at one age.", "Split by an attribute, or by skin_tone.")
-    rows = [{"group": name, **_recommended(part, legal_age, target)} for name, part in parts(cases, by)]
-    table = pd.DataFrame(rows, columns=SAFE_COLUMNS)
-    return (
-        table.assign(sentence=f"{by} " + table["group"].map(str) + ": " + table["sentence"]) if by else table
-    )
-
-
 def oldest_minors(cases: pd.DataFrame, legal_age: int) -> pd.DataFrame:
     return cases[is_minor(cases, legal_age) & (cases["age_low"] >= legal_age - 1)]
-
-
-def _recommended(cases: pd.DataFrame, legal_age: int, target: float) -> dict[str, object]:
-    side, age = sides(cases, legal_age), legal_age - 1
-    subjects, needed = side.oldest["subject"].nunique(), subjects_for_rate(target)
-    asked = len(oldest_minors(cases, legal_age))
-    silent = asked - len(side.oldest)
-    row = {
-        "target": target,
-        "age": age,
-        "subjects": subjects,
-        "subjects_needed": needed,
-        "no_estimate": silent,
-    }
-    # The photos that a provider declines may be the very ones that it would have passed.
-    if silent > MOST_UNANSWERED * asked:
-        why = f"{silent:,} of {counted(asked, 'photo')} at age {age} got no estimate"
-        return {**row, "sentence": f"No threshold can be recommended: {why}, which could hide any rate."}
-    threshold = _lowest_safe(side.oldest, legal_age, target)
-    if threshold is None:
-        even = ", each with about as many photos" if subjects >= needed else ""
-        sentence = (
-            f"No threshold can be recommended from {counted(subjects, 'subject')} aged {age}: showing that "
-            f"at most {percent(target)} are passed takes at least {needed:,}{even}."
-        )
-        if not asked and cases["age"].isna().any():
-            sentence += " Ages given as ranges do not say who is that old."
-        return {**row, "sentence": sentence}
-    oldest, adults = passed(side.oldest, threshold), challenged(side.adults, threshold)
-    sentences = [
-        f"A threshold of {threshold} passes {percent(oldest.value)} of photos at age {age}, "
-        f"at most {percent(oldest.high)}, from {counted(subjects, 'subject')}.",
-        f"It challenges {percent(adults.value)} of adults." if adults.n else "No adults show what it costs.",
-    ]
-    if silent:
-        sentences.append(f"That leaves out {counted(silent, 'photo')} at age {age} with no estimate.")
-    by_age = (
-        (side.minors["estimate"] >= threshold).groupby(cases["group"], observed=True).agg(["mean", "sum"])
-    )
-    worse = by_age[(by_age["mean"] > oldest.value) & (by_age["sum"] >= FEW_PASSED)]["mean"]
-    if len(worse):
-        sentences.append(
-            f"Younger minors can pass more often: {percent(worse.max())} at age {worse.idxmax()}."
-        )
-    rates = {"oldest_rate": oldest.value, "oldest_high": oldest.high, "challenged_rate": adults.value}
-    return {**row, **rates, "threshold": threshold, "sentence": " ".join(sentences)}
-
-
-def _lowest_safe(oldest: pd.DataFrame, legal_age: int, target: float) -> int | None:
-    if oldest.empty:
-        return None
-    lowest = None
-    for threshold in range(max(math.floor(oldest["estimate"].max()) + 1, legal_age), legal_age - 1, -1):
-        if passed(oldest, threshold).high > target:
-            break
-        lowest = threshold
-    return lowest
 
 
 def percent(share: float) -> str:

@@ -57,7 +57,7 @@ def _sample(values: ArrayLike, subjects: ArrayLike) -> _Sample:
     sizes = np.bincount(codes).astype(float)
     mean = Interval(float(numbers.mean()), n=len(numbers), subjects=len(sizes))
     if mean.subjects == 1:
-        return _Sample(replace(mean, reason="one subject gives no interval"))
+        return _Sample(replace(mean, reason="one photo, or one person's photos, give no interval"))
     effective = float(mean.n**2 / np.square(sizes).sum())
     centred = numbers - mean.value
     totals = np.bincount(codes, centred)
@@ -87,7 +87,7 @@ def _bounded(sample: _Sample) -> Interval:
     if mean.reason:
         return mean
     if mean.error <= NO_SPREAD and mean.subjects < FEW_SUBJECTS:
-        return replace(mean, reason="too few subjects, all alike, for an interval")
+        return replace(mean, reason="too few values, all alike, for an interval")
     # The Cornish-Fisher term, which a bootstrap-t would estimate. It only ever widens the skewed side.
     lean = sample.jackknife * sample.skew * (2 * _t(sample.effective) ** 2 + 1) / 6
     margin = _margin(sample)

@@ -93,6 +93,7 @@ class Sample:
     rows: Mask | slice
     values: Floats
     subject: Codes
+    has_subject: Mask
     group: Codes
     age: Floats
     weight: Floats
@@ -177,6 +178,7 @@ def sample_of(cases: pd.DataFrame, outcome: str = "absolute", *, among: Mask | N
         rows=rows,
         values=values[rows],
         subject=subject,
+        has_subject=cases["has_subject"].to_numpy()[rows],
         group=cases["group"].cat.codes.to_numpy()[rows].astype(np.intp),
         age=cases["age_low"].to_numpy(dtype=float)[rows],
         weight=np.minimum(1.0, MOST_PHOTOS / np.bincount(subject))[subject],

@@ -2,9 +2,9 @@
 
 import math
 
+from ageaudit.engine.analysis.cases import counted_subjects
 from ageaudit.engine.analysis.effects import Effect
 from ageaudit.engine.analysis.samples import Sample
-from ageaudit.engine.text import counted
 
 SYMPTOM = "The provider reports this itself, so it may be a symptom of the same mistake."
 
@@ -25,7 +25,7 @@ def change(effect: Effect, unit: str) -> str:
     sign = 1 if effect.effect >= 0 else -1
     text = difference(effect.effect, unit)
     if math.isnan(effect.low):
-        return f"{text} (too few subjects for an interval)"
+        return f"{text} (too little data for an interval)"
     low, high = sorted((sign * effect.low, sign * effect.high))
     return f"{text} ({_amount(low)} to {_amount(high)})"
 
@@ -40,12 +40,9 @@ def rounded(value: float) -> str:
     return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
 
 
-def _heads(sample: Sample, subjects: int) -> str:
-    """`212 people`, or `212 photos` where nothing says which photos share a subject."""
-    return counted(subjects, "photo") if sample.independent else counted(subjects, "person", "people")
-
-
 def evidence(sample: Sample, subjects: int, *, among: int | None = None) -> str:
     """Such as `from 40 of 212 people`."""
-    count = _heads(sample, subjects) if among is None else f"{subjects:,} of {_heads(sample, among)}"
-    return f"from {count}, taken as independent" if sample.independent else f"from {count}"
+    count = counted_subjects(subjects if among is None else among, sample.has_subject)
+    if among is not None:
+        count = f"{subjects:,} of {count}"
+    return f"from {count}" if sample.has_subject.all() else f"from {count}, taken as independent"

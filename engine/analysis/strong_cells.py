@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from ageaudit.engine.analysis.cases import counted_subjects
 from ageaudit.engine.analysis.columns import column
 from ageaudit.engine.analysis.correlations import correlations, in_subset
 from ageaudit.engine.analysis.effects import LEVEL, Effect, corrected, measure, terms_of
@@ -30,7 +31,7 @@ def strong_cells(cases: pd.DataFrame, *, provider: str, errors: str = "all") -> 
     is_echo = EchoDetector(cases)
     echoes = {name for name in set(cells["attribute"]) if is_echo(column(cases, name))}
     reasons = [
-        _why_not(cell, effect, q, echo=cell["attribute"] in echoes)
+        _why_not(cell, effect, q, cases["has_subject"], echo=cell["attribute"] in echoes)
         for (_, cell), effect, q in zip(cells.iterrows(), effects, q_values, strict=True)
     ]
     cells = cells.assign(
@@ -55,17 +56,17 @@ def _effects(cases: pd.DataFrame, cells: pd.DataFrame, errors: str) -> list[Effe
     return effects
 
 
-def _why_not(cell: pd.Series, effect: Effect, q: float, *, echo: bool) -> str | None:
+def _why_not(cell: pd.Series, effect: Effect, q: float, has_subject: pd.Series, *, echo: bool) -> str | None:
     if echo:
         return "It is worked out from the estimate or the error."
     if cell["subjects"] < FEW_SUBJECTS:
-        return f"It has fewer than {FEW_SUBJECTS} subjects."
+        return f"It has fewer than {counted_subjects(FEW_SUBJECTS, has_subject)}."
     if cell["fragile"]:
-        return "It rests on one subject."
+        return f"It rests on {counted_subjects(1, has_subject)}."
     if q < LEVEL and effect.effect * cell["r"] > 0:
         return None
     if math.isnan(effect.p):
         return "It only follows age."
     if cell["age"] == "all":
-        return "It does not hold among photos of the same age, with each subject counted once."
+        return "It does not hold among photos of the same age."
     return "It could be chance among so many cells."

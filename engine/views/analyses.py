@@ -17,15 +17,22 @@ from ageaudit.engine.analysis import (
     drill,
     findings,
     gate,
+    safe_threshold,
     slices,
     stress,
     strong_cells,
     tolerance,
     whatif,
 )
+from ageaudit.engine.analysis.columns import source_of
+from ageaudit.engine.analysis.groups import SKIN_TONE
+from ageaudit.engine.analysis.seen_before import seen_before
+from ageaudit.engine.analysis.verdicts import MOST_UNANSWERED, circular_choice
 from ageaudit.engine.attributes import LARGE_ERROR
+from ageaudit.engine.errors import AuditError
 from ageaudit.engine.paths import absolute
 from ageaudit.engine.views import listings
+from ageaudit.engine.views.omissions import omissions_of
 from ageaudit.engine.views.reader import Reader, Scope, Selection, View, ages_of, as_list
 
 Analysis = Callable[..., pd.DataFrame]
@@ -46,11 +53,17 @@ class Analyses:
         self, provider: str, *, attributes: Sequence[str] | None = None, **selection: Unpack[Selection]
     ) -> pd.DataFrame:
         """The rows behind every table, for your own analyses: see `ageaudit.engine.analysis.cases`."""
+        _refuse_strangers(selection, Selection)
         return self._reader.read(lambda view: view.cases(view.providers(provider)[0], selection, attributes))
 
     def accuracy(self, *, by: str | None = None, **scope: Unpack[Scope]) -> pd.DataFrame:
-        """MAE and bias with intervals, overall or by `age`, `skin_tone` or an attribute."""
-        return self._each(accuracy.accuracy, scope, [by], by=by)
+        """MAE and bias with intervals, overall or by `age`, `skin_tone` or an attribute.
+
+        `seen_before` says that the provider seems to have memorised the photos. No filter changes it.
+        """
+        table = self._each(accuracy.accuracy, scope, [by], by=by)
+        seen = {name: self._seen_before(name) for name in table["provider"].unique()}
+        return table.assign(seen_before=table["provider"].map(seen).astype(bool))
 
     def histogram(self, *, signed: bool = False, **scope: Unpack[Scope]) -> pd.DataFrame:
         """The distribution of the error."""
@@ -152,26 +165,47 @@ class Analyses:
         **scope: Unpack[Scope],
     ) -> pd.DataFrame:
         """Minors passed and adults challenged at each threshold."""
-        chosen = (
-            list(thresholds)
-            if isinstance(thresholds, Iterable)
-            else None
-            if thresholds is None
-            else [thresholds]
-        )
+        if thresholds is not None and not isinstance(thresholds, Iterable):
+            thresholds = [thresholds]
+        chosen = None if thresholds is None else list(thresholds)
         return self._each(gate.gate, scope, [by], legal_age=legal_age, thresholds=chosen, by=by)
 
     def safe_threshold(
-        self, *, legal_age: int = 18, target: float = 0.05, by: str | None = None, **scope: Unpack[Scope]
+        self,
+        *,
+        legal_age: int = 18,
+        target: float = 0.05,
+        max_unanswered: float = MOST_UNANSWERED,
+        by: str | None = None,
+        **scope: Unpack[Scope],
     ) -> pd.DataFrame:
-        """The lowest threshold shown to pass no more than `target` of the oldest minors."""
-        return self._each(gate.safe_threshold, scope, [by], legal_age=legal_age, target=target, by=by)
+        """The lowest threshold at which `check` passes, with `target` as its limit on minors passed."""
+        options: dict[str, Any] = {
+            "legal_age": legal_age, "target": target, "max_unanswered": max_unanswered, "by": by,
+        }  # fmt: skip
+
+        def recommend(view: View, name: str) -> pd.DataFrame:
+            # These can change while the cases stay the same, so they are part of the cache's key.
+            omissions = omissions_of(view, name, scope)
+            return self._reader.table(
+                ("safe_threshold", name, omissions, options),
+                lambda view: safe_threshold.safe_threshold(
+                    view.cases(name, scope, [by]),
+                    all_cases=view.cases(name, {}, []),
+                    omissions=omissions,
+                    refusal=_circular_choice(view, name, scope, by),
+                    **options,
+                ),
+            )
+
+        return self._uncached(recommend, scope)
 
     def compare(
         self, a: str, b: str, *, legal_age: int = 18, by: str | None = None, **selection: Unpack[Selection]
     ) -> pd.DataFrame:
         """Two providers on the photos that both answered. Differences are A minus B."""
-        return self._pair(compare.compare, a, b, selection, [by], legal_age=legal_age, by=by)
+        table = self._pair(compare.compare, a, b, selection, [by], legal_age=legal_age, by=by)
+        return table.assign(seen_before_a=self._seen_before(a), seen_before_b=self._seen_before(b))
 
     def compare_gates(
         self, a: str, b: str, *, legal_age: int = 18, **selection: Unpack[Selection]
@@ -185,18 +219,22 @@ class Analyses:
         max_mae: float | None = None,
         threshold: float | None = None,
         max_minors_passed: float | None = None,
-        max_unanswered: float = 0.05,
+        max_unanswered: float = MOST_UNANSWERED,
         legal_age: int = 18,
         **scope: Unpack[Scope],
     ) -> pd.DataFrame:
         """A row for each limit, with `passed`. Nothing passes on no data."""
 
         def judge(view: View, name: str) -> pd.DataFrame:
-            pending = view.status().query("outcome == 'pending'").set_index("stage")["count"]
+            if why := _circular_choice(view, name, scope):
+                raise AuditError(
+                    f"This filter cannot be part of a check: {why}.",
+                    "Filter on the age, a label or one of ageaudit's own measures.",
+                )
             return check.check(
                 view.cases(name, scope, []),
-                pending=int(pending.get(name, 0) + pending.get("ingest", 0)),
-                changed=view.changed_files(name),
+                all_cases=view.cases(name, {}, []),
+                omissions=omissions_of(view, name, scope),
                 max_mae=max_mae,
                 threshold=threshold,
                 max_minors_passed=max_minors_passed,
@@ -237,6 +275,12 @@ class Analyses:
                 for name in self._reader.read(lambda view: view.providers(scope.get("provider")))
             }
         )
+
+    def _seen_before(self, provider: str) -> bool:
+        def compute(view: View) -> pd.DataFrame:
+            return pd.DataFrame({"seen_before": [seen_before(view.cases(provider, {}, []))]})
+
+        return bool(self._reader.table(("seen_before", provider), compute)["seen_before"].iloc[0])
 
     def _with_files(self, table: pd.DataFrame) -> pd.DataFrame:
         with connect(self.path) as db:
@@ -287,6 +331,15 @@ class Analyses:
             return table.assign(a=a, b=b)[["a", "b", *table.columns]]
 
         return self._reader.table((analysis.__name__, a, b, _key(selection), options), compute)
+
+
+def _circular_choice(view: View, provider: str, selection: Selection, by: str | None = None) -> str | None:
+    """Why these filters, or this grouping, cannot be the ground of a pass, if they cannot."""
+    names = [condition.attribute for condition in view.conditions(selection.get("where"))]
+    if by not in (None, "age", SKIN_TONE):
+        names.append(source_of(str(by), view.cases(provider, {}, [by]).columns))
+    attributes = [name for name in names if "." in name]
+    return circular_choice(view.cases(provider, {}, attributes), provider, names)
 
 
 def _refuse_strangers(given: Selection, known: type[Selection]) -> None:

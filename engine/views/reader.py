@@ -86,6 +86,11 @@ class View:
         with connect(self.snapshot.study) as db:
             return pd.DataFrame(counters.read(db), columns=["stage", "outcome", "count"])
 
+    def lost_photos(self) -> dict[str, int]:
+        """The labelled photos whose file cannot be used, counted by outcome."""
+        lost = self.status().query("stage == 'ingest' and outcome in ('missing', 'unreadable', 'too_large')")
+        return dict(zip(lost["outcome"], lost["count"].tolist(), strict=True))
+
     def changed_files(self, provider: str) -> list[str]:
         """The provider's files that are no longer the ones that gave its answers."""
         stored = next(one for one in self.stored if one.name == provider)

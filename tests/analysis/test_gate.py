@@ -3,7 +3,8 @@ import pytest
 from statsmodels.stats.proportion import proportion_confint
 
 from ageaudit.engine.analysis.check import check
-from ageaudit.engine.analysis.gate import gate, safe_threshold
+from ageaudit.engine.analysis.gate import gate
+from ageaudit.engine.analysis.safe_threshold import safe_threshold
 from ageaudit.engine.errors import AuditError
 from tests.support.frames import afad, cases_of
 
@@ -65,7 +66,9 @@ def test_the_safe_threshold_is_the_lowest_whose_bound_meets_the_target():
 
 def test_too_few_subjects_give_no_threshold_however_many_photos():
     def row(subjects):
-        return safe_threshold(cases_of([17] * 720, [15] * 720, np.arange(720) % subjects)).iloc[0]
+        return safe_threshold(
+            cases_of([17] * 720 + [30] * 10, [15] * 720 + [33] * 10, np.arange(730) % subjects)
+        ).iloc[0]
 
     assert row(72)["threshold"] == 18
     assert np.isnan(row(71)["threshold"])
@@ -82,19 +85,21 @@ def test_bad_options_are_refused():
 
 def test_declined_photos_cannot_buy_a_threshold_or_a_pass():
     cases = cases_of(
-        [17] * 300 + [12] * 3000 + [30] * 3000, [17] * 200 + [None] * 100 + [12] * 3000 + [30] * 3000
+        [17] * 300 + [12] * 3000 + [30] * 3000, [16] * 200 + [None] * 100 + [13] * 3000 + [31] * 3000
     )
     row = safe_threshold(cases).iloc[0]
     assert np.isnan(row["threshold"])
-    assert "100 of 300 photos at age 17 got no estimate" in row["sentence"]
-    verdicts = check(cases, pending=0, threshold=18, max_minors_passed=0.05)
+    assert "No estimate for 100 of 300 photos at age 17" in row["sentence"]
+    verdicts = check(cases, threshold=18, max_minors_passed=0.05)
     assert verdicts.loc[~verdicts["passed"], "check"].tolist() == ["unanswered_oldest"]
 
 
-def test_each_group_gets_its_own_threshold_and_a_worse_younger_age_is_named():
+def test_each_group_gets_its_own_threshold_and_a_younger_age_can_raise_it():
     cases = cases_of(
-        [17] * 200 + [15] * 10, [19] * 100 + [23] * 100 + [40] * 10, label_sex=["f"] * 100 + ["m"] * 110
+        [17] * 200 + [15] * 10 + [50] * 10,
+        [19] * 100 + [23] * 100 + [26] * 10 + [45] * 10,
+        label_sex=["f"] * 100 + ["m"] * 120,
     )
     table = safe_threshold(cases, by="label.sex")
-    assert table[["group", "threshold"]].to_numpy().tolist() == [["f", 20], ["m", 24]]
-    assert table["sentence"].str.contains("100% at age 15").tolist() == [False, True]
+    assert table[["group", "threshold"]].to_numpy().tolist() == [["f", 20], ["m", 27]]
+    assert table["sentence"].str.contains("10 of 10 photos at age 15").tolist() == [False, True]

@@ -12,8 +12,9 @@ from ageaudit.engine.analysis.check import check
 from ageaudit.engine.analysis.compare import compare, compare_gates
 from ageaudit.engine.analysis.correlations import correlation_summary, correlations
 from ageaudit.engine.analysis.coverage import coverage
-from ageaudit.engine.analysis.gate import gate, safe_threshold
+from ageaudit.engine.analysis.gate import gate
 from ageaudit.engine.analysis.outliers import outliers
+from ageaudit.engine.analysis.safe_threshold import safe_threshold
 from tests.support.frames import shuffled
 from tests.support.simulate import simulate, worsen
 
@@ -38,7 +39,7 @@ TABLES = {
     "compare": lambda cases: compare(cases, worsen(cases, cases["label.flag"])),
     "compare by age": lambda cases: compare(cases, worsen(cases, 1), by="age"),
     "compare gates": lambda cases: compare_gates(cases, worsen(cases, 1)),
-    "check": lambda cases: check(cases, pending=0, max_mae=3, threshold=25, max_minors_passed=0.1),
+    "check": lambda cases: check(cases, max_mae=3, threshold=25, max_minors_passed=0.1),
 }
 CASES = simulate(np.tile([1, 2, 9], 50), seed=0, attributes=11)
 AWKWARD = {

@@ -26,13 +26,17 @@ def accuracy(study: Study, by: str | None, histogram: bool, signed: bool, scope:
 
     Intervals are 95%, with the subject as the unit. Bias is the estimate minus the age.
     """
-    if histogram and by:
+    from ageaudit.tui.commands.summary import warn_if_seen_before
+
+    if (histogram or signed) and by:
         raise click.UsageError("A histogram has no groups. Narrow it with --ages or --where.")
     if histogram or signed:
         show("histogram", study.histogram(signed=signed, **scope), form)
+        table = study.accuracy(**scope)
     else:
         table = study.accuracy(by=by, **scope)
         show("accuracy", table[(table["n"] + table["no_estimate"] > 0) | (form != "table")], form)
+    warn_if_seen_before(table)
 
 
 @click.command()

@@ -8,7 +8,7 @@ import click
 
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import INDEPENDENT, console, export, say, show
+from ageaudit.tui.commands.output import console, export, say, show
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,7 +55,7 @@ def findings(
     found, ruled_out or unclear. CSV and JSON hold every test.
     """
     from ageaudit.engine.study import MINORS
-    from ageaudit.tui.commands.summary import print_sentences
+    from ageaudit.tui.commands.summary import note_missing_ids, print_sentences
 
     if errors != "all" and not paper:
         raise click.UsageError("--errors goes with --paper. For large errors, use --outcome large.")
@@ -66,6 +66,7 @@ def findings(
         show("effect_by_age", study.effect_by_age(by_age, outcome=outcome, shape=shape, **scope), form)
     elif not export(table := study.findings(outcome=outcome, margin=margin, **scope), form):
         _print_findings(table, everything=everything)
+        note_missing_ids(study, table)
         if scope.get("ages") is None:
             # Effects on minors and on adults can cancel out.
             minors = study.findings(outcome=outcome, margin=margin, **scope | {"ages": MINORS})
@@ -77,10 +78,10 @@ def findings(
             f"--factor {name}" for name, factor in FACTORS.items() if found & set(factor.attributes)
         )
         cause = f"`ageaudit stress {tests}` tests for cause." if tests else "No stress factor matches them."
-        hints = [f"These are associations. {cause}"] * bool(found) + ["--all shows every test."] * (
-            not everything
-        )
-        say(" ".join(hints), "dim")
+        if found:
+            say(f"These are associations. {cause}", "dim")
+        if not everything:
+            say("--all shows every test.", "dim")
 
 
 def _print_findings(table: pd.DataFrame, *, everything: bool) -> None:
@@ -95,8 +96,6 @@ def _print_findings(table: pd.DataFrame, *, everything: bool) -> None:
         if tests["p"].notna().any():
             verdicts = ", ".join(f"{n:,} {verdict}" for verdict, n in tests["verdict"].value_counts().items())
             say(f"{provider}: {verdicts}. Effects are in {tests['unit'].iloc[0]}.", "dim")
-    if len(table) and table["n"].equals(table["subjects"]):
-        say(INDEPENDENT, "dim")
 
 
 @click.command()

@@ -8,15 +8,26 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ageaudit.engine.text import printable
+from ageaudit.engine.text import counted, printable
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import INDEPENDENT, console, export, say, show
+from ageaudit.tui.commands.output import console, export, say, show
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from ageaudit.engine.study import Study
     from ageaudit.engine.views.reader import Scope, Selection
 
 LIMIT_BROKEN = 1
+
+max_unanswered = click.option(
+    "--max-unanswered",
+    type=options.SHARE,
+    default=0.05,
+    show_default=True,
+    metavar="P",
+    help="The share of photos that may lack an estimate, or have an unclear age or face.",
+)
 
 
 @click.command()
@@ -30,8 +41,9 @@ LIMIT_BROKEN = 1
     type=options.SHARE,
     default=0.05,
     show_default=True,
-    help="The share of oldest minors that may pass.",
+    help="The share of minors that may pass, at any one age.",
 )
+@max_unanswered
 @click.option("--summary", is_flag=True, help="Give only the lowest threshold that meets the target.")
 @options.scope
 @options.study
@@ -42,6 +54,7 @@ def gate(
     thresholds: tuple[float, ...],
     by: str | None,
     target: float,
+    max_unanswered: float,
     summary: bool,
     scope: Scope,
     form: str,
@@ -50,12 +63,16 @@ def gate(
 
     A minor is passed when the estimate reaches the threshold, and an adult is challenged when it does not.
     "At most" is the upper end of a 95% interval. The oldest minors are those in the last year under the
-    legal age.
+    legal age. The recommended threshold is the lowest at which `check` passes.
     """
-    from ageaudit.tui.commands.summary import print_sentences
+    from ageaudit.tui.commands.summary import note_missing_ids, print_sentences, warn_if_seen_before
 
     safe = study.safe_threshold(
-        legal_age=legal_age, target=target, by=None if by == "age" and not summary else by, **scope
+        legal_age=legal_age,
+        target=target,
+        max_unanswered=max_unanswered,
+        by=None if by == "age" and not summary else by,
+        **scope,
     )
     if summary:
         show("safe_threshold", safe if by or form != "table" else safe.drop(columns="group"), form)
@@ -73,8 +90,19 @@ def gate(
                     f"{counts['straddling']:,} whose age range straddles {legal_age}.",
                     "dim",
                 )
-        if table["minors"].any() and table["minors"].equals(table["minor_subjects"]):
-            say(INDEPENDENT, "dim")
+        note_missing_ids(study, table)
+    if form == "table":
+        _say_what_is_left_out(safe)
+    else:
+        warn_if_seen_before(safe)  # In a table, the recommendation's own sentence says it.
+
+
+def _say_what_is_left_out(safe: pd.DataFrame) -> None:
+    for row in safe.head(1).to_dict("records"):
+        if isinstance(row["filters"], str):
+            say(f"This covers only photos with {row['filters']}.", "dim")
+        if row["excluded"]:
+            say(f"It leaves out {counted(row['excluded'], 'excluded photo')}.", "dim")
 
 
 @click.command()
@@ -93,6 +121,8 @@ def compare(
 
     A negative difference means that A is the more accurate. An earlier version is named like NAME@1.
     """
+    from ageaudit.tui.commands.summary import warn_if_seen_before
+
     table = study.compare(a, b, by=by, legal_age=legal_age, **selection)
     if form == "table":
         console().print(printable(f"A is {a}, and B is {b}."), style="bold")
@@ -103,25 +133,20 @@ def compare(
             console().print()
         show("compare_gates", study.compare_gates(a, b, legal_age=legal_age, **selection), form)
         say("These rates are interpolated between thresholds. `ageaudit gate` gives each one's own.", "dim")
+    warn_if_seen_before(table, name="a", flag="seen_before_a")
+    warn_if_seen_before(table, name="b", flag="seen_before_b")
 
 
 @click.command()
-@click.option("--max-mae", type=options.YEARS, metavar="YEARS", help="The highest MAE that passes.")
+@click.option("--max-mae", type=options.YEARS, metavar="YEARS", help="The upper bound allowed for the MAE.")
 @click.option("--threshold", type=options.YEARS, metavar="AGE", help="The gate's threshold.")
 @click.option(
     "--max-minors-passed",
     type=options.SHARE,
     metavar="P",
-    help="The upper bound allowed for the oldest minors.",
+    help="The upper bound allowed for the oldest minors, and the rate for each younger age.",
 )
-@click.option(
-    "--max-unanswered",
-    type=options.SHARE,
-    default=0.05,
-    show_default=True,
-    metavar="P",
-    help="The share of photos that may lack an estimate.",
-)
+@max_unanswered
 @options.legal_age
 @options.scope
 @options.study
@@ -129,7 +154,8 @@ def compare(
 def check(study: Study, scope: Scope, form: str, **limits: Any) -> None:
     """Pass or fail, for pipelines: exit 1 on a broken limit.
 
-    It also fails while photos are pending, and it never passes on no data.
+    It also fails on too little data, unfinished work, lost photos, a provider that has memorised the
+    photos, and a gate that lets no adult through.
     """
     table = study.check(**limits, **scope)
     with suppress(BrokenPipeError):  # The verdict must stand even if nobody reads the table.

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 
     from ageaudit.engine.tables import Shown
 
-INDEPENDENT = "Photos are taken as independent. If people repeat, give subject ids."
 MOST_ROWS = 2000
 UNLIMITED = 10_000
 WRAPS_FROM = 24
@@ -51,11 +50,12 @@ def show(name: str, table: pd.DataFrame, form: str = "table", *, empty: str = "N
         return
     if table.empty:
         say(empty)
+        return
     out = console()
-    parts = table.groupby("provider", sort=False) if "provider" in table else [("", table)] * (len(table) > 0)
+    parts = table.groupby("provider", sort=False) if "provider" in table else [("", table)]
     for place, (provider, part) in enumerate(parts):
         if provider:
-            out.print("\n" * bool(place) + printable(provider), style="bold")
+            out.print(("\n" if place else "") + printable(provider), style="bold")
         _print(out, shown(name, part.head(MOST_ROWS)))
         if len(part) > MOST_ROWS:
             say(f"These are only {MOST_ROWS:,} of the rows. --format csv gives them all.")

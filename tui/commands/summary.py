@@ -8,14 +8,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ageaudit.engine.analysis.cases import answered, counted_subjects
+from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
 from ageaudit.engine.cells import is_missing, plain, signed, years
 from ageaudit.engine.demo.audit import NOTICE, is_demo
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.study import MINORS, Study
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import console
+from ageaudit.tui.commands.output import console, say
 
+INDEPENDENT = "Photos without an id are taken as independent. If people repeat, give subject ids."
 MOST_FINDINGS = 4
 MOST_CORRELATIONS = 3
 
@@ -64,6 +67,18 @@ def print_sentences(table: pd.DataFrame, *, named: bool = False) -> None:
             _line(out, f"- {sentence}")
 
 
+def warn_if_seen_before(table: pd.DataFrame, *, name: str = "provider", flag: str = "seen_before") -> None:
+    """Name each of the table's providers that seems to have memorised the photos."""
+    for provider in table.loc[table[flag], name].unique():
+        say(f"{provider}: {SEEN_BEFORE}", "bold yellow")
+
+
+def note_missing_ids(study: Study, table: pd.DataFrame) -> None:
+    """Say so if any of the table's providers was asked about photos that have no subject id."""
+    if any(not study.cases(name, attributes=[])["has_subject"].all() for name in table["provider"].unique()):
+        say(INDEPENDENT, "dim")
+
+
 def _nearby(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
@@ -71,7 +86,7 @@ def _nearby(path: Path) -> Path:
 def _line(out: Console, text: str, style: str = "") -> None:
     """Indented, and wrapped under its own first word if it starts with a dash."""
     line = Table.grid()
-    bullet = "- " * text.startswith("- ")
+    bullet = "- " if text.startswith("- ") else ""
     line.add_row(f"  {bullet}", Text(printable(text.removeprefix(bullet)), style))
     out.print(line)
 
@@ -86,7 +101,7 @@ def _counts(out: Console, status: pd.DataFrame) -> None:
             Text.assemble(f"{name} {ok:,} of {counted(total, 'photo')}", (rest and f" ({rest})", "yellow"))
         )
     if (status["outcome"] != "ok").any():
-        retry = " `run --retry-failed` tries failures again." * bool((status["outcome"] == "failed").any())
+        retry = " `run --retry-failed` tries failures again." if "failed" in set(status["outcome"]) else ""
         out.print(f"`ageaudit status --left-out` lists the others, with reasons.{retry}", style="dim")
 
 
@@ -96,8 +111,11 @@ def _provider(out: Console, study: Study, provider: str) -> None:
     groups = {"Minors": (MINORS, minors)} if minors["n"] or minors["no_estimate"] else {}
     if minors["n"] < everyone["n"] or not groups:
         groups["All ages" if groups else "All ages (no minors)"] = (None, everyone)  # type: ignore[assignment]
+    if everyone["seen_before"]:
+        _line(out, SEEN_BEFORE, "bold yellow")
     for title, (ages, accuracy) in groups.items():
-        _line(out, f"{title}: {_accuracy(accuracy)}", "bold")
+        has_subject = answered(study.cases(provider, attributes=[], ages=ages))["has_subject"]
+        _line(out, f"{title}: {_accuracy(accuracy, has_subject)}", "bold")
         tested = study.findings(provider=provider, ages=ages)
         leads = tested[tested["leads"]]
         for sentence in leads["sentence"].head(MOST_FINDINGS):
@@ -111,21 +129,21 @@ def _provider(out: Console, study: Study, provider: str) -> None:
     ranked = cells.assign(size=-cells["r"].abs()).sort_values(["fragile", "size"], kind="stable")
     strongest = [
         f"{cell.attribute} at {'all ages' if cell.age == 'all' else f'age {cell.age}'} "
-        f"(r {signed(cell.r)}, n {plain(cell.n)}{', fragile' * bool(cell.fragile)})"  # type: ignore[arg-type]
+        f"(r {signed(cell.r)}, n {plain(cell.n)}{', fragile' if cell.fragile else ''})"  # type: ignore[arg-type]
         for cell in ranked.head(MOST_CORRELATIONS).itertuples()
     ]
     if strongest:
         _line(out, f"Strongest correlations, uncorrected: {'; '.join(strongest)}.", "dim")
 
 
-def _accuracy(row: pd.Series) -> str:
+def _accuracy(row: pd.Series, has_subject: pd.Series) -> str:
     if not row["n"]:
         return "no estimates"
-    text = f"MAE {'at least ' * bool(row['lower_bound'])}{years(row['mae'])} years"
+    text = f"MAE {'at least ' if row['lower_bound'] else ''}{years(row['mae'])} years"
     if not is_missing(row["mae_low"]) and not is_missing(row["mae_high"]):
         text += f" ({years(row['mae_low'])} to {years(row['mae_high'])})"
     if not is_missing(row["bias"]):
         text += f", bias {signed(row['bias'])}"
-    people = f" of {counted(row['subjects'], 'person', 'people')}" if row["subjects"] < row["n"] else ""
+    people = f" of {counted_subjects(row['subjects'], has_subject)}" if row["subjects"] < row["n"] else ""
     silent = f", and {row['no_estimate']:,} with no estimate" if row["no_estimate"] else ""
     return f"{text}; {counted(row['n'], 'photo')}{people}{silent}"

@@ -1,0 +1,112 @@
+"""What `check` and `gate` must never pass, from the files to the exit code."""
+
+import json
+
+import numpy as np
+import pytest
+
+from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
+from tests.support.lab import Lab
+
+GATE = ("--threshold", "25", "--max-minors-passed", "0.05")
+
+
+def broken(lab, *arguments):
+    result = lab.command("check", *arguments, "--format", "json")
+    names = [row["check"] for row in json.loads(result.stdout) if not row["passed"]]
+    assert result.exit_code == (1 if names else 0)
+    return names
+
+
+@pytest.fixture(scope="module")
+def imported(tmp_path_factory):
+    """`fair` is an honest estimator, and `crib` knows the age of half of the teenagers and adults."""
+    lab, rng = Lab(tmp_path_factory.mktemp("verdicts")), np.random.default_rng(0)
+    lines = ["file,age,fair,crib,miss,close,hat"]
+    for number in range(3000):
+        age, error = 8 + number % 25, round(rng.normal(0, 1.5), 2)
+        crib = age if age >= 13 and number % 2 else age + 2 * error
+        close = "near" if abs(error) < 1 else "far"
+        lines.append(f"{number}.jpg,{age},{age + error},{crib},{abs(error)},{close},{number % 3 == 0}")
+    lab.summary = lab.command(
+        "import", lab.table("t.csv", *lines), "--estimate", "fair", "--estimate", "crib"
+    )
+    return lab
+
+
+def test_a_memorising_provider_is_named_wherever_its_accuracy_is(imported):
+    assert broken(imported, "--provider", "fair", "--ages", "0-17", "--max-mae", "2", *GATE) == []
+    assert broken(imported, "--provider", "crib", "--ages", "0-12", "--max-mae", "9") == ["seen_before"]
+    rows = imported.rows("accuracy", "--ages", "0-12", "--by", "label.hat")
+    assert {(row["provider"], row["seen_before"]) for row in rows} == {("fair", False), ("crib", True)}
+    assert [row["threshold"] is None for row in imported.rows("gate", "--summary")] == [False, True]
+    assert imported.summary.stdout.count(SEEN_BEFORE) == 1
+    for command in (
+        "accuracy --ages 0-12",
+        "gate",
+        "gate --summary",
+        "gate --format csv",
+        "compare fair crib",
+    ):
+        assert imported.command(*command.split()).output.count(SEEN_BEFORE) == 1, command
+
+
+@pytest.mark.parametrize(
+    "where", ["error < 2", "absolute < 2", "estimate != missing", "label.miss < 2", "label.close = near"]
+)
+def test_a_filter_on_the_error_is_refused(imported, where):
+    chosen = ("--provider", "fair", "--where", where)
+    assert imported.command("check", *chosen, "--max-mae", "9").exit_code == 2
+    assert imported.rows("gate", "--summary", *chosen)[0]["threshold"] is None
+    assert imported.rows("gate", *chosen)
+
+
+def test_no_threshold_is_recommended_for_groups_made_from_the_error(imported):
+    rows = imported.rows("gate", "--summary", "--provider", "fair", "--by", "label.close", "--target", "0.5")
+    assert [row["threshold"] for row in rows] == [None, None]
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "json"])
+def test_filters_are_on_record(imported, form):
+    chosen = ("--provider", "fair", "--ages", "0-17", "--where", "label.hat = no", "--format", form)
+    for command in (("check", "--max-mae", "2"), ("gate", "--summary")):
+        result = imported.command(*command, *chosen)
+        assert result.exit_code == 0
+        assert "ages 0-17 and label.hat = no" in result.output
+
+
+def test_photos_without_ids_are_never_called_people(imported):
+    outputs = [imported.command(name).stdout for name in ("gate", "findings", "slices")]
+    text = " ".join([imported.summary.stdout, *outputs, imported.command("check", *GATE).stdout])
+    assert not any(word in text for word in ("people", "person", " subject"))
+
+
+def test_a_misspelt_keyword_is_refused(imported):
+    with pytest.raises(TypeError, match="'age'"):
+        imported.study.cases("fair", age="17")
+
+
+def test_a_lost_photo_fails_until_it_is_excluded(tmp_path):
+    lab = Lab(tmp_path)
+    names = lab.draw(3)
+    labels = lab.table("ages.csv", "file,age", *(f"{name},{5 + n}" for n, name in enumerate(names)))
+    lab.run(lab.model(), labels=labels)
+    assert broken(lab) == []
+    (lab.photos / names[0]).unlink()
+    (lab.photos / names[1]).write_bytes(b"damaged")
+    lab.run(photos=None)
+    assert broken(lab) == ["lost_photos"]
+    assert "1 missing, 1 unreadable" in lab.command("gate", "--summary").stdout
+    for name in names[:2]:
+        lab.study.exclude(name, reason="the disk failed")
+    assert {row["check"]: row["value"] for row in lab.rows("check")}["excluded"] == 2
+
+
+def test_a_providers_own_attribute_cannot_choose_its_test(tmp_path):
+    lab = Lab(tmp_path)
+    lab.draw(2)
+    lab.run(lab.model(source="def guess(image, box):\n    return {{'age': 6, 'sure': 0.9}}\n"))
+    [name] = lab.study.providers()
+    result = lab.command("check", "--where", f"{name}.sure > 0.5")
+    assert result.exit_code == 2
+    assert "choosing its own test" in result.stderr
