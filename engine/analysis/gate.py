@@ -106,8 +106,13 @@ def _absent(side: Sides, legal_age: int) -> str | None:
     return "; ".join(absent) or None
 
 
+def is_oldest_minor(cases: pd.DataFrame, legal_age: int) -> pd.Series:
+    """Whether each case is surely in the last year under the legal age."""
+    return is_minor(cases, legal_age) & (cases["age_low"] >= legal_age - 1)
+
+
 def oldest_minors(cases: pd.DataFrame, legal_age: int) -> pd.DataFrame:
-    return cases[is_minor(cases, legal_age) & (cases["age_low"] >= legal_age - 1)]
+    return cases[is_oldest_minor(cases, legal_age)]
 
 
 def percent(share: float) -> str:

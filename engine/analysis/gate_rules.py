@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ageaudit.engine.analysis.cases import answered, counted_subjects
-from ageaudit.engine.analysis.gate import is_minor, oldest_minors, passed, percent
+from ageaudit.engine.analysis.gate import is_minor, is_oldest_minor, oldest_minors, passed, percent
 from ageaudit.engine.analysis.intervals import FEW_SUBJECTS, mean_interval, rate_interval, subjects_for_rate
 from ageaudit.engine.analysis.verdicts import Verdict
 from ageaudit.engine.text import counted
@@ -31,7 +31,7 @@ def unanswered_verdicts(
     oldest = oldest_minors(minors, legal_age)
     if 0 < len(oldest) < len(minors):
         yield _unanswered("unanswered_oldest", oldest, limit, f" at age {legal_age - 1}")
-    for age, band in _younger(minors, legal_age).groupby("group", observed=True):
+    for age, band in _younger(cases, legal_age).groupby("group", observed=True):
         declined = band["estimate"].isna()
         # Among many small bands some are over the limit by chance, so this takes the lower bound.
         if declined.mean() > limit and rate_interval(declined, band["subject"]).low > limit:
@@ -49,7 +49,8 @@ def _unanswered(name: str, cases: pd.DataFrame, limit: float, which: str = "") -
 
 
 def _younger(cases: pd.DataFrame, legal_age: int) -> pd.DataFrame:
-    return cases[is_minor(cases, legal_age) & (cases["age_low"] < legal_age - 1)]
+    """Everyone who may be a minor, but for the oldest. A range that straddles the legal age may hold any."""
+    return cases[(cases["age_low"] < legal_age) & ~is_oldest_minor(cases, legal_age)]
 
 
 class GateRules:

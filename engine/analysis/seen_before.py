@@ -58,7 +58,7 @@ def _honest_share(cases: pd.DataFrame) -> float:
     if not one_off:
         return 1.0
     # A year off can be too high or too low, so without favourite numbers `one_off` is twice `exact`.
-    odds = HONEST_ODDS * max(1.0, 2 * exact / one_off)
+    odds = HONEST_ODDS * max(1.0, float(2 * exact / one_off))
     return float(odds / (1 + odds))
 
 

@@ -73,10 +73,18 @@ def test_toddlers_cannot_carry_the_gate():
         ([13, 14, 15, 16] * 50, [26] * 80 + [11] * 120, None, 0.4),
         ([14] * 50 + [15] * 2000, [26] * 5 + [12] * 2045, None, 0.1),
         ([(13, 17)] * 50, [26] * 10 + [12] * 40, None, 0.2),
+        ([(10, 19)] * 50, [26] * 20 + [12] * 30, None, 0.4),
         ([9] * 3, [26, 7, 7], None, 1 / 3),
         ([15] * 504, [26] * 4 + [12] * 500, [1, 2, 3, 4] + [5] * 500, 0.8),
     ],
-    ids=["all teens", "beside a crowded year", "a range label", "a thin year", "beside one person's photos"],
+    ids=[
+        "all teens",
+        "beside a crowded year",
+        "a range label",
+        "a straddling range",
+        "a thin year",
+        "beside one person's photos",
+    ],
 )
 def test_any_younger_band_over_the_limit_fails(ages, estimates, subjects, rate):
     cases = audit(ages, estimates, subjects)

@@ -75,7 +75,7 @@ def test_a_lower_error_is_said_to_be_lower(cases):
 
 
 def test_without_subjects_photos_are_said_to_be_taken_as_independent(cases):
-    sentence = found(cases.assign(subject=cases.index))["sentence"].iloc[0]
+    sentence = found(cases.assign(subject=cases.index, has_subject=False))["sentence"].iloc[0]
     assert sentence.endswith("from 5,000 photos, taken as independent.")
 
 
@@ -228,8 +228,8 @@ def test_strong_cells_say_why_they_fall():
     cases["label.thin"] = (cases["absolute"] + noise(cases) / 9).where(cases["age"] == 9)
     table = strong_cells(cases, provider="model").set_index(["age", "attribute"])
     assert table.index[table["survives"]].tolist() == [(0, "label.flag")]
-    assert table.loc[(1, "label.lone"), "reason"] == "It rests on one subject."
-    assert table.loc[(9, "label.thin"), "reason"] == "It has fewer than 10 subjects."
+    assert table.loc[(1, "label.lone"), "reason"] == "It rests on 1 person."
+    assert table.loc[(9, "label.thin"), "reason"] == "It has fewer than 10 people."
     assert "worked out from" in table.loc[(2, "label.error"), "reason"]
 
 

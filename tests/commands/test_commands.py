@@ -111,7 +111,8 @@ def test_a_narrow_terminal_cuts_no_number(filled, monkeypatch):
         ("check --max-mae 1.2", 1),
         ("check --max-mae 1.2 --provider w", 0),
         ("check --threshold 19 --max-minors-passed 0.05 --provider v", 1),
-        ("check --threshold 25 --max-minors-passed 0.1 --provider w", 0),
+        ("check --threshold 21 --max-minors-passed 0.1 --provider w", 0),
+        ("check --threshold 25 --max-minors-passed 0.1 --provider w", 1),  # No estimate reaches 25.
         ("check --max-mae nan", 2),
         ("check --threshold 25", 2),
         ("accuracy --provider x", 2),

@@ -72,13 +72,20 @@ def test_filters_are_on_record(imported, form):
     for command in (("check", "--max-mae", "2"), ("gate", "--summary")):
         result = imported.command(*command, *chosen)
         assert result.exit_code == 0
-        assert "ages 0-17 and label.hat = no" in result.output
+        assert "ages 0-17 and label.hat = no" in result.stdout + result.stderr
 
 
 def test_photos_without_ids_are_never_called_people(imported):
     outputs = [imported.command(name).stdout for name in ("gate", "findings", "slices")]
     text = " ".join([imported.summary.stdout, *outputs, imported.command("check", *GATE).stdout])
     assert not any(word in text for word in ("people", "person", " subject"))
+
+
+def test_findings_point_out_whose_photos_get_no_estimate(tmp_path):
+    lab = Lab(tmp_path)
+    rows = (f"{n}.jpg,{10 + n % 7},{'' if n % 4 == 0 else 9 + n % 11},{n % 2 == 0}" for n in range(400))
+    lab.command("import", lab.table("t.csv", "file,age,guess,hat", *rows), "--estimate", "guess")
+    assert "label.hat: share with no estimate 50.0 points higher" in lab.command("findings").stdout
 
 
 def test_a_misspelt_keyword_is_refused(imported):
@@ -110,3 +117,22 @@ def test_a_providers_own_attribute_cannot_choose_its_test(tmp_path):
     result = lab.command("check", "--where", f"{name}.sure > 0.5")
     assert result.exit_code == 2
     assert "choosing its own test" in result.stderr
+
+
+def test_photos_that_a_provider_never_answered_fail(tmp_path):
+    lab = Lab(tmp_path)
+    lab.draw(2)
+    lab.run(lab.model())
+    [name] = lab.study.providers()
+    lab.draw(3)
+    lab.run(lab.model("version = 2"))
+    assert broken(lab, "--provider", f"{name}@1") == ["not_asked"]
+    lab.command("import", lab.table("t.csv", "file,age,other", "elsewhere.jpg,9,9"), "--estimate", "other")
+    assert broken(lab, "--provider", name) == ["lost_photos"]
+
+
+def test_a_failure_is_unfinished_work_whatever_may_be_unanswered(tmp_path):
+    lab = Lab(tmp_path)
+    lab.draw(3)
+    lab.run(lab.model('assert (HERE / "calls").stat().st_size != 2'))
+    assert broken(lab, "--max-unanswered", "0.5") == ["failed"]

@@ -73,6 +73,12 @@ def findings(
             if minors["leads"].any() and not minors["n"].equals(table["n"]):
                 console().print(f"\nAmong minors alone (--ages {MINORS})", style="bold", end="")
                 print_sentences(minors[minors["leads"]], named=table["provider"].nunique() > 1)
+        if outcome == "absolute" and study.accuracy(**scope)["no_estimate"].any():
+            # Photos with no estimate have no error, so the tests above cannot see whom a provider declines.
+            declined = study.findings(outcome="no_estimate", **scope)
+            if declined["leads"].any():
+                console().print("\nPhotos that get no estimate (--outcome no_estimate)", style="bold", end="")
+                print_sentences(declined[declined["leads"]], named=table["provider"].nunique() > 1)
         found = set(table.loc[table["verdict"] == "found", "attribute"])
         tests = " ".join(
             f"--factor {name}" for name, factor in FACTORS.items() if found & set(factor.attributes)
