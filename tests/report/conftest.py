@@ -13,13 +13,13 @@ PROVIDER = """
 def guess(image, box):
     if image[128, 128].sum() % 5 == 0:
         raise OSError(f"cannot open {__file__}")
-    return image[96:160, 96:160].mean() / 8
+    return {"age": image[96:160, 96:160].mean() / 8, "match": f"secret person {image[0, 0, 0] % 3}"}
 """
 
 
 @pytest.fixture(scope="package")
 def study(tmp_path_factory):
-    """Every folder, file and subject in it has `secret` in its name."""
+    """`secret` is in every folder, file, subject, label, answer, error and job condition."""
     home = tmp_path_factory.mktemp("secret_case")
     folder, options = home / "secret_photos", JobOptions(workers=1)
     table = write_cohort(folder, subjects=12)

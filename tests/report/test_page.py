@@ -59,6 +59,8 @@ def test_the_summary_tells_the_auditors_exclusions_from_unusable_photos(study, r
 def test_by_default_it_names_no_file_folder_or_subject_and_shows_no_photo(study, report, read):
     assert study.outcomes("guess", "failed")["reason"].str.contains("secret").any()
     assert not re.findall(".{0,60}secret.{0,30}", report.read_text(), re.IGNORECASE)
+    assert re.search(r"guess\.match Reported by the provider \d+ level \d", read.text)
+    assert "where: label.sheet != level 2" in read.text
     assert "base64" not in report.read_text()
     assert "consent" not in read.text
     assert "The auditor made 3 exclusions." in read.text
