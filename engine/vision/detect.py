@@ -1,37 +1,51 @@
-"""Finds a picture's faces, coarse to fine, whichever way up it is stored."""
+"""Finds a picture's faces, and the face that a label's box means."""
 
 import math
-from dataclasses import dataclass
+from itertools import dropwhile
 
 import numpy as np
 
-from ageaudit.engine.providers.protocol import Box
-from ageaudit.engine.vision.copies import WORKING_SIDE, working_copy
+from ageaudit.engine.vision.boxes import Box, area, intersection, overlap
+from ageaudit.engine.vision.copies import working_copy
 from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.detectors import Detector, Face
-from ageaudit.engine.vision.raster import rotation, roughly_resized, warped
+from ageaudit.engine.vision.raster import Array, rotation, roughly_resized, warped
+from ageaudit.engine.vision.search import search
 
-QUARTER_TURNS = (90, -90, 180)
-TILTS = (30, -30, 0)
-MARGIN = 24
-"""Padding for a tilted search, which also lets HOG see a face that fills the frame."""
+CLOSE_UP = 0.4
+"""The share of a picture's shorter side from which a face is a close-up. Chance patterns are smaller."""
+SAME_FACE = 0.3
+"""The overlap from which two boxes are taken to outline the same face."""
 
 
 def find_faces(picture: Picture, detector: Detector) -> list[Face]:
-    """The faces, largest first, in the picture's own pixels. Any half as wide as the first is among them."""
-    # Enlarging a picture more than twice shows a detector nothing new.
-    finest = min(detector.sides[-1], max(2 * max(picture.size), WORKING_SIDE))
-    best = _search(picture, detector, finest)
-    faces = best.faces(detector)
-    if not faces:
-        return []
-    # A rival of half the width may have been too small to see.
-    needed = min(round(max(picture.size) * 2 * detector.smallest / faces[0].width), finest)
-    if needed > best.side and _has_room_for_another(faces[0], picture.size):
-        closer = _View(picture, needed).scan(detector, best.turn)
-        if closer.score >= detector.likely:
-            faces = closer.faces(detector)
-    return faces
+    """Every face found, largest first, in the picture's own pixels.
+
+    Any face half as wide as the first is among them. Smaller ones may be missed: see `face_in_box`.
+    """
+    # Beside a larger face, a doubtful candidate is mostly a bystander who is partly hidden, so it is kept.
+    return list(dropwhile(lambda face: not _is_confirmed(face, picture, detector), search(picture, detector)))
+
+
+def face_in_box(picture: Picture, detector: Detector, box: Box, found: list[Face]) -> Face | None:
+    """The face that a label's box means, or None if no face has its centre in the box.
+
+    It is the one of `found` that fits the box best, or one that a close search of that region adds.
+    The box may be tighter or much looser than the face's own square.
+    """
+    size = picture.size
+    box = intersection(box, (0, 0, *size))
+    if not area(box):
+        return None
+    faces = [face for face in found if _is_centred_in(face, box)]
+    if not _matches_any(box, faces, size):
+        # A loose box may take in part of a large neighbour, while the face that it means was missed.
+        faces += [
+            face
+            for face in _search_around(box, picture, detector)
+            if _is_centred_in(face, box) and not _matches_any(box_of(face, size), found, size)
+        ]
+    return max(faces, key=lambda face: _fit(box_of(face, size), box), default=None)
 
 
 def box_of(face: Face, size: tuple[int, int]) -> Box:
@@ -42,79 +56,56 @@ def box_of(face: Face, size: tuple[int, int]) -> Box:
     return left, top, right, bottom
 
 
-@dataclass(frozen=True)
-class _Scan:
-    """The candidates seen at one size and turn."""
+def _is_confirmed(face: Face, picture: Picture, detector: Detector) -> bool:
+    """Whether a candidate is a face. A doubtful one must become clear at a second look.
 
-    candidates: list[Face]
-    side: int
-    turn: int
-
-    @property
-    def score(self) -> float:
-        return max((face.score for face in self.candidates), default=-math.inf)
-
-    def faces(self, detector: Detector) -> list[Face]:
-        floor = min(detector.likely, self.score)
-        return sorted((face for face in self.candidates if face.score >= floor), key=lambda face: -face.width)
-
-
-class _View:
-    """The picture scaled so that its longest side is `side`."""
-
-    def __init__(self, picture: Picture, side: int) -> None:
-        pixels = working_copy(picture, side)
-        self._pixels = roughly_resized(pixels, side / max(pixels.shape[:2]))
-        self._side = side
-        self._to_picture = max(picture.size) / side
-
-    def scan(self, detector: Detector, turn: int = 0, *, padded: bool = False) -> _Scan:
-        """Look for faces that lean clockwise by `turn` degrees."""
-        margin = MARGIN if padded else detector.margin
-        size = np.array(self._pixels.shape[1::-1])
-        width, height = (size[::-1] if turn % 180 == 90 else size) + 2 * margin
-        matrix = rotation(turn)
-        to_view = np.column_stack([matrix, (size - 1) / 2 - matrix @ ((width - 1) / 2, (height - 1) / 2)])
-        pixels = warped(self._pixels, to_view, (width, height)) if turn or margin else self._pixels
-        candidates = [face.moved(to_view * self._to_picture) for face in detector.scan(pixels)]
-        return _Scan(candidates, self._side, turn)
+    A real face scores higher once it is centred and at the detector's best size. Leaves and stones do not.
+    """
+    if face.score >= detector.clear or face.width >= CLOSE_UP * min(picture.size):
+        return True
+    width = detector.best_width
+    view = _centred_view(face, picture, width)
+    return any(
+        math.dist((again.x, again.y), (width, width)) < width / 2 and width / 2 < again.width < width * 2
+        for pixels in (view, np.ascontiguousarray(view[:, ::-1]))
+        for again in detector.scan(pixels)
+        if again.score >= detector.clear
+    )
 
 
-def _search(picture: Picture, detector: Detector, finest: int) -> _Scan:
-    """The first scan with a clear face, or else the one with the best doubtful face."""
-    first, last = detector.sides[0], detector.sides[-1]
-    best = _Scan([], first, 0)
-    for side in detector.sides:
-        if side > finest or best.score >= detector.clear:
-            break
-        view = _View(picture, side)
-        scan = view.scan(detector)
-        # The finest view is costly, so it is turned only to check something that it shows.
-        if scan.score < detector.sure and (scan.candidates or side < last):
-            scan = _right_way_up(view, scan, detector, try_tilts=side == first)
-        # A large view offers so many places that a weak candidate there is mostly chance.
-        if scan.score > best.score and (side == first or scan.score >= detector.likely):
-            best = scan
-    return best
+def _centred_view(face: Face, picture: Picture, width: int) -> Array:
+    """A square twice as wide as the face, which stands upright in its middle, `width` pixels wide."""
+    scale = width / face.width
+    longest = max(picture.size) * scale
+    pixels = working_copy(picture, longest)
+    if max(pixels.shape[:2]) > longest:
+        pixels = roughly_resized(pixels, longest / max(pixels.shape[:2]))
+    face = face.moved(np.eye(2, 3) * max(pixels.shape[:2]) / max(picture.size))
+    matrix = rotation(90 * round(face.roll / 90)) * face.width / width
+    to_source = np.column_stack([matrix, (face.x, face.y) - matrix @ (width, width)])
+    return warped(pixels, to_source, (2 * width, 2 * width))
 
 
-def _right_way_up(view: _View, upright: _Scan, detector: Detector, *, try_tilts: bool) -> _Scan:
-    """Detectors also fire on a sideways or upside-down face, only less strongly, and describe it wrongly."""
-    # A leaning head scores poorly too, so it gets its chance before the photo is taken to be sideways.
-    if try_tilts:
-        upright = _best([upright, *(view.scan(detector, tilt, padded=True) for tilt in TILTS)])
-    if upright.score >= detector.sure:
-        return upright
-    turned = _best([view.scan(detector, turn) for turn in QUARTER_TURNS])
-    if turned.score <= max(upright.score, detector.likely) + detector.handicap:
-        return upright
-    # Something that is neither an upright face nor clearly a turned one would only be measured wrongly.
-    return turned if turned.score >= detector.clear else _Scan([], upright.side, 0)
+def _search_around(box: Box, picture: Picture, detector: Detector) -> list[Face]:
+    """The faces in the box and a margin around it, which a detector needs if the box is tight."""
+    left, top, right, bottom = box
+    margin = min(right - left, bottom - top) // 2
+    widened = left - margin, top - margin, right + margin, bottom + margin
+    left, top, right, bottom = intersection(widened, (0, 0, *picture.size))
+    region = Picture.from_pixels(picture.pixels[top:bottom, left:right])
+    to_picture = np.array([[1, 0, left], [0, 1, top]])
+    return [face.moved(to_picture) for face in find_faces(region, detector)]
 
 
-def _best(scans: list[_Scan]) -> _Scan:
-    return max(scans, key=lambda scan: scan.score)
+def _is_centred_in(face: Face, box: Box) -> bool:
+    left, top, right, bottom = box
+    return left <= face.x <= right and top <= face.y <= bottom
 
 
-def _has_room_for_another(face: Face, size: tuple[int, int]) -> bool:
-    return max(face.x, size[0] - face.x, face.y, size[1] - face.y) >= face.width
+def _matches_any(box: Box, faces: list[Face], size: tuple[int, int]) -> bool:
+    return any(overlap(box, box_of(face, size)) >= SAME_FACE for face in faces)
+
+
+def _fit(square: Box, label: Box) -> float:
+    """Their overlap, lessened by the share of the face's square that the label's box cuts off."""
+    return overlap(square, label) * area(intersection(square, label)) / max(area(square), 1)

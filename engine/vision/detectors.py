@@ -51,12 +51,14 @@ class Detector:
     """The narrowest face that it finds reliably, in pixels."""
     sides: tuple[int, ...]
     """The longest sides at which a picture is searched, coarse to fine."""
+    best_width: int
+    """The width in pixels at which it tells a face from a chance pattern best."""
     margin: int
     """The padding that it needs to outline a face that fills the frame."""
     likely: float
     """The score from which a candidate is a face."""
     clear: float
-    """The score from which no finer search is made, and a sideways face is believed."""
+    """The score from which no finer search or second look is made, and a sideways face is believed."""
     sure: float
     """The score that a face hardly ever gets when it is not the right way up."""
     handicap: float
@@ -84,6 +86,7 @@ def _yunet(path: Path) -> Detector:
         scan,
         smallest=16,
         sides=(128, 288, 608, 1248),
+        best_width=48,
         margin=16,
         likely=0.7,
         clear=0.85,
@@ -121,6 +124,7 @@ def _hog() -> Detector:
         scan,
         smallest=72,
         sides=(160, 320, 640, 1280, 2560),
+        best_width=100,
         margin=0,
         likely=0.0,
         clear=0.0,

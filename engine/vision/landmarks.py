@@ -20,6 +20,14 @@ HEAD_REACH = 0.65
 """How far the cut-out goes from the face's centre, in face widths."""
 MAX_TILT = 12
 """The degrees of roll beyond which the landmark model's fit is worth repeating on a straighter face."""
+MIN_FACE_WIDTH = 24
+"""The narrowest face that is measured, in pixels of the original.
+
+When real faces are shrunk to this width, their pose, eyes, mouth and smile still rank as they do at full
+size (Spearman's r of 0.77 to 0.96). At 16 pixels the least r is 0.54, and at 8 it is 0.24.
+"""
+TOO_SMALL = "the face is too small"
+IN_PROFILE = "the face is in profile"
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,14 @@ class Head:
     points: Array
     width: float
     """The face's width in the original."""
+
+
+def why_unmeasurable(face: Face) -> str | None:
+    """The reason that this face's measures are missing, or None if it can be measured."""
+    if face.width < MIN_FACE_WIDTH:
+        return TOO_SMALL
+    # The landmarks are made for a face with two eyes in view; on a profile they spill onto the background.
+    return IN_PROFILE if face.profile else None
 
 
 def cut_head(picture: Picture, face: Face, model: Path | None) -> Head:

@@ -8,7 +8,7 @@ from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.detect import box_of, find_faces
 from ageaudit.engine.vision.detectors import load_detector
 from ageaudit.engine.vision.geometry import geometry
-from ageaudit.engine.vision.landmarks import cut_head
+from ageaudit.engine.vision.landmarks import TOO_SMALL, cut_head, why_unmeasurable
 from ageaudit.engine.vision.measurement import Measurement, Outcome
 from ageaudit.engine.vision.models import Setup
 from ageaudit.engine.vision.quality import quality
@@ -28,9 +28,8 @@ def measure(picture: Picture, setup: Setup) -> Measurement:
     outcome: Outcome = (
         "many_faces" if has_rival(face.width for face in faces) else "ok" if faces else "no_face"
     )
-    profile = faces[0].profile if outcome == "ok" else None
-    # The landmarks are made for a face with two eyes in view; on a profile they spill onto the background.
-    obstacle = "the face is in profile" if profile else _REASONS[outcome]
+    obstacle = _REASONS[outcome] or why_unmeasurable(faces[0])
+    profile = faces[0].profile if outcome == "ok" and obstacle != TOO_SMALL else None
     head = None if obstacle else cut_head(picture, faces[0], setup.landmarks)
 
     values = whole_image(picture, pixels)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ageaudit.engine.attributes import Value
-from ageaudit.engine.providers.protocol import Box
+from ageaudit.engine.vision.boxes import Box
 
 Outcome = Literal["ok", "no_face", "many_faces"]
 

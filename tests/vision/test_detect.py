@@ -1,12 +1,15 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from sklearn.datasets import load_sample_images
 
 from ageaudit.engine.demo.drawing import portrait
-from ageaudit.engine.vision.detect import box_of, find_faces
-from ageaudit.engine.vision.detectors import load_detector
+from ageaudit.engine.vision.boxes import overlap
+from ageaudit.engine.vision.decode import Picture
+from ageaudit.engine.vision.detect import box_of, face_in_box, find_faces
+from ageaudit.engine.vision.detectors import Face, load_detector
 from ageaudit.engine.vision.models import Setup
 from tests.vision.tools import at_least, centre, measured, opened, scaled, scene
 
@@ -128,3 +131,67 @@ def test_a_profile_is_flagged_and_not_measured(data, best):
     for result in profiles:
         assert result.outcome == "ok" and result.box
         assert result.missing["face.yaw"] == result.missing["face.blur"] == "the face is in profile"
+
+
+def test_overlap_is_intersection_over_union():
+    assert overlap((0, 0, 10, 10), (5, 0, 15, 10)) == 50 / 150
+    assert overlap((0, 0, 10, 10), (0, 0, 10, 10)) == 1
+    assert overlap((0, 0, 10, 10), (20, 20, 30, 30)) == overlap((5, 5, 5, 5), (5, 5, 5, 5)) == 0
+
+
+@pytest.fixture
+def pair(setup):
+    """A large face around (400, 400), and one around (1500, 900) that the first search is too coarse for."""
+    picture = Picture.from_pixels(
+        scene((2000, 1500), (portrait(size=800), 0, 0), (portrait(size=160), 1420, 820))
+    )
+    detector = load_detector(setup.yunet)
+    return picture, detector, find_faces(picture, detector)
+
+
+@pytest.mark.parametrize("reach", [25, 45, 150])
+def test_a_tight_or_loose_box_finds_a_small_face_that_was_missed(pair, reach):
+    picture, detector, found = pair
+    assert len(found) == 1
+    face = face_in_box(picture, detector, (1500 - reach, 900 - reach, 1500 + reach, 900 + reach), found)
+    assert (face.x, face.y) == pytest.approx((1500, 900), abs=12)
+    assert face.width == pytest.approx(0.52 * 160, rel=0.2)
+
+
+@pytest.mark.parametrize("box", [(320, 320, 480, 480), (190, 190, 610, 610), (-200, -200, 1100, 1600)])
+def test_a_box_on_a_found_face_gives_that_very_face(pair, box):
+    picture, detector, found = pair
+    assert face_in_box(picture, detector, box, found) is found[0]
+
+
+@pytest.mark.parametrize(
+    "box", [(900, 100, 1200, 400), (3000, 0, 3100, 100), (400, 400, 400, 400), (5, 5, 6, 6)]
+)
+def test_a_box_with_no_face_in_it(pair, box):
+    picture, detector, found = pair
+    assert face_in_box(picture, detector, box, found) is None
+
+
+def test_a_face_too_small_to_measure_keeps_its_box_and_has_no_measures(best):
+    tiny, small = (measured(scaled(portrait(), width / 133), best) for width in (14, 30))
+    assert tiny.outcome == "ok" and tiny.box
+    for name in ("face.smile", "face.blur", "face.profile", "skin.monk"):
+        assert tiny.missing[name] == "the face is too small"
+        assert name in small.values
+
+
+def test_a_doubtful_candidate_counts_only_if_a_second_look_is_clear(best):
+    """The detector is made to doubt a real face, and to see a doubtful one on the bare wall."""
+    yunet = load_detector(best.yunet)
+
+    def doubting(pixels):
+        height, width = pixels.shape[:2]
+        if height == width == 2 * yunet.best_width:
+            return yunet.scan(pixels)
+        chance = Face(width / 2, height / 2, width / 6, 0, 0.75)
+        return [chance, *(replace(face, score=0.75) for face in yunet.scan(pixels))]
+
+    detector = replace(yunet, scan=doubting)
+    assert find_faces(Picture.from_pixels(scene((1200, 900))), detector) == []
+    (face,) = find_faces(Picture.from_pixels(scene((1200, 900), (portrait(), 20, 20))), detector)
+    assert (face.x, face.y) == pytest.approx((148, 148), abs=20)
