@@ -10,6 +10,7 @@ from PIL import Image
 from ageaudit.engine.analysis.filters import parse_ages
 from ageaudit.engine.analysis.groups import FEW_VALUES, MISSING, SKIN_TONE
 from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
+from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
 from ageaudit.engine.cells import plain
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.report import drawing
@@ -32,6 +33,8 @@ def section(audit: Audit) -> Blocks:
         "Intervals count each subject once, however many photos they have. A photo with no subject id "
         "counts as a subject of its own."
     )
+    for provider in audit.memorisers:
+        yield Text(f"{provider}: {SEEN_BEFORE}", "warning")
     overall = [study.accuracy(**cohort.scope()).assign(group=cohort.name) for cohort in audit.cohorts]
     caption = "Error in years. “Within 3” is the share of estimates within three years of the age."
     yield table("accuracy", pd.concat(overall), f"{caption} “Age-balanced” gives each age the same weight.")

@@ -50,6 +50,11 @@ class Audit:
     def providers(self) -> list[str]:
         return self.overall["provider"].tolist()
 
+    @cached_property
+    def memorisers(self) -> list[str]:
+        """The providers that seem to have seen these photos before."""
+        return self.overall["provider"][self.overall["seen_before"]].tolist()
+
     @property
     def narrows_ages(self) -> bool:
         return parse_ages(self.ages or "all") != parse_ages("all")

@@ -73,6 +73,10 @@ class _NumberedView(View):
             cases[name] = cases[name].cat.rename_categories(self.stand_ins[name])
         return cases
 
+    def changed_files(self, provider: str) -> list[str]:
+        """The reason for recommending no threshold quotes these, so they go unnamed."""
+        return ["the provider's files"] if super().changed_files(provider) else []
+
 
 class _NumberedReader(Reader):
     def __init__(self, study: Path) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ageaudit.engine.analysis.groups import MISSING
 from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
+from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
 from ageaudit.engine.analysis.tolerance import MOST_LOST
 from ageaudit.engine.cells import is_missing, percent, years
 from ageaudit.engine.report import gate, left_out, stress
@@ -30,6 +31,8 @@ def section(audit: Audit) -> Blocks:
     experiments = stress.results(audit)
     for provider in audit.providers:
         yield Heading(provider)
+        if provider in audit.memorisers:
+            yield Text(SEEN_BEFORE, "warning")
         accuracy = [audit.study.accuracy(**cohort.scope(provider)).iloc[0] for cohort in audit.cohorts]
         rates = audit.study.gate(legal_age=audit.legal_age, **audit.everyone.scope(provider)).iloc[0]
         errors = list(map(_error_tile, audit.cohorts, accuracy))
@@ -209,7 +212,11 @@ def _comparisons(audit: Audit) -> Blocks:
     sentences = []
     for other in others:
         row = audit.study.compare(first, other, **audit.lead.selection).iloc[-1]
-        if row["better"] in ("a", "b"):
+        if seen := [name for name in (first, other) if name in audit.memorisers]:
+            sentences.append(
+                f"{first} and {other} cannot be compared here: {_listed(seen)} may have seen these photos."
+            )
+        elif row["better"] in ("a", "b"):
             better, worse = (first, other) if row["better"] == "a" else (other, first)
             gap = f"{years(abs(row['mae_difference']))} years"
             sentences.append(f"The average error of {better} is {gap} lower than that of {worse}.")

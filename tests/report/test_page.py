@@ -74,6 +74,18 @@ def test_measured_lightness_is_shown_with_its_ranges_and_never_as_skin_tone(stud
     assert "apparent skin tone" not in read.text
 
 
+def test_a_changed_model_file_is_reported_without_its_name(study, tmp_path):
+    model = study.path.parent / "secret_model.py"
+    source = model.read_text()
+    model.write_text(f"{source}\nEDITED = True\n")
+    try:
+        html = write_report(study, tmp_path / "r.html").read_text()
+    finally:
+        model.write_text(source)
+    assert "The provider's files changed after these answers were given" in Page(html).text
+    assert "secret" not in html.lower()
+
+
 def test_it_can_load_nothing(report, read):
     [policy] = [tag["content"] for tag in read.named("meta") if "http-equiv" in tag]
     assert policy.startswith("default-src 'none'; style-src 'unsafe-inline'; base-uri")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
 from ageaudit.engine.report.page import write_report
 from ageaudit.engine.study import Study
 from tests.support.pages import FORMULA, MARKUP, Page
@@ -109,3 +110,14 @@ def test_photos_without_ids_are_not_counted_as_people(reported):
     assert "20 photos (12 of 4 people, and 8 with no subject id)" in read.text
     assert "12 people" not in read.text
     assert "treated as independent" in read.text
+
+
+def test_a_provider_that_has_memorised_the_photos_is_not_headlined_without_a_warning(reported):
+    place = np.arange(300)
+    ages = place % 23 + 13
+    columns = {"age": ages, "parrot": ages + 3 * (place % 2), "honest": ages + place % 9 - 4}
+    read = reported(columns, ["parrot", "honest"])
+    assert f"parrot {SEEN_BEFORE} Average error" in read.text
+    assert "honest Average error" in read.text
+    assert f"parrot: {SEEN_BEFORE}" in read.text
+    assert "cannot be compared here: parrot may have seen these photos" in read.text
