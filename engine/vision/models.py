@@ -21,8 +21,11 @@ class ModelFile:
     purpose: str
     licence: str
     without: str
+    """What the user loses when the file is absent."""
     sha256: str
     url: str
+    archive_sha256: str | None = None
+    """The hash of the download, if the file comes packed with bzip2."""
 
 
 YUNET = ModelFile(
@@ -42,6 +45,7 @@ LANDMARKS = ModelFile(
     without="a mean face shape is used, and pose, eyes and mouth are not measured",
     sha256="fbdc2cb80eb9aa7a758672cbfdda32ba6300efe9b6e6c7a299ff7e736b11b92f",
     url="https://dlib.net/files/shape_predictor_68_face_landmarks.dat.bz2",
+    archive_sha256="7d6637b8f34ddb0c1363e09a4628acb34314019ec3566fd66b80c04dda6980f5",
 )
 MODEL_FILES = (YUNET, LANDMARKS)
 
@@ -94,16 +98,16 @@ def fetch(model: ModelFile, folder: Path | None) -> Path:
         try:
             download = pooch.retrieve(
                 model.url,
-                known_hash=None,  # The hash is that of the unpacked file, and is checked below.
+                known_hash=model.archive_sha256 or model.sha256,
                 path=scratch,
-                processor=pooch.Decompress("bzip2") if model.url.endswith(".bz2") else None,
+                processor=pooch.Decompress("bzip2") if model.archive_sha256 else None,
             )
-        except (OSError, EOFError) as error:
+        except OSError as error:
             status = getattr(getattr(error, "response", None), "status_code", None)
             cause = f"the server answered {status}" if status else type(error).__name__
             raise AuditError(f"Could not download {model.name} ({cause}).", hint) from None
-        if _sha256(Path(download)) != model.sha256:
-            raise AuditError(f"The download of {model.name} has the wrong SHA-256.", hint)
+        except ValueError:  # This is how pooch reports a hash that differs.
+            raise AuditError(f"The download of {model.name} has the wrong SHA-256.", hint) from None
         return _install(Path(download), target)
 
 

@@ -14,6 +14,11 @@ from ageaudit.engine.vision.models import LANDMARKS, YUNET, Setup, add, fetch, f
 
 CONTENT = b"weights" * 100
 MODEL = replace(YUNET, sha256=hashlib.sha256(CONTENT).hexdigest(), url="")
+ARCHIVE_SHA256 = hashlib.sha256(bz2.compress(CONTENT)).hexdigest()
+
+
+def served(site, name):
+    return replace(MODEL, url=f"{site}/{name}", archive_sha256=ARCHIVE_SHA256 if ".bz2" in name else None)
 
 
 @pytest.fixture(autouse=True)
@@ -80,15 +85,13 @@ def test_a_changed_file_is_refused(tmp_path):
 @pytest.mark.parametrize("name", ["good", "good.bz2"])
 def test_fetch_replaces_a_bad_copy_and_keeps_a_good_one(site, tmp_path, name):
     (tmp_path / MODEL.name).write_bytes(b"changed")
-    assert fetch(replace(MODEL, url=f"{site}/{name}"), tmp_path).read_bytes() == CONTENT
+    assert fetch(served(site, name), tmp_path).read_bytes() == CONTENT
     assert fetch(replace(MODEL, url=f"{site}/absent"), tmp_path) == locate(MODEL, tmp_path)
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"), [("absent", "404"), ("wrong", "SHA-256"), ("cut.bz2", "Could not")]
-)
+@pytest.mark.parametrize(("name", "cause"), [("absent", "404"), ("wrong", "SHA-256"), ("cut.bz2", "SHA-256")])
 def test_a_failed_fetch_is_one_line_and_leaves_nothing(site, cache, name, cause):
     with pytest.raises(AuditError, match=cause) as caught:
-        fetch(replace(MODEL, url=f"{site}/{name}"), None)
+        fetch(served(site, name), None)
     assert "\n" not in str(caught.value)
     assert not cache.exists()
