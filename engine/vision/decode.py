@@ -6,14 +6,16 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms, ImageFile, JpegImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, JpegImagePlugin, TiffImagePlugin, UnidentifiedImageError
 
 from ageaudit.engine.text import described
+from ageaudit.engine.vision import colour
+from ageaudit.engine.vision.colour_spaces import UnknownColours
 
 Pixels = NDArray[np.uint8]
 
@@ -32,6 +34,7 @@ SUFFIXES = frozenset(suffix for suffixes in FORMATS.values() for suffix in suffi
 MAX_FILE_BYTES = 256 * 2**20
 MAX_PIXELS = 250_000_000
 MAX_JPEG_SHRINK = 8
+_UNSUPPORTED_TIFF = "a damaged TIFF, or an unsupported kind such as 32-bit colour; save it with 8 or 16 bits"
 
 pillow_heif.register_heif_opener(decode_threads=1)
 # Pillow's own limit would refuse a 200-megapixel phone photo.
@@ -94,10 +97,9 @@ class Picture:
     @property
     def is_plain_jpeg(self) -> bool:
         """Whether this is a JPEG that looks the same without its orientation tag and colour profile."""
-        if self._jpeg is None or self._jpeg.mode not in ("RGB", "L") or _orientation(self._jpeg) != 1:
+        if self.data is None or self._jpeg is None or self._jpeg.mode not in ("RGB", "L"):
             return False
-        profile = self._jpeg.info.get("icc_profile")
-        return not (profile and _transform(profile, "RGB"))
+        return _orientation(self._jpeg) == 1 and not colour.needs_conversion(self._jpeg, self.data)
 
     def shrink_for(self, longest: float) -> int:
         """The greatest power of two by which the picture can shrink and keep a side this long."""
@@ -145,7 +147,11 @@ def _opened(data: bytes) -> Iterator[Image.Image]:
         yield image
     except Image.DecompressionBombError:
         raise BadImage("too_large", f"more than {MAX_PIXELS // 10**6} megapixels") from None
+    except UnknownColours as error:
+        raise BadImage("unreadable", str(error)) from None
     except UnidentifiedImageError:
+        if data.startswith(tuple(TiffImagePlugin.PREFIXES)):
+            raise BadImage("unreadable", _UNSUPPORTED_TIFF) from None
         raise BadImage("unreadable", "not a photo in a known format, or its header is damaged") from None
     except MemoryError:
         raise BadImage("too_large", "there is not enough memory to decode it") from None
@@ -180,35 +186,5 @@ def _decode(data: bytes, factor: int) -> Pixels:
             image.draft(None, (max(image.width // factor, 1), max(image.height // factor, 1)))
         image.load()
         turn = _TO_UPRIGHT.get(_orientation(image))
-        rgb = _to_srgb(image)
+        rgb = colour.to_srgb(image, data)
         return np.asarray(rgb if turn is None else rgb.transpose(turn))
-
-
-def _to_srgb(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
-    if image.mode.startswith("I"):
-        # Pillow would clip 16-bit grey to white instead of scaling it.
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-    elif image.has_transparency_data:
-        # What lies under transparent pixels is arbitrary, and nobody who looks at the photo sees it.
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    if image.mode not in ("RGB", "CMYK"):
-        image = image.convert("RGB")
-    if profile and (transform := _transform(profile, image.mode)):
-        return transform.apply(image)
-    return image if image.mode == "RGB" else image.convert("RGB")
-
-
-@lru_cache(maxsize=16)
-def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """The conversion to sRGB, or None if the profile is unusable or is sRGB under some name."""
-    try:
-        transform = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
-    except ImageCms.PyCMSError:
-        return None
-    if mode == "RGB":
-        colours = np.mgrid[30:256:45, 30:256:45, 30:256:45].reshape(3, -1).T[None]
-        converted = np.asarray(transform.apply(Image.fromarray(colours.astype(np.uint8))))
-        if np.abs(converted - colours).max() <= 1:
-            return None
-    return transform
