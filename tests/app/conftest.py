@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from ageaudit.engine.study import Study
-from ageaudit.tui import desk
+from ageaudit.tui.app import controller
 
 
 @pytest.fixture(autouse=True)
 def quick_polls(monkeypatch):
-    monkeypatch.setattr(desk, "POLL_SECONDS", 0.2)
+    monkeypatch.setattr(controller, "POLL_SECONDS", 0.2)
 
 
 @pytest.fixture(scope="session")

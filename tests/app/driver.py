@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 
 from textual.events import Key
 
-from ageaudit.tui.app import AuditApp
-from ageaudit.tui.screens.page import Page
+from ageaudit.tui.app.main import AuditApp
+from ageaudit.tui.app.screens.page import Page
 
 SMALL, LARGE = (80, 23), (200, 50)
 
@@ -36,11 +36,11 @@ class Driver:
 
     @property
     def row(self):
-        return self.page.spot[0]
+        return self.page.selected.row
 
     @property
     def files(self):
-        return [row["file"] for row in self.page.table.sheet.records]
+        return [row["file"] for row in self.page.table.model.records]
 
     @property
     def notices(self):
@@ -93,13 +93,13 @@ class Driver:
         table = self.page.table
         cells = (
             (row, at)
-            for row, line in enumerate(table.lines)
+            for row, line in enumerate(table.rows)
             for at, cell in enumerate(line)
-            if cell.place is not None
-            and column in (None, table.sheet.heads[at].key)
-            and wanted.items() <= table.sheet.records[cell.place].items()
+            if cell.record_index is not None
+            and column in (None, table.model.columns[at].key)
+            and wanted.items() <= table.model.records[cell.record_index].items()
         )
-        table.jump(*next(cells))
+        table.jump_to(*next(cells))
         await self.settle()
 
 

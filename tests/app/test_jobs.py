@@ -8,10 +8,11 @@ from dataclasses import replace
 
 import pytest
 
+from ageaudit.engine.demo.audit import demo_path
 from ageaudit.engine.records import Job, Progress
-from ageaudit.tui import desk, launch, tasks
-from ageaudit.tui.launch import Command, resuming
-from ageaudit.tui.screens.jobs import Jobs
+from ageaudit.tui.app import processes, state
+from ageaudit.tui.app.processes import Command, resume_command
+from ageaudit.tui.app.screens.jobs import Jobs
 from tests.app.driver import opened
 from tests.support.servers import Rekognition
 
@@ -24,15 +25,15 @@ def launched(monkeypatch):
     started = []
 
     def recorded(*arguments):
-        started.append(launch.launch(*arguments))
+        started.append(processes.start_process(*arguments))
         return started[-1]
 
-    monkeypatch.setattr(desk, "launch", recorded)
+    monkeypatch.setattr(state, "start_process", recorded)
     yield started
     for one in started:
         with suppress(ProcessLookupError):
-            os.killpg(one.process.pid, signal.SIGKILL)
-        one.process.wait()
+            os.killpg(one.popen.pid, signal.SIGKILL)
+        one.popen.wait()
 
 
 def light(lab):
@@ -53,7 +54,7 @@ async def test_a_job_outlives_the_app_and_can_stop_die_and_resume(lab, launched)
         await app.fill(photos=lab.photos, providers=lab.model(WAIT), more=light(lab))
         await app.see("Run running")
         await app.until(lambda: lab.calls > 3)
-    process = launched[0].process
+    process = launched[0].popen
     assert process.poll() is None and os.getsid(process.pid) == process.pid
     assert launched[0].log.stat().st_mode & 0o777 == 0o600
 
@@ -66,7 +67,7 @@ async def test_a_job_outlives_the_app_and_can_stop_die_and_resume(lab, launched)
         await app.see("Run stopped")
         await resume(app)
         await app.see("Run running")
-        os.killpg(launched[1].process.pid, signal.SIGKILL)
+        os.killpg(launched[1].popen.pid, signal.SIGKILL)
         await app.see("Run dead")
 
         (lab.home / "go").touch()
@@ -110,11 +111,11 @@ async def test_more_options_do_not_repeat_what_the_app_adds(lab):
 
 async def test_a_finished_ingest_does_not_pass_for_a_finished_run(imported):
     async with opened(imported) as app:
-        pulse, read = app.app.desk.pulse, Progress("ingest", 9, 9, None)
+        status, read = app.page.state.status, Progress("ingest", 9, 9, None)
         for stages, words in (([read], "ingest 100%"), ([read, Progress("measure", 3, 9, None)], "run 33%")):
-            job = replace(pulse.jobs[0], kind="run", state="running", progress=stages)
-            app.app.desk.pulse = replace(pulse, jobs=[job])
-            assert app.app.desk.activity == words
+            job = replace(status.jobs[0], kind="run", state="running", progress=stages)
+            app.page.state.status = replace(status, jobs=[job])
+            assert app.page.state.activity == words
 
 
 async def test_nothing_is_uploaded_without_a_confirmation(lab, monkeypatch):
@@ -139,7 +140,7 @@ async def test_nothing_is_uploaded_without_a_confirmation(lab, monkeypatch):
             await app.press("right", "enter")
             await app.see("Run done")
         assert len(server.arrivals) == 3
-    assert "--allow-upload" not in resuming(lab.study.jobs(1)[0]).flags
+    assert "--allow-upload" not in resume_command(lab.study.jobs(1)[0]).flags
 
 
 async def test_nothing_is_written_among_the_photos(lab, launched):
@@ -181,7 +182,7 @@ async def test_the_demo_starts_in_a_study_of_its_own(tmp_path, monkeypatch, laun
     async with opened(tmp_path / "study.db") as app:
         await app.press("enter")
         await app.until(lambda: isinstance(app.page, Jobs))
-        assert f"--db={tasks.demo_path()}" in launched[0].process.args
+        assert f"--db={demo_path()}" in launched[0].popen.args
         await app.press("x")
         await app.see("Not started")
     assert not (tmp_path / "study.db").exists()
@@ -197,4 +198,6 @@ def test_resuming_keeps_the_limits_and_the_sample():
         "rate": None,
     }
     job = Job(1, "stress", "stopped", "", options, "", None, False, [], None, [])
-    assert resuming(job) == Command("stress", ("--max-calls=0", "--provider=aws", "--seed=0", "--ages=0-17"))
+    assert resume_command(job) == Command(
+        "stress", ("--max-calls=0", "--provider=aws", "--seed=0", "--ages=0-17")
+    )

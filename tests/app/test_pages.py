@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from ageaudit.tui.screens.photo_list import PhotoList
-from ageaudit.tui.screens.sections import SECTIONS
+from ageaudit.tui.app.screens.photo_list import PhotoList
+from ageaudit.tui.app.screens.sections import SECTIONS
 from tests.app.driver import LARGE, opened
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
@@ -35,7 +35,8 @@ async def test_every_page_draws_under_no_color(imported, monkeypatch):
                     await app.press("tab" if place else str(number))
                 assert type(app.page) is page
                 assert app.page.query_one("#words").region.right <= LARGE[0]
-                empty += [page.NAME] * (not app.page.table.lines)
+                if not app.page.table.rows:
+                    empty.append(page.NAME)
         assert empty == ["Curves", "Doses"]
 
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from ageaudit.engine.study import Study
-from ageaudit.tui.widgets.preview import Preview
+from ageaudit.tui.app.widgets.preview import Preview
 from tests.app.driver import LARGE, opened
 from tests.support.lab import Lab, jpeg
 
@@ -102,7 +102,7 @@ async def test_the_tables_follow_an_exclusion_and_its_undoing(study):
     async with opened(study) as app:
         await app.press("4", "x", "enter")
         assert "needs a reason" in app.words
-        worst = app.app.screen_stack[1].spot[0]["file"]
+        worst = app.app.screen_stack[1].selected.row["file"]
         await app.fill(reason="wrong label")
         await app.until(lambda: worst not in app.files)
         await app.press("u")
@@ -142,7 +142,7 @@ async def test_a_wide_terminal_shows_long_names_whole(rows, tmp_path):
     rows.rename(columns={"tilt": "tilt_of_the_head_in_degrees"}).to_csv(tmp_path / "rows.csv", index=False)
     Study.open(tmp_path / "study.db").import_table(tmp_path / "rows.csv", estimates=["shaky"])
     async with opened(tmp_path / "study.db", LARGE) as app:
-        assert "ruled out" in [cell.text for line in app.page.table.lines for cell in line]
+        assert "ruled out" in [cell.text for line in app.page.table.rows for cell in line]
         await app.press("2")
         assert "│ label.tilt_of_the_head_in_degrees " in app.text
 
@@ -154,6 +154,6 @@ async def test_curves_lead_to_the_photos_that_moved_most(study):
         await app.press("tab", "G")
         shift = app.row["shift"]
         await app.press("enter")
-        assert app.page.table.sheet.frame["shift"].mean() == pytest.approx(shift)
+        assert app.page.table.model.frame["shift"].mean() == pytest.approx(shift)
         await app.press("6")
         assert "Comparing takes two providers" in app.words

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from ageaudit.engine.study import Study
-from ageaudit.tui.app import AuditApp
+from ageaudit.tui.app.main import AuditApp
 from tests.app.driver import opened
 
 
@@ -22,9 +22,9 @@ async def test_sort_search_and_export(imported, tmp_path):
     target.write_text("mine")
     async with opened(imported) as app:
         await app.press("3", "l", "l", "]")
-        assert (app.page.spot[1], app.row["group"]) == ("mae", 12)
+        assert (app.page.selected.column, app.row["group"]) == ("mae", 12)
         await app.press("]", "slash", "2", "1", "space", "enter", "E")
-        listed = [line[0].value for line in app.app.screen_stack[1].table.lines]
+        listed = [line[0].value for line in app.app.screen_stack[1].table.rows]
         assert 21 in listed and len(listed) < 12
 
         await app.fill(file=target)
@@ -93,7 +93,7 @@ async def test_one_key_gives_the_papers_table(imported):
     async with opened(imported) as app:
         await app.press("T")
         expected = Study.open(imported).correlations(provider="shaky", errors="high", ages="1-18")
-        pd.testing.assert_frame_equal(app.page.table.sheet.frame, expected)
+        pd.testing.assert_frame_equal(app.page.table.model.frame, expected)
         assert "ages 1-18" in app.words and "errors > 5" in app.words
 
 
@@ -103,12 +103,44 @@ async def test_a_search_reaches_past_the_first_photos(imported, rows):
         await app.press("4")
         assert "1 of 200+" in app.words
         await app.press("slash", *best[:4])
-        await app.until(lambda: app.page.spot and app.row["file"] == best)
+        await app.until(lambda: app.page.selected and app.row["file"] == best)
         await app.press("enter", "F")
         await app.fill(file="007.jpg")
         assert app.files == ["007.jpg"]
         await app.press("v")
         await app.until(lambda: "no readable file" in app.notices)
+
+
+async def test_sorting_a_list_of_photos_covers_those_not_yet_fetched(imported, rows):
+    async with opened(imported) as app:
+        await app.press("4", "[")
+        assert app.files == sorted(rows["file"])[:200] and "1 of 200+" in app.words
+        await app.point("error")
+        await app.press("[")
+        assert app.row["error"] == pytest.approx((rows["shaky"] - rows["age"]).min())
+        await app.press("[")
+        assert app.row["error"] == pytest.approx((rows["shaky"] - rows["age"]).max())
+
+
+async def test_exporting_a_list_of_photos_covers_those_not_yet_fetched(imported, rows, tmp_path):
+    async with opened(imported) as app:
+        await app.press("4", "E")
+        await app.fill(file=tmp_path / "all.csv")
+        assert sorted(pd.read_csv(tmp_path / "all.csv")["file"]) == sorted(rows["file"])
+
+        await app.press("tab", "]", "slash", *".jpg", "enter", "E")
+        await app.fill(file=tmp_path / "sorted.csv")
+        assert pd.read_csv(tmp_path / "sorted.csv")["file"].tolist() == sorted(rows["file"], reverse=True)
+
+
+async def test_a_search_lists_every_match_and_says_when_there_is_none(imported, rows):
+    async with opened(imported) as app:
+        await app.press("4", "slash", *"7.j")
+        assert sorted(app.files) == [file for file in rows["file"] if "7.j" in file]
+        await app.press("z")
+        assert "No row matches the search" in app.words
+        await app.press("escape", "j")
+        assert "2 of 200+" in app.words
 
 
 async def test_a_file_that_is_no_study_is_refused(tmp_path):

@@ -1,0 +1,172 @@
+"""The size of the error: by group, as a histogram, and how well the photos cover each group."""
+
+from dataclasses import replace
+
+from ageaudit.engine.analysis.accuracy import ROUNDING
+from ageaudit.engine.cells import Row, percent, signed, years
+from ageaudit.engine.text import counted
+from ageaudit.tui.app.detail import Chart, Detail, Series
+from ageaudit.tui.app.drawing import MUTED, bars, join_parts, line, paragraphs
+from ageaudit.tui.app.options import GROUP_BY, SCOPE, FormOption, Setting, cycle_option, number_parser
+from ageaudit.tui.app.photo_query import PhotoQuery
+from ageaudit.tui.app.screens.analysis_page import AnalysisPage
+from ageaudit.tui.app.screens.panel_parts import (
+    age_positions,
+    group_photos,
+    group_title,
+    legend,
+    mae_text,
+    reason_text,
+    row_as_list,
+)
+from ageaudit.tui.app.table_model import TableModel, records_of, table_model
+from ageaudit.tui.app.view import View
+
+
+def _accuracy_sentence(row: Row) -> str | None:
+    if not row["n"]:
+        return None
+    size = f"at least {years(row['mae'])}" if row["lower_bound"] else years(row["mae"])
+    sentence = f"On average, estimates are {size} years out"
+    if row["bias"]:
+        sentence += f", and run {years(abs(row['bias']))} too {'old' if row['bias'] > 0 else 'young'}"
+    return f"{sentence}."
+
+
+class Accuracy(AnalysisPage):
+    """MAE and bias, by age or by any attribute.
+
+    Bias is the estimate minus the age. Intervals are 95%, with the person as the unit. In the column No
+    estimate, Enter opens the photos that got none.
+    """
+
+    NAME = "Accuracy"
+    DEFAULT_CLASSES = "beside brief"
+    OPTIONS = (*SCOPE, GROUP_BY)
+
+    def load(self, view: View) -> TableModel:
+        headline = line()
+        for row in records_of(view.study.accuracy(**view.scope)):
+            if row["n"]:
+                bias = "" if row["bias"] is None else f", bias {signed(row['bias'])}"
+                size = f" on {counted(row['n'], 'photo')} of {counted(row['subjects'], 'person', 'people')}"
+                headline = line((f"{mae_text(row)} years", "bold"), bias, (size, MUTED))
+        table = view.study.accuracy(by=view.by, **view.scope)
+        hide = []
+        if view.by == "age":
+            hide.append("balanced_mae")
+        if not table["no_estimate"].any():
+            hide.append("no_estimate")
+        model = table_model(
+            "accuracy",
+            table,
+            headline=headline,
+            hide=hide,
+            optional=("range_holds", "balanced_mae", "within_1", "within_3", "subjects", "within_5", "bars"),
+        )
+        return model.with_column("mae", "bars", "", bars([row["mae"] for row in model.records], 16), "bar")
+
+    def explain(self, view: View, row: Row, column: str) -> Detail:
+        table = view.study.accuracy(by="age", **view.scope)
+        ages = age_positions(table["group"].tolist())
+        chart = Chart(
+            legend("Years" if view.by == "age" else "All groups", ("MAE", "primary"), ("bias", "accent")),
+            [Series(ages, table["bias"].tolist(), "accent"), Series(ages, table["mae"].tolist())],
+            "age",
+        )
+        rest = row_as_list("accuracy", row, skip=["group", "n", "mae", "mae_low", "bias"])
+        text = paragraphs(join_parts([_accuracy_sentence(row), reason_text(row["reason"])]), rest)
+        return Detail(group_title(view.by, row["group"]), text, chart)
+
+    def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
+        return replace(group_photos(view.by, row["group"]), unanswered=column == "no_estimate")
+
+
+class Histogram(AnalysisPage):
+    """How the error is distributed, as in the paper's Figures 1 and 6.
+
+    A row runs from its first number up to, but not including, its second.
+    """
+
+    NAME = "Histogram"
+    DEFAULT_CLASSES = "beside brief"
+    OPTIONS = (
+        *SCOPE,
+        cycle_option("o", "Absolute or signed", "signed", {False: "absolute error", True: "signed error"}),
+    )
+
+    def load(self, view: View) -> TableModel:
+        model = table_model("histogram", view.study.histogram(signed=view.signed, **view.scope))
+        counts = [row["n"] for row in model.records]
+        tallest = counts.index(max(counts)) if counts and view.signed else 0
+        return replace(model.with_column("share", "bars", "", bars(counts, 44), "bar"), start=(tallest, 0))
+
+    def explain(self, view: View, row: Row, column: str) -> Detail:
+        table = view.study.histogram(signed=view.signed, **view.scope)
+        reached = table["n"].cumsum() / table["n"].sum()
+        so_far = reached[table["low"] == row["low"]].item()
+        text = (
+            f"{counted(row['n'], 'photo')}, or {percent(row['share'])}. "
+            f"The error is under {row['high']} in {percent(so_far)} of photos."
+        )
+        curve = Series([table["low"].min().item(), *table["high"]], [0, *(100 * reached)])
+        return Detail(_title(row), line(text), Chart("Photos with a lower error, %", [curve], "error, years"))
+
+    def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
+        name = "error" if view.signed else "absolute"
+        return PhotoQuery(
+            _title(row), (f"{name} >= {row['low'] - ROUNDING}", f"{name} < {row['high'] - ROUNDING}")
+        )
+
+
+def _title(row: Row) -> str:
+    return f"Errors from {row['low']} to {row['high']} years"
+
+
+class Coverage(AnalysisPage):
+    """How well the photos cover each group.
+
+    MAE ± is the margin of the group's MAE. More subjects is how many people it would take to bring that
+    down to the wanted precision.
+    """
+
+    NAME = "Coverage"
+    DEFAULT_CLASSES = "beside brief"
+    OPTIONS = (
+        *SCOPE,
+        GROUP_BY,
+        FormOption(
+            "s",
+            "Set the wanted precision",
+            lambda view: f"±{view.precision:g} years",
+            {"precision": Setting("Precision", number_parser(), "years")},
+        ),
+    )
+
+    def load(self, view: View) -> TableModel:
+        table = view.study.coverage(by=view.by, precision=view.precision, **view.scope)
+        model = table_model(
+            "coverage",
+            table,
+            headline=f"Thin: {table['thin'].sum():,} of {counted(len(table), 'group')}.",
+            optional=("no_estimate", "share", "bars"),
+            style=lambda row: "warning" if row["thin"] else "",
+        )
+        return model.with_column("n", "bars", "", bars([row["n"] for row in model.records], 16), "bar")
+
+    def explain(self, view: View, row: Row, column: str) -> Detail:
+        table = view.study.coverage(by="age", precision=view.precision, **view.scope)
+        people = Series(age_positions(table["group"].tolist()), table["subjects"].tolist(), kind="bars")
+        need = None
+        if row["more_subjects"]:
+            more = counted(int(row["more_subjects"]), "more person", "more people")
+            need = f"Knowing this MAE within ±{view.precision:g} years takes about {more}."
+        text = paragraphs(
+            join_parts([need, reason_text(row["reason"])]), row_as_list("coverage", row, skip=["group", "n"])
+        )
+        return Detail(
+            group_title(view.by, row["group"]), text, Chart("People, in all groups", [people], "age")
+        )
+
+    def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
+        return replace(group_photos(view.by, row["group"]), unanswered=column == "no_estimate")

@@ -1,0 +1,135 @@
+"""Progress, and where every file went."""
+
+import signal
+
+from textual.binding import Binding
+from textual.content import Content
+
+from ageaudit.engine.cells import Row
+from ageaudit.engine.demo.audit import NOTICE
+from ageaudit.engine.jobs.job import RESUME
+from ageaudit.engine.records import Job, Progress
+from ageaudit.engine.text import duration, printable
+from ageaudit.tui.app.background import run_in_background, run_in_thread
+from ageaudit.tui.app.detail import Detail
+from ageaudit.tui.app.drawing import MUTED, bars, join_parts, key_values, line, muted, paragraphs, section
+from ageaudit.tui.app.screens.page import Page
+from ageaudit.tui.app.screens.photos import Outcomes
+from ageaudit.tui.app.table_model import TableModel, table_model
+from ageaudit.tui.app.view import View
+
+BAR_WIDTH = 20
+WAITING = "Getting the photos and their labels ready.\nThe job carries on if you quit."
+STATE_COLOURS = {"running": "$success", "done": "$success", "failed": "$error", "dead": "$error"}
+NO_PHOTOS = "No photo has been taken in.\nPress N to audit photos, or I to import estimates."
+ADVICE = {
+    "dead": "Its process ended without a word. What it finished is stored. Press r to resume.",
+    "interrupted": "What it finished is stored. Press r to resume.",
+    "stopped": "Press r to resume.",
+    "needs_consent": "Nothing was sent. Press r to be asked.",
+}
+
+
+class Jobs(Page):
+    """The latest job's progress, and the outcome of every file at each stage.
+
+    Jobs run apart from the app: quitting, or losing the link, does not stop them.
+    """
+
+    NAME = "Jobs"
+    OPTIONS = ()
+    NEEDS_ESTIMATES = False
+    SHOWS_UPDATING = False
+    BINDINGS = (  # type: ignore[assignment]
+        Binding("N", "", "New"),  # Every page has the key. This puts it in the footer.
+        Binding("x", "stop", "Stop", tooltip="Stop the job"),
+        Binding("r", "resume", "Resume", tooltip="Resume the latest job"),
+        Binding("f", "failed", "Failed", tooltip="List the photos that any stage left out"),
+        Binding("i", "enlarge", show=False),
+        Binding("slash", "search", show=False),
+        Binding("E", "export", show=False),
+    )
+
+    def version(self) -> object:
+        return super().version(), self.state.process, self.state.start_error
+
+    def reload_delay(self, load_seconds: float) -> float:
+        return 0
+
+    def load(self, view: View) -> TableModel:
+        state = self.state
+        job, process = state.status.latest_job, state.process
+        job_is_running = job is not None and job.state == "running"
+        parts = []
+        if state.start_error:
+            parts.append(line(("Not started. ", "bold $error"), state.start_error))
+        if process and process.command.is_job and not job_is_running:
+            parts.append(line(("Starting…", "bold $success")))
+        elif job:
+            parts.append(_headline(job))
+        headline, empty = join_parts(parts), WAITING if state.running else NO_PHOTOS
+        if not state.status.revision:
+            return TableModel(headline=headline, empty=empty)
+        counts = view.study.status()
+        model = table_model("status", counts, headline=headline, empty=empty, style=_outcome_style)
+        return model.with_column("count", "bars", "", bars(counts["count"].tolist(), 30), "bar")
+
+    def explain(self, view: View, row: Row, column: str) -> Detail:
+        status = self.state.status
+        notes = [NOTICE] if status.is_demo else []
+        if status.latest_job:
+            notes += map(printable, status.latest_job.notes)
+        history = key_values(
+            (f"{job.started} UTC", line(f"{job.kind:7}", _state(job))) for job in status.jobs
+        )
+        return Detail("Notes", paragraphs(join_parts(notes), section("Latest jobs", [history])))
+
+    def drill_down(self, view: View, row: Row, column: str) -> Page:
+        return Outcomes(self.context, row["stage"], row["outcome"])
+
+    def action_failed(self) -> None:
+        self.app.push_screen(Outcomes(self.context))
+
+    def action_resume(self) -> None:
+        self.context.resume_job()
+
+    def action_stop(self) -> None:
+        run_in_background(self.app, self._stop())
+
+    async def _stop(self) -> None:
+        study, process = self.view.study, self.state.process
+        if await run_in_thread(lambda: study.exists() and study.stop()):
+            return
+        if process:  # It is still reading the folder, so the study records no job that could be stopped.
+            process.popen.send_signal(signal.SIGINT)
+        else:
+            self.app.notify("No job is running.")
+
+
+def _outcome_style(row: Row) -> str:
+    return {"ok": "", "pending": "muted", "not_asked": "muted"}.get(row["outcome"], "warning")
+
+
+def _state(job: Job) -> Content:
+    state = "stopping" if job.state == "running" and job.stop_asked else job.state.replace("_", " ")
+    return line((state, f"bold {STATE_COLOURS.get(job.state, '$warning')}"))
+
+
+def _headline(job: Job) -> Content:
+    message = "" if job.state == "needs_consent" else (job.message or "").removesuffix(RESUME)
+    return join_parts(
+        [
+            line((f"{job.kind.capitalize()} ", "bold"), _state(job), (f"  started {job.started} UTC", MUTED)),
+            join_parts([printable(" ".join(message.split())), ADVICE.get(job.state)], " "),
+            key_values((printable(stage.stage)[:14], _progress(stage, job)) for stage in job.progress),
+        ]
+    )
+
+
+def _progress(stage: Progress, job: Job) -> Content:
+    done = BAR_WIDTH * stage.done // stage.total if stage.total else BAR_WIDTH
+    pace = [f"{stage.rate:,.{0 if stage.rate >= 10 else 1}f}/s" if stage.rate else ""]
+    if job.state == "running" and stage.seconds_left:
+        pace.append(f"{duration(stage.seconds_left)} left")
+    drawn = line(("━" * done, "$primary"), ("╌" * (BAR_WIDTH - done), MUTED))
+    return join_parts([drawn, f"{stage.done:,} of {stage.total:,}", *map(muted, pace)], "  ")

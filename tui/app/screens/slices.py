@@ -1,0 +1,111 @@
+"""The worst combinations of conditions, and what rejecting poor photos would gain and cost."""
+
+from dataclasses import replace
+
+from ageaudit.engine.analysis.filters import parse_ages
+from ageaudit.engine.cells import Row, plain
+from ageaudit.tui.app.detail import Chart, Detail, Series
+from ageaudit.tui.app.drawing import bars, muted, paragraphs, section
+from ageaudit.tui.app.options import SCOPE, FormOption, Setting, parse_conditions
+from ageaudit.tui.app.photo_query import PhotoQuery
+from ageaudit.tui.app.screens.analysis_page import AnalysisPage
+from ageaudit.tui.app.screens.findings import verdict_style, with_forest_plot
+from ageaudit.tui.app.screens.panel_parts import (
+    ASSOCIATION,
+    age_conditions,
+    age_positions,
+    group_photos,
+    group_title,
+    legend,
+    row_as_list,
+)
+from ageaudit.tui.app.table_model import TableModel, table_model
+from ageaudit.tui.app.view import View
+
+
+class Slices(AnalysisPage):
+    """The worst combinations of up to three conditions.
+
+    They are searched for on half of the people, and every figure comes from the other half. Enter opens the
+    slice's photos from both halves.
+    """
+
+    NAME = "Slices"
+
+    def load(self, view: View) -> TableModel:
+        model = table_model(
+            "slices",
+            view.study.slices(**view.scope),
+            headline=muted("Searched for on half of the people, and tested on the others."),
+            empty="No slice stands out.",
+            optional=("forest", "subjects", "q", "mae", "low", "n"),
+            style=verdict_style,
+        )
+        return with_forest_plot(model)
+
+    def explain(self, view: View, row: Row, column: str) -> Detail:
+        text = paragraphs(
+            plain(row["sentence"]),
+            section("Conditions", map(plain, row["conditions"])),
+            row_as_list("slices", row, skip=["slice"]),
+            muted(ASSOCIATION),
+        )
+        series = []
+        for colour, more in (("primary", ()), ("accent", row["conditions"])):
+            by_age = view.study.accuracy(by="age", **replace(view, where=(*view.where, *more)).scope)
+            series.append(Series(age_positions(by_age["group"].tolist()), by_age["mae"].tolist(), colour))
+        return Detail(
+            "The slice", text, Chart(legend("MAE", ("slice", "accent"), ("all", "primary")), series, "age")
+        )
+
+    def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
+        return PhotoQuery(plain(row["slice"]), tuple(row["conditions"]))
+
+
+class WhatIf(AnalysisPage):
+    """The error, and the photos lost, if poor photos were rejected.
+
+    Without rules of your own, the capture faults are chosen on half of the people and judged on the others.
+    Enter opens the group's photos that the rules reject, from both halves.
+    """
+
+    NAME = "What if"
+    OPTIONS = (
+        *SCOPE,
+        FormOption(
+            "s",
+            "Choose what to reject",
+            lambda view: f"reject {' or '.join(view.reject) or 'the faults found'}",
+            {"reject": Setting("Reject", parse_conditions, "face.blur > 0.5; face.size < 60")},
+        ),
+    )
+
+    def load(self, view: View) -> TableModel:
+        model = table_model(
+            "whatif", view.study.whatif(reject=view.reject, **view.scope), optional=("bars", "by")
+        )
+        return model.with_column(
+            "lost_share", "bars", "", bars([r["lost_share"] or None for r in model.records]), "bar"
+        )
+
+    def explain(self, view: View, row: Row, column: str) -> Detail:
+        table = view.study.whatif(reject=view.reject, **view.scope)
+        text = paragraphs(plain(table["sentence"].iloc[0]), row_as_list("whatif", row, skip=["by", "group"]))
+        bands = table[table["by"] == "age"]
+        starts = [parse_ages(str(band))[0][0] for band in bands["group"]]
+        series = [
+            Series(starts, bands["mae_before"].tolist()),
+            Series(starts, bands["mae_after"].tolist(), "accent"),
+        ]
+        chart = Chart(
+            legend("MAE", ("before", "primary"), ("after", "accent")), series, "first age of each band"
+        )
+        return Detail(group_title(row["by"], row["group"]), text, chart)
+
+    def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
+        if row["by"] == "age":
+            group = PhotoQuery(group_title("age", row["group"]), age_conditions(str(row["group"])))
+        else:
+            group = group_photos(None if row["by"] == "all" else row["by"], row["group"])
+        title = f"{group.title}, rejected" if row["rules"] else group.title
+        return replace(group, title=title, any_of=tuple(row["rules"]))

@@ -1,0 +1,141 @@
+"""A table that is ready to draw. Pages build one on a thread, and the table widget shows it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+from rich.cells import cell_len
+from textual.content import Content
+
+from ageaudit.engine.cells import Row, is_missing
+from ageaudit.engine.export import records
+from ageaudit.engine.tables import shown
+
+MAX_NAME_WIDTH = 44
+"""For the first column, which names the row and never scrolls out of view."""
+MAX_COLUMN_WIDTH = 88
+MAX_SHORT_HEADING = 9
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    text: str
+    style: str = ""
+    """One of the table widget's styles, such as `muted`."""
+    value: Any = None
+    """What it sorts by."""
+    record_index: int | None = None
+    """The position, in the model's frame and records, of the row that it comes from."""
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    heading: tuple[str, ...]
+    """One string for each line."""
+    width: int
+    align_right: bool = False
+    sorts_by: str | None = None
+    """For a column of pictures, the key of the column whose values it sorts by."""
+
+
+@dataclass(frozen=True)
+class SortOrder:
+    key: str
+    descending: bool
+
+
+CellRow = Sequence[Cell]
+
+
+@dataclass(frozen=True)
+class TableModel:
+    frame: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The engine's table, with every column."""
+    records: Sequence[Row] = ()
+    """The frame's rows as dictionaries."""
+    columns: Sequence[Column] = ()
+    rows: Sequence[CellRow] = ()
+    headline: Content = field(default_factory=Content)
+    empty: str = ""
+    """What to say in place of a table with no rows."""
+    optional: Sequence[str] = ()
+    """The columns to drop while the table is too wide, in that order. Keys in one string go together."""
+    matrix: bool = False
+    """Whether each cell, rather than each row, is a record. The first column then only names the row."""
+    start: tuple[int, int] = (0, 0)
+    """The row and column where the cursor starts."""
+    has_more: bool = False
+    """Whether these are only the first rows of a longer list."""
+
+    def with_column(
+        self, after: str, key: str, heading: str, texts: Sequence[str], style: str
+    ) -> "TableModel":
+        """Add a column of pictures, such as bars. In a row that has a style, that style wins over `style`."""
+        keys = [column.key for column in self.columns]
+        if after not in keys or not any(texts):
+            return self
+        at = keys.index(after) + 1
+        rows = [
+            [*row[:at], replace(row[at - 1], text=text, style=row[0].style or style), *row[at:]]
+            for row, text in zip(self.rows, texts, strict=True)
+        ]
+        column = Column(key, (heading,), max(map(cell_len, [heading, *texts])), sorts_by=after)
+        return replace(self, columns=[*self.columns[:at], column, *self.columns[at:]], rows=rows)
+
+
+def records_of(frame: pd.DataFrame) -> list[Row]:
+    return list(records(frame))
+
+
+def table_model(
+    name: str,
+    frame: pd.DataFrame,
+    *,
+    headline: Content | str = "",
+    empty: str = "No photos match.",
+    hide: Sequence[str] = (),
+    optional: Sequence[str] = (),
+    style: Callable[[Row], str] = lambda _: "",
+) -> TableModel:
+    """The model of the engine's table `name`, with the columns and formats that the engine gives it."""
+    formatted = shown(name, frame.replace({"verdict": {"ruled_out": "ruled out"}}))
+    values = records_of(frame)
+    kept = [(at, column) for at, column in enumerate(formatted.columns) if column.key not in hide]
+    columns: list[Column] = []
+    for at, column in kept:
+        widest_text = max((cell_len(row[at]) for row in formatted.rows), default=0)
+        width = min(widest_text, MAX_COLUMN_WIDTH if columns else MAX_NAME_WIDTH)
+        heading = _wrap_heading(column.heading, width)
+        columns.append(Column(column.key, heading, max(width, *map(cell_len, heading)), column.numeric))
+    rows = [
+        [Cell(texts[at], style(record), record[column.key], index) for at, column in kept]
+        for index, (texts, record) in enumerate(zip(formatted.rows, values, strict=False))
+    ]
+    headline = Content(headline) if isinstance(headline, str) else headline
+    return TableModel(frame, values, columns, rows, headline, empty, optional)
+
+
+def _wrap_heading(heading: str, width: int) -> tuple[str, ...]:
+    """A heading that is wider than its values goes on two lines, as even as possible."""
+    if cell_len(heading) <= max(width, MAX_SHORT_HEADING) or " " not in heading:
+        return (heading,)
+    splits = [(heading[:at], heading[at + 1 :]) for at, letter in enumerate(heading) if letter == " "]
+    return min(splits, key=lambda lines: max(map(len, lines)))
+
+
+def matches(search: str, cells: Iterable[Cell]) -> bool:
+    """Whether any of the cells holds the search, which is in lower case."""
+    return any(search in cell.text.casefold() for cell in cells)
+
+
+def sorted_positions(values: Sequence[object], *, descending: bool) -> list[int]:
+    """The positions of the values in order: numbers before text, and missing values last either way."""
+    known = [at for at, value in enumerate(values) if not is_missing(value)]
+    missing = [at for at, value in enumerate(values) if is_missing(value)]
+    return sorted(known, key=lambda at: _sort_key(values[at]), reverse=descending) + missing
+
+
+def _sort_key(value: object) -> tuple[bool, Any]:
+    return (False, value) if isinstance(value, int | float) else (True, str(value).casefold())

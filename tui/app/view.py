@@ -1,0 +1,43 @@
+"""What the user has chosen to look at. Screens share it, and workers get it as one frozen value."""
+
+from dataclasses import dataclass
+
+from ageaudit.engine.study import Study
+from ageaudit.engine.views.reader import Scope, Selection
+
+
+@dataclass(frozen=True)
+class View:
+    study: Study
+    provider: str | None = None
+    """None stands for the study's first provider."""
+    provider_b: str | None = None
+    """The provider that the Compare pages set against `provider`."""
+    comparable: tuple[str, ...] = ()
+    """The choices for `provider_b`: the other providers, and earlier versions."""
+    ages: str | None = None
+    where: tuple[str, ...] = ()
+    errors: str = "all"
+    method: str = "pearson"
+    hide_weak: bool = False
+    outcome: str = "absolute"
+    signed: bool = False
+    by: str = "age"
+    split_by: str | None = None
+    """Like `by`, for the tables that have no groups by default."""
+    reject: tuple[str, ...] = ()
+    precision: float = 0.5
+    legal_age: int = 18
+    target: float = 0.05
+    threshold: float | None = None
+    max_mae: float | None = None
+    max_unanswered: float = 0.05
+    by_influence: bool = False
+
+    @property
+    def selection(self) -> Selection:
+        return {"ages": self.ages, "where": self.where}
+
+    @property
+    def scope(self) -> Scope:
+        return {"provider": self.provider, "ages": self.ages, "where": self.where}
