@@ -132,7 +132,11 @@ async def test_gate_check_and_compare(imported, rows):
         await app.fill(max_mae="soon")
         assert "'soon' is not a number" in app.words
         await app.fill(max_mae=1, threshold=20, target="5%")
-        assert "Fails 2 of 6 limits" in app.words
+        rules = app.page.table.model.frame
+        assert set(rules.query("not passed")["check"]) == {"mae", "minors_passed", "younger_passed"}
+        assert f"Fails 3 of {len(rules)} limits" in app.words
+        await app.point(check="younger_passed")
+        assert await photos_behind(app) == named(rows.query("age < 17 and shaky >= 20"))
         await app.point(check="minors_passed")
         assert await photos_behind(app) == named(rows.query("age == 17 and shaky >= 20"))
 

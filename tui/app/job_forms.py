@@ -134,7 +134,7 @@ async def start_report(app: App[AuditError], state: AppState) -> CommandProcess 
     fields = {
         "file": Field("File", "audit.html"),
         "replace": REPLACE,
-        "names": Field("File names", False, "include them"),
+        "names": Field("File names", False, "include them, with exclusion reasons and labels"),
         "faces": Field("Photos", False, "include the faces with the largest errors"),
     }
     note = "One self-contained page on the whole study, whatever is filtered here. Space ticks a box."

@@ -110,7 +110,7 @@ def parse_conditions(text: str) -> tuple[str, ...]:
 
 
 LEGAL_AGE = Setting("Legal age", parse_whole_number)
-TARGET = Setting("Oldest minors passed", number_parser(1), "at most this share, such as 0.05")
+TARGET = Setting("Minors passed", number_parser(1), "at most this share at any age, such as 0.05")
 THRESHOLD = Setting("Threshold", number_parser(needed=False), "an age, such as 25")
 
 PROVIDER = CycleOption(

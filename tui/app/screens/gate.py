@@ -68,7 +68,9 @@ class Gate(AnalysisPage):
 
     def load(self, view: View) -> TableModel:
         thresholds = None if view.threshold is None else [view.threshold]
-        safe = view.study.safe_threshold(legal_age=view.legal_age, target=view.target, **view.scope).iloc[0]
+        safe = view.study.safe_threshold(
+            legal_age=view.legal_age, target=view.target, max_unanswered=view.max_unanswered, **view.scope
+        ).iloc[0]
         table = view.study.gate(
             legal_age=view.legal_age, thresholds=thresholds, by=view.split_by, **view.scope
         )
@@ -139,8 +141,8 @@ def _limits(view: View) -> dict[str, Any]:
 class Check(AnalysisPage):
     """A pass or a fail against your limits, as `ageaudit check` gives it.
 
-    Minors passed is judged on the upper bound in the last year under the legal age. Pending photos fail, and
-    nothing passes on no data.
+    The MAE is judged on its upper bound. So are minors passed in the last year under the legal age, and no
+    younger age may be over that limit. Unfinished work, lost photos and too little data fail.
     """
 
     NAME = "Check"
@@ -184,18 +186,27 @@ class Check(AnalysisPage):
         )
 
     def drill_down(self, view: View, row: Row, column: str) -> Page:
-        if row["check"] == "pending":
-            return Outcomes(self.context, view.provider, "pending")
+        if row["check"] in ("pending", "not_asked"):
+            return Outcomes(self.context, view.provider, row["check"])
+        if row["check"] == "excluded":
+            return Outcomes(self.context, "ingest", "excluded")
+        if row["check"] in ("failed", "lost_photos", "ambiguous"):
+            return Outcomes(self.context)
         return super().drill_down(view, row, column)
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
-        if row["check"] == "minors_passed" and view.threshold is not None:
-            return passed_minors(view.legal_age, view.threshold, oldest=True)
-        minors, oldest = f"age < {view.legal_age}", f"age >= {view.legal_age - 1}"
-        among = {
-            "unanswered_minors": PhotoQuery("Minors", (minors,)),
-            "unanswered_oldest": PhotoQuery(f"Age {view.legal_age - 1}", (minors, oldest)),
+        minors, last_year = f"age < {view.legal_age}", view.legal_age - 1
+        oldest, younger = f"age >= {last_year}", f"age < {last_year}"
+        queries = {
+            "unanswered": PhotoQuery("All photos", unanswered=True),
+            "unanswered_minors": PhotoQuery("Minors", (minors,), unanswered=True),
+            "unanswered_oldest": PhotoQuery(f"Age {last_year}", (minors, oldest), unanswered=True),
+            "unanswered_younger": PhotoQuery(f"Under {last_year}", (younger,), unanswered=True),
         }
-        return replace(
-            among.get(row["check"], PhotoQuery("All photos")), unanswered="unanswered" in row["check"]
-        )
+        if (threshold := view.threshold) is not None:
+            queries["minors_passed"] = passed_minors(view.legal_age, threshold, oldest=True)
+            queries["younger_passed"] = PhotoQuery(
+                f"Under {last_year}, passed at {threshold:g}", (younger, f"estimate >= {threshold}")
+            )
+            queries["adults_passed"] = challenged_adults(view.legal_age, threshold)
+        return queries.get(row["check"], PhotoQuery("All photos"))

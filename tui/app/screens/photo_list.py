@@ -222,7 +222,7 @@ class PhotoList(Page):
 
         note = (
             f"{printable(file)} and its copies leave every analysis and upload. The file is not touched. "
-            "The reason stays in the study: by default the report does not print it."
+            "The report leaves the reason out, unless you ask it for file names."
         )
         fields = {"reason": Field("Reason", example="for the record")}
         self.app.push_screen(Form("Exclude the photo", fields, exclude, note), self._after_excluding)
