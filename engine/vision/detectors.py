@@ -97,6 +97,7 @@ def _yunet(path: Path) -> Detector:
 
 def _square(row: Array) -> Face:
     """HOG's square for a YuNet row: a box, two eyes, the nose, two mouth corners and a score."""
+    # Each point becomes a complex number, x + yj, so that points can be added and turned directly.
     left_eye, right_eye, _, left_lip, right_lip = row[4:14].view(complex).tolist()
     centre = (left_eye + right_eye + left_lip + right_lip) / 4
     # In a profile the eyes all but coincide, and the line from them to the mouth decides.

@@ -74,6 +74,7 @@ def cut_head(picture: Picture, face: Face, model: Path | None) -> Head:
 
 
 def _spread(points: Array) -> float:
+    """How far the features lie from their centre, which grows in step with the face's width."""
     features = points[FEATURES]
     return float(np.linalg.norm(features - features.mean(axis=0)))
 
@@ -82,6 +83,7 @@ _MEAN_SPREAD = _spread(MEAN_FACE[:, :2])
 
 
 def _fit(pixels: Array, face: Face, model: Path) -> Array:
+    """The 68 landmarks, as (x, y) in `pixels`."""
     import dlib
 
     # The model expects an upright face, and answers in whole pixels, so it is shown a large one.

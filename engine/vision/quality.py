@@ -19,7 +19,7 @@ def quality(head: Head) -> dict[str, Value]:
     grey = grey_of(head.rgb).astype(np.float32)
     levels = inside(grey, mask)
     mean, spread = (float(value[0, 0]) for value in cv2.meanStdDev(grey, mask=mask))
-    if not spread:
+    if not spread:  # The face is outside the photo, or is one flat shade.
         return {}
     return {
         "face.blur": _blur(grey, mask),
@@ -57,7 +57,8 @@ def _noise(grey: Array, mask: Array) -> float:
 
 
 def _asymmetry(grey: Array, mask: Array, points: Array) -> float:
-    midline = points[[27, 8]]
+    """The difference between the mean brightness of the face's two halves, over their sum."""
+    midline = points[[27, 8]]  # From the top of the nose to the chin.
     reach = midline[1] - midline[0]
     ends = np.array([midline[0] - reach, midline[1] + reach])
     aside = np.array([-reach[1], reach[0]])

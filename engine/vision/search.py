@@ -28,7 +28,7 @@ def search(picture: Picture, detector: Detector) -> list[Face]:
     faces = best.faces(detector)
     if not faces:
         return []
-    # A rival of half the width may have been too small to see.
+    # A second face of half the width may have been too small to see at that size.
     needed = min(round(max(picture.size) * 2 * detector.smallest / faces[0].width), finest)
     if needed > best.side and _has_room_for_another(faces[0], picture.size):
         closer = _View(picture, needed).scan(detector, best.turn)

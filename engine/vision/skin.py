@@ -19,6 +19,7 @@ def _lab(colours: Array) -> Array:
 
 
 def _chart(tiles: str) -> Array:
+    """The Lab colours of a chart's tiles, given as hexadecimal sRGB."""
     return _lab(np.frombuffer(bytes.fromhex(tiles), np.uint8))
 
 
@@ -30,6 +31,7 @@ VON_LUSCHAN = _chart("""
 VON_LUSCHAN_GROUPS = ((1, 5), (6, 10), (11, 15), (16, 21), (22, 28), (29, 36))
 MONK = _chart("f6ede4 f3e7db f7ead0 eadaba d7bd96 a07e56 825c43 604134 3a312a 292420")
 FEW_PIXELS = 500
+"""If SSD keeps fewer pixels than this, it looks again at a larger copy."""
 
 
 def ssd(picture: Picture) -> dict[str, Value]:
@@ -87,7 +89,8 @@ def dominant_colour(colours: Array) -> Array:
     for _ in range(100):
         sums = totals @ members.take(cluster_of, axis=0)
         centres = sums / np.maximum(sums[3], 1)
-        # Every cell's fourth row is 1, so with this one product ranks the centres by nearness.
+        # The nearest centre c to a colour x has the largest x.c - c.c/2. Every cell's fourth row is 1, so
+        # with -c.c/2 in the centres' fourth row, one matrix product gives that for every pair.
         centres[3] = (centres[:3] ** 2).sum(axis=0) / -2
         nearest = (cells.T @ centres).argmax(axis=1)
         if nearest.tobytes() == cluster_of.tobytes():
@@ -122,6 +125,7 @@ def _cheeks_and_nose(points: Array) -> Array:
 
 
 def _nearest(chart: Array, lab: Array) -> int:
+    """The number of the chart's nearest tile, counted from 1."""
     return int(((chart - lab) ** 2).sum(axis=1).argmin()) + 1
 
 

@@ -41,8 +41,9 @@ def is_monochrome(rgb: Array) -> bool:
     # Without this scaling a dark colour photo would read as grey.
     gain = 1 / max(percentile(grey_of(small), 0.99), 1)
     lab = cv2.cvtColor(np.minimum(small * np.float32(gain), 1), cv2.COLOR_RGB2Lab).reshape(-1, 3)
+    # Sort the pixels into 32 bands of lightness, and see how far a* and b* stray from each band's mean.
     bands = lab.take(lab[:, 0].argsort(), axis=0).T[1:].reshape(2, 32, -1)
-    rest = bands - bands.mean(axis=2, keepdims=True)
-    chroma = np.hypot(rest[0], rest[1]).ravel()
+    deviations = bands - bands.mean(axis=2, keepdims=True)
+    chroma = np.hypot(deviations[0], deviations[1]).ravel()
     rank = chroma.size * 9 // 10
     return bool(np.partition(chroma, rank)[rank] < MONOCHROME_CHROMA)
