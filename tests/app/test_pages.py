@@ -178,3 +178,18 @@ async def test_an_effect_that_adults_cancel_is_pointed_out_and_a_retired_provide
         await app.see("1 more among minors")
         await app.press("6")
         await app.see("B: w@1")
+
+
+async def test_headlines_warn_of_memorised_photos_and_count_no_people_without_ids(lab):
+    lines = [f"{n}.jpg,{10 + n % 20},{10 + n % 20},{10.5 + n % 20 + n % 7},{n % 3}" for n in range(400)]
+    table = lab.table("t.csv", "file,age,copied,honest,tilt", *lines)
+    lab.study.import_table(table, estimates=["copied", "honest"])
+    warning = "copied: This provider gives the exact age too often"
+    async with opened(lab.db, LARGE) as app:
+        assert warning in app.words
+        for key in ("6", "tab", "3"):
+            await app.press(key)
+            assert warning in app.words and "honest: This" not in app.words
+        await app.press("p")
+        assert "too often" not in app.words
+        assert "on 400 photos" in app.words and "400 people" not in app.words

@@ -14,10 +14,13 @@ from ageaudit.tui.app.screens.panel_parts import (
     age_positions,
     group_photos,
     group_title,
+    has_subject,
     legend,
     mae_text,
+    memorised_warning,
     reason_text,
     row_as_list,
+    sample_size,
 )
 from ageaudit.tui.app.table_model import TableModel, records_of, table_model
 from ageaudit.tui.app.view import View
@@ -49,7 +52,7 @@ class Accuracy(AnalysisPage):
         for row in records_of(view.study.accuracy(**view.scope)):
             if row["n"]:
                 bias = "" if row["bias"] is None else f", bias {signed(row['bias'])}"
-                size = f" on {counted(row['n'], 'photo')} of {counted(row['subjects'], 'person', 'people')}"
+                size = f" on {sample_size(view, row)}"
                 headline = line((f"{mae_text(row)} years", "bold"), bias, (size, MUTED))
         table = view.study.accuracy(by=view.by, **view.scope)
         hide = []
@@ -60,7 +63,7 @@ class Accuracy(AnalysisPage):
         model = table_model(
             "accuracy",
             table,
-            headline=headline,
+            headline=join_parts([headline, memorised_warning(view.provider, table["seen_before"])]),
             hide=hide,
             optional=("range_holds", "balanced_mae", "within_1", "within_3", "subjects", "within_5", "bars"),
         )
@@ -156,7 +159,7 @@ class Coverage(AnalysisPage):
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         table = view.study.coverage(by="age", precision=view.precision, **view.scope)
-        people = Series(age_positions(table["group"].tolist()), table["subjects"].tolist(), kind="bars")
+        subjects = Series(age_positions(table["group"].tolist()), table["subjects"].tolist(), kind="bars")
         need = None
         if row["more_subjects"]:
             more = counted(int(row["more_subjects"]), "more person", "more people")
@@ -164,9 +167,8 @@ class Coverage(AnalysisPage):
         text = paragraphs(
             join_parts([need, reason_text(row["reason"])]), row_as_list("coverage", row, skip=["group", "n"])
         )
-        return Detail(
-            group_title(view.by, row["group"]), text, Chart("People, in all groups", [people], "age")
-        )
+        caption = "People, in all groups" if has_subject(view).all() else "Subjects, in all groups"
+        return Detail(group_title(view.by, row["group"]), text, Chart(caption, [subjects], "age"))
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
         return replace(group_photos(view.by, row["group"]), unanswered=column == "no_estimate")

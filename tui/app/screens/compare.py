@@ -2,15 +2,24 @@
 
 from dataclasses import replace
 
+from textual.content import Content
+
 from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.errors import AuditError
 from ageaudit.tui.app.detail import Chart, Detail, Series
-from ageaudit.tui.app.drawing import MUTED, line, paragraphs
+from ageaudit.tui.app.drawing import MUTED, join_parts, line, paragraphs
 from ageaudit.tui.app.options import AGES, FILTER, LEGAL_AGE_OPTION, OPTIONAL_GROUP_BY, PROVIDER, CycleOption
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
 from ageaudit.tui.app.screens.gate import passed_minors
-from ageaudit.tui.app.screens.panel_parts import age_positions, group_photos, legend, reason_text, row_as_list
+from ageaudit.tui.app.screens.panel_parts import (
+    age_positions,
+    group_photos,
+    legend,
+    memorised_warning,
+    reason_text,
+    row_as_list,
+)
 from ageaudit.tui.app.table_model import TableModel, table_model
 from ageaudit.tui.app.view import View
 
@@ -30,6 +39,12 @@ def _pair(view: View) -> tuple[str, str]:
     if view.provider is None or view.provider_b is None:
         raise AuditError("Comparing takes two providers.", "Press N to ask another, or I to import one.")
     return view.provider, view.provider_b
+
+
+def _warnings(view: View) -> Content:
+    return join_parts(
+        memorised_warning(name, view.study.accuracy(provider=name)["seen_before"]) for name in _pair(view)
+    )
 
 
 def _chart(caption: str, x: list[float], a: list[float], b: list[float], axis: str) -> Chart:
@@ -55,7 +70,7 @@ class Compare(AnalysisPage):
 
     def load(self, view: View) -> TableModel:
         table = view.study.compare(*_pair(view), legal_age=view.legal_age, by=view.split_by, **view.selection)
-        return table_model("compare", table, optional=("lowest_a lowest_b", "n"))
+        return table_model("compare", table, headline=_warnings(view), optional=("lowest_a lowest_b", "n"))
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         table = view.study.compare(*_pair(view), legal_age=view.legal_age, by="age", **view.selection)
@@ -94,7 +109,12 @@ class CompareGates(AnalysisPage):
 
     def load(self, view: View) -> TableModel:
         table = view.study.compare_gates(*_pair(view), legal_age=view.legal_age, **view.selection)
-        return table_model("compare_gates", table, optional=("reason", "oldest_rate_a oldest_rate_b"))
+        return table_model(
+            "compare_gates",
+            table,
+            headline=_warnings(view),
+            optional=("reason", "oldest_rate_a oldest_rate_b"),
+        )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         table = view.study.compare_gates(*_pair(view), legal_age=view.legal_age, **view.selection)

@@ -34,6 +34,7 @@ from ageaudit.tui.app.screens.panel_parts import (
     legend,
     meaning,
     reason_text,
+    sample_size,
     scatter,
 )
 from ageaudit.tui.app.table_model import Cell, CellRow, Column, TableModel, records_of, table_model
@@ -159,7 +160,7 @@ class Correlations(AnalysisPage):
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         attribute = attribute_info(view, row["attribute"])
-        size = f"{counted(row['n'], 'photo')} of {counted(row['subjects'], 'person', 'people')}"
+        size = sample_size(view, row)
         if row["r"] is None:
             verdict = join_parts([f"No r, from {size}.", reason_text(row["reason"])], " ")
         else:

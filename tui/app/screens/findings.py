@@ -30,6 +30,7 @@ from ageaudit.tui.app.screens.panel_parts import (
     group_photos,
     mae_text,
     meaning,
+    memorised_warning,
     scatter,
 )
 from ageaudit.tui.app.table_model import TableModel, records_of, table_model
@@ -153,11 +154,12 @@ def _mae_headline(view: View) -> Content:
     parts = []
     named = {"Minors": MINORS, "All ages": None} if view.ages is None else {f"Ages {view.ages}": view.ages}
     for title, ages in named.items():
-        for row in records_of(view.study.accuracy(provider=view.provider, ages=ages, where=view.where)):
+        accuracy = view.study.accuracy(provider=view.provider, ages=ages, where=view.where)
+        for row in records_of(accuracy):
             if row["n"]:
                 mae = mae_text(row)
                 parts.append(line(f"{title}: ", (mae, "bold"), (f" on {counted(row['n'], 'photo')}", MUTED)))
-    return join_parts(parts, " · ")
+    return join_parts([join_parts(parts, " · "), memorised_warning(view.provider, accuracy["seen_before"])])
 
 
 class StrongCells(AnalysisPage):

@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 from textual.content import Content
 
+from ageaudit.engine.analysis.cases import counted_subjects
 from ageaudit.engine.analysis.columns import column, source_of
 from ageaudit.engine.analysis.correlations import in_subset
 from ageaudit.engine.analysis.filters import parse_ages
+from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
 from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.cells import Row, plain, years
 from ageaudit.engine.tables import shown
@@ -79,6 +81,24 @@ def row_as_list(name: str, row: Row, skip: Sequence[str] = ()) -> Content:
 def legend(caption: str, *entries: tuple[str, str]) -> Content:
     marks = (line((f"{MARKS[colour]} {name}", f"${colour}")) for name, colour in entries)
     return join_parts([line((caption, "bold")), *marks], "  ")
+
+
+def has_subject(view: View) -> pd.Series:
+    """Whether each of the provider's photos has a subject id. Those without one are never called people."""
+    return view.study.cases(str(view.provider), attributes=[])["has_subject"]
+
+
+def sample_size(view: View, row: Row) -> str:
+    """Such as `300 photos of 150 people`. If no subject repeats, the photos are all that is counted."""
+    photos = counted(row["n"], "photo")
+    if row["subjects"] == row["n"]:
+        return photos
+    return f"{photos} of {counted_subjects(row['subjects'], has_subject(view))}"
+
+
+def memorised_warning(provider: str | None, seen_before: pd.Series) -> Content | None:
+    """For every headline on a provider's accuracy. `seen_before` is that column of the engine's table."""
+    return line((f"{plain(provider)}: {SEEN_BEFORE}", "bold $warning")) if seen_before.any() else None
 
 
 def mae_text(row: Row) -> str:

@@ -36,7 +36,7 @@ class Slices(AnalysisPage):
         model = table_model(
             "slices",
             view.study.slices(**view.scope),
-            headline=muted("Searched for on half of the people, and tested on the others."),
+            headline=muted("Searched for on half of the subjects, and tested on the others."),
             empty="No slice stands out.",
             optional=("forest", "subjects", "q", "mae", "low", "n"),
             style=verdict_style,
