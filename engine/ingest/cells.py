@@ -20,11 +20,13 @@ Floats = NDArray[np.float64]
 BLANKS = frozenset({"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "-", "\u2013", "\u2014"})
 # Missing where a number, a date or a subject is expected.
 UNKNOWNS = BLANKS | {"none", "unknown", "missing", "nil", "nat", "?", ".", "--"}
+FLAGS = {"true": True, "yes": True, "y": True, "false": False, "no": False, "n": False}
 
+_ERROR = re.compile(r"#(?:[A-Z/0_]+[!?]|N/A)|Err:\d{3}")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u2060\ufeff"))
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 _NEGATIVE = re.compile(r"\(([\d.,]+)\)|([\d.,]+)-")  # as accounts write it
-_EITHER = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_DECIMAL_OR_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([., '\u2019])\d{3}(?:\2\d{3})*)(?:(?!\2)[.,](\d+))?")
 
 
@@ -44,6 +46,11 @@ def is_unknown(text: str) -> bool:
     return word(text) in UNKNOWNS
 
 
+def is_error(text: str) -> bool:
+    """Whether a cell holds a spreadsheet's error, such as `#REF!`."""
+    return _ERROR.fullmatch(text) is not None
+
+
 def quoted(text: str) -> str:
     """A cell as a message shows it."""
     text = printable(clean(text))
@@ -60,9 +67,9 @@ def number(text: str, decimal: str | None = None) -> float:
         text = word(text).replace("\u2212", "-").lstrip("'")
         if negative := _NEGATIVE.fullmatch(text):
             text = f"-{negative[1] or negative[2]}"
-        either = _EITHER.fullmatch(text)
+        unclear = _DECIMAL_OR_THOUSANDS.fullmatch(text)
         grouped = _GROUPED.fullmatch(text)
-        if grouped and not (either and decimal in (None, either[1])):
+        if grouped and not (unclear and decimal in (None, unclear[1])):
             text = f"{grouped[1].replace(grouped[2], '')}.{grouped[3] or 0}"
         text = text.replace(",", ".")
         if not _NUMBER.fullmatch(text):
@@ -72,7 +79,7 @@ def number(text: str, decimal: str | None = None) -> float:
 
 
 def could_be_thousands(text: str) -> bool:
-    return _EITHER.fullmatch(text.strip()) is not None
+    return _DECIMAL_OR_THOUSANDS.fullmatch(text.strip()) is not None
 
 
 def decimal_mark(cells: list[str]) -> str | None:

@@ -1,7 +1,6 @@
 """Ages from a date of birth and the date of the photo."""
 
 import re
-from datetime import date
 
 import numpy as np
 import pandas as pd
@@ -13,16 +12,13 @@ from ageaudit.engine.ingest.cells import Floats, distinct, is_unknown, quoted, w
 
 Days = NDArray[np.datetime64]
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = re.compile(r",?[ t]\d\d?:\d\d.*")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.:](\d\d?)[-/.:](\d\d?)|(\d{4})(\d\d)(\d\d)")
-_YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4})")
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*"
-_IN_WORDS = [
-    re.compile(rf"(?:[a-z]+,? )?{first}[-/., ]+{second}[-/., ]+(?P<year>\d{{4}})")
-    for first, second in ((_DAY, _MONTH), (_MONTH, _DAY))
-]
+_WEEKDAY_OR_ORDINAL = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)")
+_FIELD = re.compile(r"\d+|[^\W\d]+")
+# The formats are listed because a parser that guesses would fill in a missing day, or swap day and month.
+_YEAR_FIRST = "%Y %m %d"
+_PLAIN_FORMATS = (_YEAR_FIRST, "%d %b %Y", "%b %d %Y")
+_BY_ORDER = {"dmy": "%d %m %Y", "mdy": "%m %d %Y"}
 _UNDATED = {
     "has a year of two digits": re.compile(r"\d\d?[-/. ](?:\d\d?|[a-z]{3,9})[-/. ]\d\d"),
     "is a spreadsheet's day number": re.compile(r"[1-7]\d{4}(?:[.,]\d+)?"),
@@ -62,7 +58,10 @@ def _years_between(born: Days, taken: Days) -> Floats:
 
 
 def _read_dates(column: pd.Series, order: str | None) -> tuple[Days, NDArray[np.object_]]:
-    codes, cells = distinct(column, lambda cell: _TIME.sub("", word(cell)))
+    """Each row's date, and its problem if it has one."""
+    row_codes, dates_as_written = distinct(column, lambda cell: _TIME.sub("", word(cell)))
+    # Without their times, far fewer cells differ.
+    date_codes, cells = pd.factorize(np.array(dates_as_written, dtype=object))
     name = quoted(str(column.name))
     for fault, form in _UNDATED.items():
         if cell := next(filter(form.fullmatch, cells), None):
@@ -70,42 +69,63 @@ def _read_dates(column: pd.Series, order: str | None) -> tuple[Days, NDArray[np.
                 f"The date {quoted(cell)} in column {name} {fault}.",
                 "Format the column as dates with the whole year, best as 2009-03-25, and save it again.",
             )
-    order = order or _shown_order(cells, name)
-    dates = [_parse_date(cell, order) for cell in cells]
+    spaced = pd.Series([_spaced(cell) for cell in cells], dtype=object)
+    readings = pd.DataFrame({form: _parse(spaced, form) for form in (*_PLAIN_FORMATS, *_BY_ORDER.values())})
+    readings = readings.set_axis(pd.Index(cells, dtype=object))
+    _refuse_half_converted(readings, name)
+    dates = readings[_BY_ORDER[order or _shown_order(readings, name)]]
+    for plain in _PLAIN_FORMATS:
+        dates = dates.fillna(readings[plain])
     problems = [
-        None if day or is_unknown(cell) else f"{quoted(cell)} is not a date"
-        for cell, day in zip(cells, dates, strict=True)
+        f"{quoted(cell)} is not a date" if is_unread and not is_unknown(cell) else None
+        for cell, is_unread in zip(cells, dates.isna(), strict=True)
     ]
-    return np.array(dates, dtype="datetime64[D]")[codes], np.array(problems, dtype=object)[codes]
+    codes = date_codes[row_codes]
+    return dates.to_numpy().astype("datetime64[D]")[codes], np.array(problems, dtype=object)[codes]
 
 
-def _shown_order(cells: list[str], name: str) -> str:
+def _spaced(cell: str) -> str:
+    """A date's three fields with spaces between, and the month's name cut to three letters; or nothing."""
+    fields = _FIELD.findall(_WEEKDAY_OR_ORDINAL.sub("", cell))
+    if len(cell) == 8 and cell.isdigit():
+        fields = [cell[:4], cell[4:6], cell[6:]]
+    return " ".join(field if field.isdigit() else field[:3] for field in fields) if len(fields) == 3 else ""
+
+
+def _parse(spaced: pd.Series, form: str) -> pd.Series:
+    return pd.to_datetime(spaced, format=form, errors="coerce").astype("datetime64[s]")
+
+
+def _refuse_half_converted(readings: pd.DataFrame, name: str) -> None:
+    """Stop if a spreadsheet has swapped the day and month of some dates.
+
+    One that expects the month first turns 01/12/2002 into 12 January, and leaves 25/03/2003 as text. So every
+    converted date has a day up to 12, and no text can be read in both orders.
+    """
+    converted = readings[_YEAR_FIRST].dropna().dt
+    orders_that_fit = readings[list(_BY_ORDER.values())].notna().sum(axis=1)
+    left_as_text = orders_that_fit.index[orders_that_fit == 1]
+    could_be_swapped = (converted.day <= 12).all() and (converted.day != converted.month).any()
+    if could_be_swapped and len(left_as_text) and not (orders_that_fit == 2).any():
+        raise AuditError(
+            f"A spreadsheet seems to have swapped day and month in column {name}: it turned some cells "
+            f"into dates, such as {quoted(converted.day.index[0])}, and left others as text, "
+            f"such as {quoted(left_as_text[0])}.",
+            "Use the original file, or check those dates and write them all as 2009-03-25.",
+        )
+
+
+def _shown_order(readings: pd.DataFrame, name: str) -> str:
     """The one order in which a column can be read."""
-    readings = [(cell, _parse_date(cell, "dmy"), _parse_date(cell, "mdy")) for cell in cells]
-    day_first = any(dmy and not mdy for _, dmy, mdy in readings)
-    month_first = any(mdy and not dmy for _, dmy, mdy in readings)
+    dmy, mdy = readings[_BY_ORDER["dmy"]], readings[_BY_ORDER["mdy"]]
+    day_first = (dmy.notna() & mdy.isna()).any()
+    month_first = (mdy.notna() & dmy.isna()).any()
     if day_first != month_first:
         return "dmy" if day_first else "mdy"
-    if doubtful := next((cell for cell, dmy, mdy in readings if dmy != mdy), None):
+    doubtful = readings.index[(dmy != mdy) & (dmy.notna() | mdy.notna())]
+    if len(doubtful):
         raise AuditError(
-            f"Are the dates in column {name}, such as {quoted(doubtful)}, day-first or month-first?",
+            f"Are the dates in column {name}, such as {quoted(doubtful[0])}, day-first or month-first?",
             "Say which with --date-order dmy or --date-order mdy.",
         )
     return "dmy"
-
-
-def _parse_date(text: str, order: str) -> date | None:
-    if match := _YEAR_FIRST.fullmatch(text):
-        year, month, day = (int(part) for part in match.groups() if part)
-    elif match := _YEAR_LAST.fullmatch(text):
-        day, month, year = map(int, match.groups())
-        if order == "mdy":
-            day, month = month, day
-    elif match := _IN_WORDS[0].fullmatch(text) or _IN_WORDS[1].fullmatch(text):
-        year, month, day = int(match["year"]), _MONTHS.index(match["month"]) + 1, int(match["day"])
-    else:
-        return None
-    try:
-        return date(year, month, day)
-    except ValueError:
-        return None

@@ -27,33 +27,30 @@ from ageaudit.engine.ingest.options import LabelOptions
 from ageaudit.engine.ingest.paths import has_photo_suffix
 from ageaudit.engine.ingest.table import (
     HEAD_ROWS,
+    MAX_CELLS,
     MAX_COLUMNS,
+    MAX_ROWS,
     Table,
     cells_at,
     column_names,
     find_header,
     limit,
+    open_text,
 )
 from ageaudit.engine.text import printable
 
 MAX_BYTES = 4 * 2**30
-MAX_ROWS = 10_000_000
-MAX_CELLS = 250_000_000
 MAX_LINE = 2**20
 
 _CHUNK_CELLS = 1_000_000
 _SWAP_MARKS = str.maketrans(",.", ".,")
-_ENCODING_HINT = "Name its encoding with --encoding, such as cp1252 or utf-16, or save it as CSV UTF-8."
 
 
 def read_delimited(path: Path, options: LabelOptions, keeps_spelling: Callable[[str], bool]) -> Table:
     limit(path.stat().st_size, MAX_BYTES, "bytes")
     try:
-        with _open_text(path, options.encoding) as stream:
+        with open_text(path, options.encoding) as stream:
             return _read_text(stream, options, keeps_spelling)
-    except UnicodeError as error:
-        encoding = printable(options.encoding or "UTF-8")
-        raise AuditError(f"{printable(path)} is not {encoding} text.", _ENCODING_HINT) from error
     except csv.Error as error:
         raise _malformed(str(error)) from error
 
@@ -63,13 +60,6 @@ def _malformed(cause: str) -> AuditError:
         f"The table is not well formed: {printable(cause)}.",
         "Look for a quotation mark that is not closed, or a separator inside a cell that has none.",
     )
-
-
-def _open_text(path: Path, encoding: str | None) -> TextIO:
-    try:
-        return path.open(encoding=encoding or "utf-8-sig")
-    except LookupError as error:
-        raise AuditError(f"There is no encoding {quoted(encoding or '')}.", _ENCODING_HINT) from error
 
 
 def _lines(stream: TextIO) -> Iterator[str]:
@@ -87,14 +77,14 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 def _read_text(stream: TextIO, options: LabelOptions, keeps_spelling: Callable[[str], bool]) -> Table:
     head = list(islice(_lines(stream), HEAD_ROWS))
     found = {mark: find_header(_split(head, mark), options) for mark in ",;\t|"}
-    separator = max(found, key=lambda mark: found[mark][0])
-    above = found[separator][1] + 1
-    header, *sample = list(_split(head, separator))[above - 1 :] or [[]]
+    separator = max(found, key=lambda mark: found[mark].score)
+    header_rows = found[separator].row + 1
+    header, *sample = list(_split(head, separator))[header_rows - 1 :] or [[]]
     width = max(map(len, [header, *sample]))
     limit(width, MAX_COLUMNS, "columns")
     stream.seek(0)
     lines = sum(block.count("\n") for block in iter(lambda: stream.read(2**20), ""))
-    limit(lines - above, MAX_ROWS, "rows")
+    limit(lines - header_rows, MAX_ROWS, "rows")
     limit(lines * width, MAX_CELLS, "cells")
 
     names = column_names(header, sample)
@@ -105,13 +95,13 @@ def _read_text(stream: TextIO, options: LabelOptions, keeps_spelling: Callable[[
         if not keeps_spelling(name) and _plain_numbers(cells_at(sample, at), decimal or ".")
     ]
     stream.seek(0)
-    list(islice(_split(_lines(stream), separator), above))
+    list(islice(_split(_lines(stream), separator), header_rows))
     parts: dict[int, list[np.ndarray]] = {at: [] for at in names}
     words: dict[int, Counter[str]] = {at: Counter() for at in numeric}
     # The spare column catches cells that overflow.
-    for chunk in _chunks(stream, separator, width + 1, numeric, decimal or ".", above):
+    for chunk in _chunks(stream, separator, width + 1, numeric, decimal or ".", header_rows):
         for at in range(len(header), width + 1):
-            _refuse_overflow(chunk[at], above)
+            _refuse_overflow(chunk[at], header_rows)
         for at, part in parts.items():
             part.append(
                 _numbers(chunk[at], decimal or ".", words[at]) if at in words else chunk[at].to_numpy()
@@ -119,7 +109,7 @@ def _read_text(stream: TextIO, options: LabelOptions, keeps_spelling: Callable[[
     columns = {}
     for at, name in names.items():
         values = np.concatenate(parts.pop(at))
-        index = pd.RangeIndex(above + 1, above + 1 + len(values))
+        index = pd.RangeIndex(header_rows + 1, header_rows + 1 + len(values))
         columns[name] = pd.Series(values, index, values.dtype, name, copy=False)
         if at not in words and index.stop <= lines:  # some row takes up several lines
             _refuse_swallowed_rows(columns[name], separator)
@@ -128,7 +118,7 @@ def _read_text(stream: TextIO, options: LabelOptions, keeps_spelling: Callable[[
 
 
 def _chunks(
-    stream: TextIO, separator: str, width: int, numeric: list[int], decimal: str, above: int
+    stream: TextIO, separator: str, width: int, numeric: list[int], decimal: str, header_rows: int
 ) -> Iterator[pd.DataFrame]:
     """Numbers are parsed as they are read: a million rows of them would not fit in memory as text."""
     unknowns = ("NaN", *(spell(word) for word in UNKNOWNS for spell in (str.lower, str.upper, str.title)))
@@ -147,19 +137,30 @@ def _chunks(
             chunksize=_CHUNK_CELLS // width,
         )
     except pd.errors.ParserError as error:
-        if match := re.search(r"fields in line (\d+)", str(error)):
-            raise _malformed(f"row {int(match[1]) + above} has more cells than the header") from error
-        if match := re.search(r"string starting at row (\d+)", str(error)):
-            raise _malformed(f"a quotation in row {int(match[1]) + above + 1} never ends") from error
-        raise _malformed(str(error).strip()) from error
+        raise _malformed(_broken_row(stream, separator, width, header_rows) or str(error).strip()) from error
 
 
-def _refuse_overflow(column: pd.Series, above: int) -> None:
+def _broken_row(stream: TextIO, separator: str, width: int, header_rows: int) -> str | None:
+    """Read the table again, row by row, to say where it is broken."""
+    stream.seek(0)
+    # A last line of our own comes out as a row only if every quotation before it has ended.
+    rows = _split(chain(_lines(stream), ["\n", "end"]), separator)
+    count, cells = 0, [""]
+    try:
+        for count, cells in enumerate(rows, 1):
+            if count > header_rows and len(cells) > width:
+                return f"row {count} has more cells than the header"
+    except csv.Error:  # a cell is longer than the parser allows
+        return f"a quotation in row {count + 1} never ends"
+    return None if cells == ["end"] else f"a quotation in row {count} never ends"
+
+
+def _refuse_overflow(column: pd.Series, header_rows: int) -> None:
     filled = column[column != ""].dropna()
     for at, cell in zip(filled.index, filled, strict=True):
         if cell.strip():
             raise _malformed(
-                f"row {at + above + 1} has more cells than the header, {quoted(cell)} being left over"
+                f"row {at + header_rows + 1} has more cells than the header, {quoted(cell)} being left over"
             )
 
 

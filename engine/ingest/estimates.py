@@ -12,7 +12,8 @@ from ageaudit.engine.attributes import is_estimate
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest import headers
 from ageaudit.engine.ingest.ages import PER_YEAR, is_open_ended, parse_age, refuse_dates
-from ageaudit.engine.ingest.cells import distinct, number, quoted
+from ageaudit.engine.ingest.cells import Floats, distinct, number, quoted
+from ageaudit.engine.ingest.scales import refuse_other_scales
 from ageaudit.engine.ingest.table import Table
 
 
@@ -39,11 +40,14 @@ def estimate_columns(names: Sequence[str], wanted: str) -> list[str]:
     return [headers.named(names, part, "--estimate") for part in parts]
 
 
-def read_estimates(table: Table, asked: Mapping[str, Sequence[str]]) -> Estimates:
-    """`asked` gives the columns of each estimate, by the name that it gets in the result."""
+def read_estimates(table: Table, asked: Mapping[str, Sequence[str]], ages: Floats) -> Estimates:
+    """`asked` gives the columns of each estimate, by the name that it gets in the result.
+
+    `ages` are the true ages, where known. They help to tell whether a column is in years.
+    """
     values, lows, highs, problems = (pd.DataFrame(index=range(len(table.index))) for _ in range(4))
     for name, columns in asked.items():
-        ends = [_read_column(table.columns[column]) for column in columns]
+        ends = [_read_column(table.columns[column], ages) for column in columns]
         cells = _paired(*ends) if len(ends) == 2 else ends[0]
         if cells["low"].isna().all():
             problem = next(iter(cells["problem"].dropna()), "it is blank")
@@ -59,11 +63,13 @@ def read_estimates(table: Table, asked: Mapping[str, Sequence[str]]) -> Estimate
     return Estimates(values, lows, highs, problems)
 
 
-def _read_column(column: pd.Series) -> pd.DataFrame:
+def _read_column(column: pd.Series, ages: Floats) -> pd.DataFrame:
     """A column of estimates as the columns of `_Cell`."""
-    unit = headers.age_unit(str(column.name))
+    unit = headers.stated_unit(str(column.name)) or "y"
     codes, texts = distinct(column, str)
-    cells = [_parse(text, unit) for text in texts]
+    numbers = list(map(number, texts))
+    refuse_other_scales(str(column.name), np.array(numbers)[codes], ages)
+    cells = [_parse(text, value, unit) for text, value in zip(texts, numbers, strict=True)]
     refuse_dates(column, [text for text, cell in zip(texts, cells, strict=True) if cell.problem])
     lows, highs, problems = zip(*cells, strict=True)
     return pd.DataFrame(
@@ -75,8 +81,8 @@ def _read_column(column: pd.Series) -> pd.DataFrame:
     )
 
 
-def _parse(text: str, unit: str) -> _Cell:
-    value = number(text)
+def _parse(text: str, value: float, unit: str) -> _Cell:
+    """`value` is the cell as a bare number, or NaN."""
     years = value / PER_YEAR[unit]
     # A negative whole number is a code for "no answer", in any unit.
     if is_estimate(years) and (value >= 0 or not value.is_integer()):

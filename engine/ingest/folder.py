@@ -10,6 +10,8 @@ from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
 
+from PIL import Image
+
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.paths import has_photo_suffix
 from ageaudit.engine.text import printable
@@ -23,9 +25,7 @@ _SIDECAR = re.compile(
 # Data sets keep one of these for each photo, so opening them all would double the cost of a scan.
 _ANNOTATIONS = (".json", ".xml", ".xmp", ".pts", ".mat", ".npy")
 # TIFF is absent because camera raw files start the same way.
-_PHOTO_START = re.compile(
-    rb"\xff\xd8\xff|\x89PNG\r\n|GIF8[79]a|RIFF....WEBP|....ftyp(hei[cx]|mif1|avif)", re.DOTALL
-)
+_FORMATS_KNOWN_BY_CONTENT = ("JPEG", "PNG", "GIF", "WEBP", "HEIF", "AVIF")
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +100,11 @@ def _file(entry: os.DirEntry[str], name: str) -> Found | None:
 
 def _starts_like_photo(path: Path) -> bool:
     with path.open("rb", buffering=0) as stream:
-        return _PHOTO_START.match(stream.read(12)) is not None
+        start = stream.read(16)
+    Image.init()
+    # Pillow's test of the first bytes alone. Opening the file would pass over a damaged photo in silence.
+    tests = (Image.OPEN[name][1] for name in _FORMATS_KNOWN_BY_CONTENT)
+    return any(accepts(start) for accepts in tests if accepts)
 
 
 def _reason(error: OSError) -> str:

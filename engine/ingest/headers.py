@@ -1,58 +1,61 @@
-"""The usual names of columns, and what a name says about its column."""
+"""The usual names of columns, and what a name says about its column.
+
+A header's key is its letters and digits in lower case, so `File Name` and `file_name` share one.
+"""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.cells import quoted
 
 
-def _names(text: str) -> tuple[str, ...]:
+def word_list(text: str) -> tuple[str, ...]:
     return tuple(text.split())
 
 
 # Each list holds keys, the likeliest first.
-FILE = _names(
+FILE = word_list(
     "filepath imagepath imgpath photopath relativepath relpath fullpath file filename imagefile "
     "imagefilename imgfile photofile path image imagename img imgname photo photoname picture originalimage "
-    "fname files images imageid imgid photoid fileid"
+    "fname files images imageid imgid photoid fileid imagenumber photonumber"
 )
-AGE_GROUP = _names("agerange agegroup ageband")
+AGE_GROUP = word_list("agerange agegroup ageband")
 AGE = (
-    _names(
+    word_list(
         "realage trueage actualage agetrue groundtruthage gtage agegt chronologicalage knownage ageatphoto "
         "ageatcapture age ageyears ageinyears ageyrs ageyr agey agemonths ageinmonths ageweeks ageinweeks "
         "agedays ageindays ages agelabel labelage subjectage groundtruth ytrue"
     )
     + AGE_GROUP
 )
-AGE_FROM = _names("agemin minage agelow agefrom")
-AGE_TO = _names("agemax maxage agehigh ageto")
-SUBJECT_ID = _names(
-    "subject subjectid personid person identity identityid participant participantid childid patientid "
-    "individual individualid faceid"
-)
-SUBJECT_NAME = _names("subjectname personname participantname childname fullname")
-MAYBE_SUBJECT = _names("id name userid")
-BORN = _names("dateofbirth birthdate dob born birthday birth")
-TAKEN = _names(
+AGE_FROM = word_list("agemin minage agelow agefrom")
+AGE_TO = word_list("agemax maxage agehigh ageto")
+BORN = word_list("dateofbirth birthdate dob born birthday birth")
+TAKEN = word_list(
     "photodate dateofphoto datetaken takendate capturedate dateofcapture datecaptured imagedate phototaken "
     "taken takenon takenat captured capturedat datetimeoriginal date"
 )
 
 _IDENTIFIER_WORDS = frozenset(
-    _names("id ids uuid guid hash md5 sha sha1 sha256 checksum url uri path filename serial email surname")
+    word_list("id ids uuid guid hash md5 sha sha1 sha256 checksum url uri path filename serial email")
 )
-_IDENTIFIERS = frozenset(
-    FILE
-    + SUBJECT_ID
-    + SUBJECT_NAME
-    + MAYBE_SUBJECT
-    + _names("index idx row rownumber no nr number unnamed0 firstname lastname casenumber caseno")
-)
-_ESTIMATE_WORDS = frozenset(_names("pred preds predicted prediction est estimate estimated guess"))
-_AGE_WORDS = frozenset(_names("age ages birth yob minor adult error err residual mae"))
+_IDENTIFIERS = frozenset(FILE + word_list("index idx row rownumber no nr number unnamed0 casenumber caseno"))
+_ESTIMATE_WORDS = frozenset(word_list("pred preds predicted prediction est estimate estimated guess"))
+_AGE_WORDS = frozenset(word_list("age ages birth yob minor adult error err residual mae"))
+
+# How a header spells each unit of age. Years come first, since "Age (years, months)" counts in years.
+_UNIT_WORDS = {
+    "y": word_list("years year yrs yr"),
+    "m": word_list("months month mths mth mnths mos mo"),
+    "w": word_list("weeks week wks wk"),
+    "d": word_list("days day"),
+}
+_ANY_UNIT = "|".join(spelling for spellings in _UNIT_WORDS.values() for spelling in spellings)
+_UNIT_IN_KEY = re.compile(rf"\w*age(?:in)?({_ANY_UNIT})")
+_LETTER_AS_UNIT = re.compile(r"^age[ _.-]([ymwd])$|[(\[]([ymwd])[)\]]$", re.IGNORECASE)
 
 
 def words(name: str) -> list[str]:
@@ -64,39 +67,50 @@ def key(name: str) -> str:
     return "".join(words(name))
 
 
-def _parts(name: str) -> set[str]:
-    return set(words(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[Aa]ge)(?=\d)", " ", name)))
+def parts(name: str) -> list[str]:
+    """The words of a header, with `camelCase` and `age2` split as well."""
+    return words(re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[Aa]ge)(?=\d)", " ", name))
 
 
-def names_identifier(name: str) -> bool:
-    return key(name) in _IDENTIFIERS or not _parts(name).isdisjoint(_IDENTIFIER_WORDS)
+def mentions(name: str, wanted: Iterable[str]) -> bool:
+    """Whether the header has one of these words."""
+    return not set(parts(name)).isdisjoint(wanted)
 
 
-def names_age(name: str) -> bool:
+def is_identifier(name: str) -> bool:
+    return key(name) in _IDENTIFIERS or mentions(name, _IDENTIFIER_WORDS)
+
+
+def is_about_age(name: str) -> bool:
     """Whether the column restates an age, an estimate of it, or the difference."""
-    return key(name) in AGE + BORN or not _parts(name).isdisjoint(_AGE_WORDS)
+    return key(name) in AGE + BORN or mentions(name, _AGE_WORDS)
 
 
-def names_estimate(name: str) -> bool:
-    return not _parts(name).isdisjoint(_ESTIMATE_WORDS)
+def is_estimate(name: str) -> bool:
+    return mentions(name, _ESTIMATE_WORDS)
 
 
-def names_true_age(name: str) -> bool:
-    """For longer names than the usual ones, such as "Age at time of photo"."""
-    return re.match(r"(?:(?:true|real|actual) )?age (?:at|in|when|on) ", " ".join(words(name))) is not None
+def is_true_age(name: str) -> bool:
+    """For longer names than the usual ones, such as "Age at time of photo" and "true_age_mos"."""
+    if re.match(r"(?:(?:true|real|actual) )?age (?:at|in|when|on) ", " ".join(words(name))):
+        return True
+    return re.sub(rf"(?:in)?(?:{_ANY_UNIT}|[ymwd])$", "", key(name)) in AGE
 
 
-def are_siblings(name: str, other: str) -> bool:
-    """As `model_a` and `model_b` are."""
-    return not _parts(name).isdisjoint(_parts(other))
-
-
-def age_unit(name: str) -> str:
-    """The first letter of the unit that an age column is named for."""
-    return next(
-        (unit[0] for unit in ("month", "week", "day") if f"{unit}s" in key(name) and "year" not in key(name)),
-        "y",
-    )
+def stated_unit(name: str) -> str | None:
+    """The first letter of the unit that a column of ages is named for, if its header gives one."""
+    if letter := _LETTER_AS_UNIT.search(name):
+        return (letter[1] or letter[2]).lower()
+    found = parts(name)
+    if joined := _UNIT_IN_KEY.fullmatch(key(name)):
+        found = ["age", joined[1]]
+    units = set()
+    for before, part in pairwise(["", *found]):
+        # "Age at 6 month visit" and "Age on day of photo" name a time, not a unit.
+        is_vague = part in ("year", "month", "week", "day") and f"({part})" not in name.lower()
+        if not before.isdigit() and (not is_vague or before in ("age", "in", *_ESTIMATE_WORDS)):
+            units.add(part)
+    return next((unit for unit, spellings in _UNIT_WORDS.items() if units.intersection(spellings)), None)
 
 
 def usual(columns: Iterable[str], keys: Sequence[str]) -> list[str]:

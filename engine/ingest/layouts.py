@@ -18,7 +18,7 @@ class Layout:
     title: str
     example: str
     pattern: re.Pattern[str]
-    codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    codes: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # what each group's codes stand for
 
     def fields(self, files: Sequence[str]) -> pd.DataFrame:
         """Each group's text for the files that fit, indexed by their place in `files`."""
@@ -42,6 +42,8 @@ def _layout(name: str, example: str, pattern: str, **codes: Mapping[str, str]) -
 _AGE_FOLDER = r"\d+(?:\.\d+|-\d+|\+)?"
 _AGE_PREFIX = r"(?:ages?[ _=-]?)?"
 _OTHER_FOLDERS = rf"(?:(?!{_AGE_PREFIX}{_AGE_FOLDER}/)[^/]+/)*"
+_NAMED_AGE_FOLDER = re.compile(r"(?:^|/)ages?[ _=-]?\d[^/]*/", re.IGNORECASE)
+_SUBJECT_OR_BUCKET_FOLDER = re.compile(r"(?:^|/)(?:0\d\d+|00|\d[a-f])/")  # as in 007, 00 and 3f
 
 LAYOUTS = dict(
     [
@@ -99,25 +101,47 @@ def pattern_layout(pattern: str) -> Layout:
 def recognise(files: Sequence[str]) -> Layout | None:
     """The layout that gives an age for most of the files, if there is one."""
     sample = files[:: len(files) // 2_000 + 1]
-    fitting: dict[str, dict[int, float]] = {}
-    for name, layout in LAYOUTS.items():
-        read = [
-            parse_age(match["age"]) if (match := layout.pattern.search(file)) else None for file in sample
-        ]
-        ages = {at: age.age_low for at, age in enumerate(read) if age and age.outcome == "ok"}
-        impossible = sum(age is not None for age in read) - len(ages)
-        # Folders that count past the oldest age are numbered by something else.
-        if len(ages) > len(sample) / 2 and impossible <= max(1, len(ages) / 50):
-            fitting[name] = ages
-    # Folders such as 007 are as likely to be subjects.
-    if any(re.search(r"(?:^|/)0\d\d+/", file) for file in sample):
-        fitting.pop("folders", None)
+    fitting = _fitting(sample)
+    if "folders" in fitting and _numbered_otherwise(sample, fitting["folders"]["age_low"]):
+        del fitting["folders"]
     if not fitting:
         return None
-    (first, ages), *others = fitting.items()
-    if any(ages.get(at, age) != age for _, other in others for at, age in other.items()):
+    ages = pd.DataFrame({name: found["age_low"] for name, found in fitting.items()})
+    if (ages.nunique(axis=1) > 1).any():
         raise AuditError(
             f"The paths fit several layouts, which give different ages: {', '.join(fitting)}.",
             "Choose one with --layout.",
         )
-    return LAYOUTS[first]
+    return LAYOUTS[next(iter(fitting))]
+
+
+def ages_in_paths(files: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """The ages that the paths plainly state, by layout. A folder with a bare number may be anything."""
+    fitting = _fitting(files)
+    if not any(_NAMED_AGE_FOLDER.search(file) for file in files):
+        fitting.pop("folders", None)
+    return fitting
+
+
+def _fitting(files: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """For each layout that fits most of the files, the ages that it gives, indexed by the file's place."""
+    fitting = {}
+    for name, layout in LAYOUTS.items():
+        matches = map(layout.pattern.search, files)
+        read = {at: parse_age(match["age"]) for at, match in enumerate(matches) if match}
+        ages = {at: age for at, age in read.items() if age.outcome == "ok"}
+        impossible = len(read) - len(ages)
+        # Folders that count past the oldest age are numbered by something else.
+        if len(ages) > len(files) / 2 and impossible <= max(1, len(ages) / 50):
+            fitting[name] = pd.DataFrame(list(ages.values()), list(ages))
+    return fitting
+
+
+def _numbered_otherwise(files: Sequence[str], ages: pd.Series) -> bool:
+    """Whether numbered folders are as likely to be subjects or hash buckets as ages."""
+    if any(_NAMED_AGE_FOLDER.search(file) for file in files):
+        return False
+    if any(_SUBJECT_OR_BUCKET_FOLDER.search(file) for file in files):
+        return True
+    # Buckets are filled evenly up to 99, whereas few photos show anyone over 85.
+    return bool(ages.nunique() >= 50 and (ages > 85).mean() > 0.1)

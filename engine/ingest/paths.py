@@ -46,6 +46,7 @@ def match_paths(names: Sequence[str], files: Sequence[str], *, by_stem: bool = F
     """For each name, the one file that it means, or None where there is none or it would be a guess.
 
     A name or file with no suffix matches by stem in any case; `by_stem` lets suffixes differ too.
+    A stem that is a number matches whatever its leading zeros, so `0` finds `00000.png`.
     """
     known = set(files)
     if known.issuperset(names):
@@ -65,17 +66,27 @@ def match_paths(names: Sequence[str], files: Sequence[str], *, by_stem: bool = F
     if rest := unmatched():
         matches |= _match_ends(rest, [path.casefold() for path in rest], loosely, taken())
     if (rest := unmatched()) and (by_stem or not all(map(has_photo_suffix, [*rest, *files]))):
-        stems = _index(map(_stem, keys), files)
-        for path, file in _match_ends(
-            rest, [_stem(path.casefold()) for path in rest], stems, taken()
-        ).items():
-            if by_stem or not (has_photo_suffix(path) and has_photo_suffix(file)):
-                matches[path] = file
+        for stem in (_stem, _unpadded_stem):
+            stems = _index(map(stem, keys), files)
+            rest_stems = [stem(path.casefold()) for path in rest]
+            for path, file in _match_ends(rest, rest_stems, stems, taken()).items():
+                suffixes = has_photo_suffix(path) + has_photo_suffix(file)
+                # Where neither has a suffix, both are ids, and 007 is not 7.
+                if by_stem or suffixes == 1 or (suffixes == 0 and stem is _stem):
+                    matches[path] = file
+            if not (rest := unmatched()):
+                break
     return [name if name in known else matches[spellings[name]] for name in names]
 
 
 def _stem(path: str) -> str:
     return path.rpartition(".")[0] if has_photo_suffix(path) else path
+
+
+def _unpadded_stem(path: str) -> str:
+    """The stem, without the leading zeros of a name that is a number."""
+    folder, slash, name = _stem(path).rpartition("/")
+    return folder + slash + ((name.lstrip("0") or "0") if name.isdigit() else name)
 
 
 def _index(keys: Iterable[str], files: Iterable[str | None]) -> _Index:

@@ -133,3 +133,66 @@ def test_bad_dates_cost_their_row(read):
     rows = read("file,dob,date\n" + "".join(f"{n}.jpg,{day},2020-01-01\n" for n, day in enumerate(born))).rows
     assert rows["outcome"].tolist() == ["ok", "unlabelled", "bad_label", "bad_label", "bad_label"]
     assert rows["reason"].isna().tolist() == rows["age_low"].notna().tolist() == [True] + [False] * 4
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        *(
+            (name, 24)
+            for name in ("Age (mos)", "age_month", "age in month", "Age at photo (mo)", "agemos", "age_m")
+        ),
+        *((name, 104.357) for name in ("Age (wks)", "true_age_week")),
+        *((name, 730.5) for name in ("AgeInDays", "Age (d)")),
+        *((name, 2) for name in ("Age on day of photo", "Age at 6 months visit", "Age at photo day")),
+    ],
+)
+def test_units_as_headers_write_them(read, header, cell):
+    assert read(f"file,{header}\na.jpg,{cell}\n").rows["age_low"].item() == pytest.approx(2, abs=1e-4)
+
+
+def test_an_age_column_that_the_dates_contradict(read):
+    table = "file,DOB,Age,Photo date\na.jpg,2000-03-25,26,2010-03-25\nb.jpg,2001-03-25,25,2010-03-25\n"
+    with pytest.raises(AuditError, match=r"2 of 2 rows.*--age-column 'DOB'.*--age-column 'Age'"):
+        read(table)
+    assert read(table, age_column="DOB").rows["age_low"].tolist() == [10, 9]
+    assert read(table, age_column="Age").rows["age_low"].tolist() == [26, 25]
+
+
+@pytest.mark.parametrize("born", ["2000-03-04", "03/04/2000"])
+def test_one_row_that_the_dates_contradict_is_a_conflict(read, born):
+    lines = [f"{n}.jpg,{born},{age},2010-12-25" for n, age in enumerate([10, 10, 11, 10.8, "10-12", 19])]
+    rows = read("\n".join(["file,dob,age,date", *lines])).rows
+    assert rows["outcome"].tolist() == ["ok"] * 5 + ["conflict"]
+
+
+def test_dates_that_cannot_be_read_contradict_nothing(read):
+    assert read("file,dob,age,date\na.jpg,25/03/09,4,2020-01-01\n").rows["age_low"].tolist() == [4]
+
+
+@pytest.mark.parametrize("path", ["{}/112/800-0.jpg", "001A{}.JPG", "age_{}/a.jpg"])
+def test_an_age_column_that_the_paths_contradict(read, path):
+    def table(ages):
+        return "file,age\n" + "".join(f"{path.format(20 + n)},{age}\n" for n, age in enumerate(ages))
+
+    with pytest.raises(AuditError, match=r"4 of 4 rows.*--layout.*--age-column 'age'"):
+        read(table([5, 6, 7, 8]))
+    assert read(table([5, 6, 7, 8]), age_column="age").rows["age_low"].tolist() == [5, 6, 7, 8]
+    corrected = read(table([20, 21.5, 22, 19]))
+    assert corrected.rows["age_low"].tolist() == [20, 21.5, 22, 19]
+    assert "in 1 of 4 rows" in corrected.notes[1]
+
+
+@pytest.mark.parametrize("order", [None, "dmy"])
+def test_half_converted_dates_are_refused(read, order):
+    table = "file,dob,date\na.jpg,2002-01-12 00:00:00,2020-06-30\nb.jpg,25/03/2003,2020-06-30\n"
+    with pytest.raises(AuditError, match="swapped day and month in column 'dob'"):
+        read(table, date_order=order)
+    # A day past 12 shows that the dates were not made by swapping.
+    assert read(table + "c.jpg,2002-01-13,2020-06-30\n", date_order=order).rows["age_low"].notna().all()
+
+
+@pytest.mark.parametrize("born", ["2005", "March 2005", "today", "2005-25-03", "200503"])
+def test_an_incomplete_date_is_never_filled_in(read, born):
+    rows = read(f"file,dob,date\na.jpg,{born},2020-01-01\nb.jpg,2010-01-01,2020-01-01\n").rows
+    assert rows["outcome"].tolist() == ["bad_label", "ok"]

@@ -121,3 +121,18 @@ def test_an_import_can_take_its_ages_from_the_paths(read):
     labels = read("file,m\n001A02.JPG,3\nodd.jpg,4\n", estimates=["m"], layout="fgnet")
     assert labels.rows.iloc[0, :3].tolist() == ["001A02.JPG", "001", 2]
     assert labels.rows["outcome"].tolist() == ["ok", "unlabelled"]
+
+
+def test_the_age_in_other_words_is_no_attribute(read):
+    months = np.tile(np.arange(60, 240, 15), 5)
+    labels = read(
+        table(
+            age=months / 12,
+            VISITAGE=[f"{n // 12} Years, {n % 12} Months" for n in months],
+            bracket=np.where(months < 120, "3-9", "10-19"),
+            stage=np.where(months < 156, "Child", "Teen"),
+            elapsed=months,
+            distance=["1-2", "3-4"] * 30,
+        )
+    )
+    assert labels.attributes.columns.tolist() == ["label.distance"]

@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from PIL import Image
 
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.folder import scan
@@ -71,3 +72,10 @@ def test_what_is_not_a_folder(tmp_path):
     for name in ("a.jpg", "nothing"):
         with pytest.raises(AuditError, match="Cannot read the photo folder"):
             scan(tmp_path / name)
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "WEBP", "HEIF", "AVIF", "TIFF"])
+def test_a_photo_with_no_suffix_is_known_by_its_first_bytes(tmp_path, kind):
+    Image.new("RGB", (64, 64)).save(tmp_path / "carved", kind)
+    fill(tmp_path, "film", content=b"\0\0\0\x18ftypisom\0\0\0\0")
+    assert list(problems(tmp_path)) == ([] if kind == "TIFF" else ["carved"])

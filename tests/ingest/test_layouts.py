@@ -53,6 +53,10 @@ def test_a_few_odd_names_neither_make_nor_break_a_layout(tmp_path):
         ["001/a.jpg", "002/a.jpg"],
         [f"{n}/a.jpg" for n in range(1, 150)],
         ["12/3/a.jpg"],
+        [f"{n:02}/a.jpg" for n in range(100)],
+        [f"{n:02}/a.jpg" for n in range(20)],
+        [f"{n}/a.jpg" for n in range(1, 101)],
+        ["11/a.jpg", "12/a.jpg", "1f/a.jpg"],
     ],
 )
 def test_other_numbered_folders_are_not_taken_for_ages(tmp_path, files):

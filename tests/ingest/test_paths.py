@@ -126,3 +126,10 @@ def test_a_table_for_another_split_is_refused_but_a_copied_folder_is_not(tmp_pat
         ages(tmp_path, "t.csv", {"train/1.jpg": 1}, ["1.jpg"])
     (tmp_path / "val/1.jpg").write_text("train")
     assert ages(tmp_path, "t.csv", {"train/1.jpg": 1}, ["1.jpg"]) == {"1.jpg": 1}
+
+
+def test_a_number_finds_its_padded_file_unless_that_is_a_guess():
+    files = ["00000/00000.png", "00000/00012.png", "7.png", "007.png", "03.png", "003.png"]
+    assert match_paths(["0", "12", "7", "3", "120"], files) == [*files[:3], None, None]
+    assert match_paths(["00012.png"], ["12"]) == ["12"]
+    assert match_paths(["12.png", "7"], ["012.png", "007"]) == [None, None]

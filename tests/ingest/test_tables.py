@@ -140,7 +140,7 @@ LONG = "file,age\n" + "".join(f"{n}.jpg,5\n" for n in range(600))
         ("file,age\n", {}, "names no file"),
         ("a.jpg,3\nb.jpg,4\n", {}, "no header row"),
         ("age,count\n1,2\n", {}, "--file-column one of: 'age', 'count'"),
-        ("file,years\na.jpg,3\n", {}, "--age-column one of: 'file', 'years'"),
+        ("file,years\na.jpg,3\n", {}, "--age-column one of: 'years'"),
         ("file,age\na.jpg,child\n", {}, "No age could be read: 'child'"),
         ("file,age,Age\na.jpg,3,4\n", {}, "Two different columns"),
         ("file,age\na.jpg,3\nb.jpg,4,5\n", {}, "row 3 has more cells"),

@@ -8,7 +8,9 @@ import zlib
 
 import openpyxl
 import pytest
+import xlwt
 
+from tests.ingest.ods import cell, row, save_ods
 from tests.support.lab import counts
 
 CAP = 2**30
@@ -77,6 +79,22 @@ def nearer_stray_cell(home):
     return stray_cell(home, "CL1000000")
 
 
+def stray_cell_in_ods(home):
+    gap = row("<table:table-cell/>", repeats=90_000)
+    stray = row('<table:table-cell table:number-columns-repeated="1000"/>', cell("x"))
+    return save_ods(home / "t.ods", row(*map(cell, ["file", "age", "v"])), gap, stray)
+
+
+def stray_cells_in_xls(home):
+    book = xlwt.Workbook()
+    for name in "abc":
+        sheet = book.add_sheet(name)
+        sheet.write(0, 0, "file")
+        sheet.write(65_535, 255, 1)
+    book.save(home / "t.xls")
+    return home / "t.xls"
+
+
 def swelling_workbook(home):
     with (
         zipfile.ZipFile(stray_cell(home, "A3"), "a", zipfile.ZIP_DEFLATED, compresslevel=1) as book,
@@ -88,7 +106,17 @@ def swelling_workbook(home):
 
 
 @pytest.mark.parametrize(
-    "table", [long_file, long_line, wide_table, stray_cell, nearer_stray_cell, swelling_workbook]
+    "table",
+    [
+        long_file,
+        long_line,
+        wide_table,
+        stray_cell,
+        nearer_stray_cell,
+        stray_cell_in_ods,
+        stray_cells_in_xls,
+        swelling_workbook,
+    ],
 )
 def test_tables_past_a_limit_are_refused(lab, program, table):
     done = capped(program, "import", table(lab.home), "--estimate", "v", "--db", lab.db)
