@@ -11,17 +11,22 @@ from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.cells import cell_text, distinct, is_unknown, number, quoted, word
 
+# How many of each unit make a year: years, months, weeks and days.
 PER_YEAR = {"y": 1.0, "m": 12.0, "w": 365.25 / 7, "d": 365.25}
 
-_N = r"(\d+(?:[.,]\d+)?)"
+_NUMBER = r"(\d+(?:[.,]\d+)?)"
 _UNIT = r"(y(?:ears?|rs?|\.?o\.?|/o)?|m(?:onths?|ths?|os?)|w(?:eeks?|ks?)|days?)"
 _WITH_UNIT = re.compile(rf"(.*?) ?{_UNIT}\.?(?: old)?")
 _YEARS_AND_MONTHS = re.compile(r"(\d+) ?y(?:ears?|rs?)?,? ?(?:and )?(\d+) ?m(?:onths?|ths?|os?)?")
-_RANGE = re.compile(rf"{_N} ?(?:[-\u2010-\u2015\u2212]|to|\.\.) ?{_N}|[(\[](\d+), ?(\d+)[)\]]")
-_FROM = re.compile(rf"(?:more than|over|above|>=?|\u2265) ?{_N}|{_N} ?(?:\+|(?:and|or) (?:over|older|above))")
+# 3-9 with any dash, 3 to 9, or (3, 9).
+_RANGE = re.compile(rf"{_NUMBER} ?(?:[-\u2010-\u2015\u2212]|to|\.\.) ?{_NUMBER}|[(\[](\d+), ?(\d+)[)\]]")
+_OVER = re.compile(
+    rf"(?:more than|over|above|>=?|\u2265) ?{_NUMBER}|{_NUMBER} ?(?:\+|(?:and|or) (?:over|older|above))"
+)
 _UNDER = re.compile(r"(?:less than|under|below|<) ?([1-9]\d*)")
-_UP_TO = re.compile(rf"(?:up to|<=|\u2264) ?{_N}|{_N} (?:and|or) (?:under|younger|below)")
+_UP_TO = re.compile(rf"(?:up to|<=|\u2264) ?{_NUMBER}|{_NUMBER} (?:and|or) (?:under|younger|below)")
 _MONTH = r"(?:jan|feb|m[aä]r|mrz|apr|ma[yi]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-z]*\.?"
+# What a spreadsheet makes of a range: 9-Mar, Oct-19, 2024-03-09 or 09/03/2024.
 _DATE = re.compile(
     rf"\d+\.?[-/ ]{_MONTH}(?:[-/ ]\d+)?|{_MONTH}[-/ ]\d+"
     r"|(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./](?:\d\d){1,2})(?:[ t]0?0:00.*)?"
@@ -56,6 +61,7 @@ def parse_age(text: str, unit: str = "y") -> Age:
 
 
 def _bounds(text: str, unit: str) -> tuple[float, float]:
+    """The lowest and highest age that the text allows, in years; NaN if it is no age."""
     if match := _YEARS_AND_MONTHS.fullmatch(text):
         age = number(match[1]) + number(match[2]) / 12
         return age, age
@@ -68,7 +74,7 @@ def _bounds(text: str, unit: str) -> tuple[float, float]:
     if match := _RANGE.fullmatch(text):
         low, high = years(match)
         return low, high
-    if match := _FROM.fullmatch(text):
+    if match := _OVER.fullmatch(text):
         return years(match)[0], OLDEST
     if match := _UP_TO.fullmatch(text):
         return 0, years(match)[0]
@@ -84,7 +90,7 @@ def is_open_ended(text: str) -> bool:
     text = word(text)
     if match := _WITH_UNIT.fullmatch(text):
         text = match[1]
-    return any(form.fullmatch(text) for form in (_FROM, _UP_TO, _UNDER))
+    return any(form.fullmatch(text) for form in (_OVER, _UP_TO, _UNDER))
 
 
 def refuse_dates(column: pd.Series, unread: Iterable[str]) -> None:

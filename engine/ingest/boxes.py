@@ -72,7 +72,7 @@ def read_boxes(table: Table, columns: BoxColumns) -> pd.Series:
     """Each row's box as "left,top,right,bottom" in whole pixels, or None where the row has no box."""
     sides = np.column_stack([as_numbers(table.columns[name], table.decimal) for name in columns.names])
     # Data sets write "no box" as blanks, as four zeros, or as -1 four times.
-    given = ~(np.isnan(sides).any(axis=1) | (sides == 0).all(axis=1) | (sides == -1).all(axis=1))
+    given = np.isfinite(sides).all(axis=1) & (sides != 0).any(axis=1) & (sides != -1).any(axis=1)
     sides, rows = sides[given], table.index[given]
     listed = headers.listed(columns.names)
     # A fraction can pass 1 a little, where a face runs off the edge of the picture.
@@ -89,7 +89,7 @@ def read_boxes(table: Table, columns: BoxColumns) -> pd.Series:
             _HINT,
         )
     boxes = np.full(len(given), None, dtype=object)
-    boxes[given] = [",".join(map(str, box)) for box in sides.astype(np.int64).tolist()]
+    boxes[given] = [",".join(str(int(side)) for side in box) for box in sides.tolist()]
     return pd.Series(boxes, table.index, dtype=object)
 
 

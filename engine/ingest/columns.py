@@ -28,6 +28,7 @@ from ageaudit.engine.ingest.cells import (
     word,
     words_note,
 )
+from ageaudit.engine.ingest.paths import mostly_photos
 from ageaudit.engine.ingest.subjects import SUBJECT_HEADERS
 from ageaudit.engine.text import printable
 
@@ -155,6 +156,8 @@ def _leave_out_text(name: str, values: pd.Series, context: Context) -> None:
     levels = [level for level in values.cat.categories if word(level) not in UNKNOWNS]
     if _restates_age(name, values, levels, context):
         raise _LeftOut(_AGES)
+    if mostly_photos(levels):
+        raise _LeftOut("identifiers")
     if people.holds_names(name, levels):
         raise _LeftOut(_NAMES)
     if people.may_hold_names(name, levels):

@@ -64,7 +64,7 @@ def _malformed(cause: str) -> AuditError:
 
 def _lines(stream: TextIO) -> Iterator[str]:
     while line := stream.readline(MAX_LINE + 1):
-        if "\0" in line:
+        if "\0" in line:  # as in UTF-16 that is read as UTF-8
             raise UnicodeError
         limit(len(line), MAX_LINE, "characters in a line", "Check that it is a CSV or TSV file.")
         yield line
@@ -75,6 +75,7 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 
 
 def _read_text(stream: TextIO, options: LabelOptions, keeps_spelling: Callable[[str], bool]) -> Table:
+    """Work out the table's shape from its first rows, check its size, and then read it in chunks."""
     head = list(islice(_lines(stream), HEAD_ROWS))
     found = {mark: find_header(_split(head, mark), options) for mark in ",;\t|"}
     separator = max(found, key=lambda mark: found[mark].score)
@@ -156,6 +157,7 @@ def _broken_row(stream: TextIO, separator: str, width: int, header_rows: int) ->
 
 
 def _refuse_overflow(column: pd.Series, header_rows: int) -> None:
+    """Stop if a column past the header's last one holds anything."""
     filled = column[column != ""].dropna()
     for at, cell in zip(filled.index, filled, strict=True):
         if cell.strip():
@@ -191,6 +193,7 @@ def _numbers(column: pd.Series, decimal: str, words: Counter[str]) -> Floats:
 
 
 def _plain_numbers(cells: list[str], decimal: str) -> bool:
+    """Whether pandas can read a column as numbers, judging by these cells."""
     # A leading zero marks a code, which must keep its spelling.
     plain = re.compile(rf"\s*-?(?:0|[1-9]\d*)(?:[{decimal}]\d+)?(?:[eE][+-]?\d+)?\s*", re.ASCII)
     numbers = Counter(filter(plain.fullmatch, cells))

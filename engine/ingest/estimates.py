@@ -67,26 +67,23 @@ def _read_column(column: pd.Series, ages: Floats) -> pd.DataFrame:
     """A column of estimates as the columns of `_Cell`."""
     unit = headers.stated_unit(str(column.name)) or "y"
     codes, texts = distinct(column, str)
-    numbers = list(map(number, texts))
-    refuse_other_scales(str(column.name), np.array(numbers)[codes], ages)
-    cells = [_parse(text, value, unit) for text, value in zip(texts, numbers, strict=True)]
-    refuse_dates(column, [text for text, cell in zip(texts, cells, strict=True) if cell.problem])
-    lows, highs, problems = zip(*cells, strict=True)
+    numbers = np.array(list(map(number, texts)))
+    refuse_other_scales(str(column.name), numbers[codes], ages)
+    # A negative whole number is a code for "no answer", in any unit.
+    is_code = (numbers < 0) & (numbers == numbers.round())
+    lows = numbers / PER_YEAR[unit]
+    is_plain = np.array(list(map(is_estimate, lows.tolist()))) & ~is_code
+    highs, problems = lows.copy(), np.full(len(texts), None, dtype=object)
+    for at in np.flatnonzero(~is_plain):
+        lows[at], highs[at], problems[at] = _parse(texts[at], unit)
+    refuse_dates(column, (texts[at] for at in np.flatnonzero(pd.notna(problems))))
     return pd.DataFrame(
-        {
-            "low": np.array(lows)[codes],
-            "high": np.array(highs)[codes],
-            "problem": pd.Series(np.array(problems, dtype=object)[codes], dtype=object),
-        }
+        {"low": lows[codes], "high": highs[codes], "problem": pd.Series(problems[codes], dtype=object)}
     )
 
 
-def _parse(text: str, value: float, unit: str) -> _Cell:
-    """`value` is the cell as a bare number, or NaN."""
-    years = value / PER_YEAR[unit]
-    # A negative whole number is a code for "no answer", in any unit.
-    if is_estimate(years) and (value >= 0 or not value.is_integer()):
-        return _Cell(years, years)
+def _parse(text: str, unit: str) -> _Cell:
+    """A cell that is not simply a possible age: a band, a blank, an age with its unit, or a failure."""
     age = parse_age(text, unit)
     if age.outcome == "ok" and is_open_ended(text):
         return _Cell(problem=f"{quoted(text)} is open-ended, so it has no midpoint")

@@ -51,7 +51,7 @@ def scan(folder: Path) -> list[Found]:
 
 
 def _walk(root: Path) -> Iterator[Found]:
-    seen: dict[Path, str] = {}
+    seen: dict[Path, str] = {}  # the name under which each real folder was read
     waiting = deque([""])
     while waiting:
         parent = waiting.popleft()

@@ -42,7 +42,7 @@ def read_json(path: Path, encoding: str | None) -> pd.DataFrame:
 def _documents(text: str) -> Iterator[Any]:
     """The one value of a JSON file, or each value of a JSON Lines file."""
     # Unlike orjson, this parser accepts the NaN that Python programs write for a missing value.
-    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats)
+    decoder = json.JSONDecoder(object_pairs_hook=_without_repeats, parse_int=_integer)
     at = 0
     while at < len(text):
         if text[at].isspace():
@@ -50,6 +50,11 @@ def _documents(text: str) -> Iterator[Any]:
         else:
             document, at = decoder.raw_decode(text, at)
             yield document
+
+
+def _integer(digits: str) -> int | str:
+    """A very long number is an id, and stays text."""
+    return int(digits) if len(digits) < 16 else digits
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -21,23 +21,28 @@ def locate(names: list[str], files: Sequence[str], folder: Path, table: Path) ->
     folder = folder.resolve()
     if known.issuperset(names) and not table.resolve().parent.parent.is_relative_to(folder):
         return names, []
-    anchored = _anchor(names, files, folder, table)
+    paths = _from_photo_folder(names, files, folder, table)
     # Once the paths' starting point is known, one that leads out of the folder is another photo.
-    inside = [name for name in anchored if anchored is names or not name.startswith("../")]
+    inside = [name for name in paths if paths is names or not name.startswith("../")]
     matches = dict(zip(inside, match_paths(inside, files), strict=True))
-    lost = [name for name in anchored if not matches.get(name)]
-    if len(lost) == len(names):
+    unmatched = [name for name in paths if not matches.get(name)]
+    if len(unmatched) == len(names):
         raise AuditError(
             f"No row of {printable(table.name)} names one photo in the folder. The table has "
             f"{quoted(names[0])}, and the folder has {quoted(files[0]) if files else 'no photos'}.",
             "Write each path from the photo folder or from the table, or choose --file-column.",
         )
-    notes = _dropped_folders(matches, folder, table) + _doubts(lost, known.difference(matches.values()))
-    return [matches.get(name) or name for name in anchored], notes
+    notes = _dropped_folders(matches, folder, table) + _ambiguous_rows(
+        unmatched, known.difference(matches.values())
+    )
+    return [matches.get(name) or name for name in paths], notes
 
 
 def _dropped_folders(matches: dict[str, str | None], folder: Path, table: Path) -> list[str]:
-    """A longer path may be where the photo used to be, or another photo: data sets reuse names."""
+    """A note if leading folders were dropped to find photos. Stops if the longer path is another file.
+
+    That path may be where the photo used to be, or it may be another photo, since data sets reuse names.
+    """
     longer = ((name, file) for name, file in matches.items() if file and name.count("/") > file.count("/"))
     examples = list(islice(longer, 20))
     for name, file in examples:
@@ -51,7 +56,7 @@ def _dropped_folders(matches: dict[str, str | None], folder: Path, table: Path) 
     return [f"Leading folders were dropped: {quoted(name)} is {quoted(file)}." for name, file in examples[:1]]
 
 
-def _anchor(names: list[str], files: Sequence[str], folder: Path, table: Path) -> list[str]:
+def _from_photo_folder(names: list[str], files: Sequence[str], folder: Path, table: Path) -> list[str]:
     """The names as paths from the photo folder, if they start at the table or just above the folder."""
     root = tidy(str(folder))
     inside = root.rstrip("/") + "/"
@@ -62,13 +67,13 @@ def _anchor(names: list[str], files: Sequence[str], folder: Path, table: Path) -
         path = posixpath.normpath(posixpath.join(start, name))
         return path.removeprefix(inside) if path.startswith(inside) else posixpath.relpath(path, root)
 
-    def hits(start: str) -> set[str]:
+    def files_found_from(start: str) -> set[str]:
         return known.intersection(from_folder(start, name).casefold() for name in sample)
 
-    beside = tidy(str(table.absolute().parent.resolve()))
-    found = {start: hits(start) for start in (root, beside, posixpath.dirname(root))}
+    table_folder = tidy(str(table.absolute().parent.resolve()))
+    found = {start: files_found_from(start) for start in (root, table_folder, posixpath.dirname(root))}
     best = max(found, key=lambda start: len(found[start]))
-    if best == root and found[beside] != found[root] and len(found[beside]) == len(found[root]):
+    if best == root and found[table_folder] != found[root] and len(found[table_folder]) == len(found[root]):
         raise AuditError(
             f"Paths such as {quoted(names[0])} name one photo from the table's folder and another from "
             "the photo folder.",
@@ -81,9 +86,10 @@ def _anchor(names: list[str], files: Sequence[str], folder: Path, table: Path) -
     ]
 
 
-def _doubts(lost: list[str], spare: set[str]) -> list[str]:
-    spare_names = {posixpath.basename(folded(file)) for file in spare} if lost else set()
-    doubtful = [name for name in lost if posixpath.basename(name).casefold() in spare_names]
+def _ambiguous_rows(unmatched: list[str], unclaimed: set[str]) -> list[str]:
+    """A note on the rows that matched nothing, although a photo with no row has their file name."""
+    unclaimed_names = {posixpath.basename(folded(file)) for file in unclaimed} if unmatched else set()
+    doubtful = [name for name in unmatched if posixpath.basename(name).casefold() in unclaimed_names]
     if not doubtful:
         return []
     return [

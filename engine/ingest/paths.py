@@ -55,6 +55,7 @@ def match_paths(names: Sequence[str], files: Sequence[str], *, by_stem: bool = F
     spelled = list(map(tidy, files))
     keys = [path.casefold() for path in spelled]
     exactly, loosely = _index(spelled, files), _index(keys, files)
+    # Each way of matching is tried on what the stricter ones before it left over.
     matches = {path: exactly.get(path) or loosely.get(path.casefold()) for path in spellings.values()}
 
     def unmatched() -> list[str]:
@@ -90,6 +91,7 @@ def _unpadded_stem(path: str) -> str:
 
 
 def _index(keys: Iterable[str], files: Iterable[str | None]) -> _Index:
+    """Look files up by their keys, which are given in the same order."""
     index: _Index = {}
     for key, file in zip(keys, files, strict=True):
         if index.setdefault(key, file) != file:
@@ -98,11 +100,14 @@ def _index(keys: Iterable[str], files: Iterable[str | None]) -> _Index:
 
 
 def _match_ends(names: list[str], keys: list[str], whole: _Index, taken: set[str]) -> dict[str, str]:
-    """Match the names whose key is the end of a file's key, or ends in one."""
-    tops = {path.partition("/")[0] for path in whole if "/" in path} - {""}
+    """Match the names whose key is the end of a file's key, or ends in one.
+
+    `whole` finds a file by its whole key. `taken` are the files that other names already mean.
+    """
+    top_folders = {path.partition("/")[0] for path in whole if "/" in path} - {""}
 
     @cache
-    def tails(depth: int) -> _Index:
+    def by_last_parts(depth: int) -> _Index:
         longer = [path for path in whole if path.count("/") >= depth]
         return _index(("/".join(path.split("/")[-depth:]) for path in longer), map(whole.get, longer))
 
@@ -110,11 +115,11 @@ def _match_ends(names: list[str], keys: list[str], whole: _Index, taken: set[str
         """The file, and the leading folders that had to be dropped to reach it."""
         if path in whole:
             return whole[path], ""
-        if path in (ends := tails(path.count("/") + 1)):
+        if path in (ends := by_last_parts(path.count("/") + 1)):
             return ends[path], ""
         top, slash, rest = path.partition("/")
         # A path that starts at one of the files' own folders is simply absent from it.
-        while slash and top not in tops:
+        while slash and top not in top_folders:
             if rest in whole:
                 return whole[rest], path.removesuffix(rest)
             _, slash, rest = rest.partition("/")

@@ -118,6 +118,8 @@ class _OdsWalker:
         has_value = "office:value-type" in attributes or "office:value" in attributes
         if has_value or "table:formula" in attributes:
             self.survey.extend_to(self.rows.stop - 1, self.columns.stop - 1)
+        if "table:formula" in attributes and not has_value:
+            self.survey.uncalculated.append((row, column))
         if attributes.get("calcext:value-type") == "error":
             self.survey.errors[row, column] = ""
         if (span := int(attributes.get("table:number-rows-spanned", 1))) > 1:

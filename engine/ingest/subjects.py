@@ -53,8 +53,10 @@ def subject_columns(
     if names and people.classify(names[0]) is Header.PART_OF_NAME:
         # Two people share a given name more often than an id.
         ids = ids or repeating([name for name in bare if name not in names])
-    # Beside a name, an id that never repeats numbers the rows, as in AgeDB.
-    if found := repeating(ids)[:1] or names or ids[:1] or repeating(bare)[:1]:
+    if len(ids) > 1 or names:
+        # Beside a name or another id, an id that never repeats numbers the rows, as in AgeDB.
+        return repeating(ids)[:1] or names or ids[:1]
+    if found := ids or repeating(bare)[:1]:
         return found
     categories = set(map(headers.key, options.categories))
     for name in free:

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 import xlwt
 from arro3.core import Array, DataType, Field, Table, struct_array
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from ageaudit.engine.errors import AuditError
@@ -40,6 +42,13 @@ def test_merged_cells_and_errors_in_an_ods(tmp_path):
     labels = read_labels(path, LabelOptions(), estimates=["m"])
     assert labels.rows["subject"].tolist() == ["s1", "s1", None]
     assert labels.estimate_problems["m"].tolist() == [None, "'#DIV/0!' is not an age", None]
+
+
+def test_a_formula_with_no_stored_value_in_an_ods(tmp_path):
+    formula = '<table:table-cell table:formula="of:=1+2"/>'
+    path = save_ods(tmp_path / "a.ods", row(cell("file"), cell("age")), row(cell("a.jpg"), formula))
+    with pytest.raises(AuditError, match="Row 2 of column 'age' is a formula"):
+        read_labels(path, LabelOptions())
 
 
 def test_an_xls(tmp_path):
@@ -156,3 +165,23 @@ def test_parquet_reads_as_csv_does(read, tmp_path):
     )
     for part in ("rows", "attributes", "estimates"):
         assert_frame_equal(getattr(labels, part), getattr(expected, part), check_exact=True)
+
+
+KEYS = st.sampled_from(["file", "age", "a.jpg", "b.jpg", "columns", "data", "id", "name", "x", ""])
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | KEYS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=12,
+)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=100, derandomize=True)
+@given(VALUES)
+def test_any_json_is_read_soundly_or_refused(tmp_path, document):
+    (tmp_path / "a.json").write_text(json.dumps(document))
+    try:
+        rows = read_labels(tmp_path / "a.json", LabelOptions()).rows
+    except AuditError as error:
+        assert error.hint
+        return
+    assert rows["age_low"].between(0, 120).equals(rows["outcome"] == "ok")

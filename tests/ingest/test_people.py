@@ -54,6 +54,7 @@ def test_other_names_are_never_attributes(read, header, names, asked_for):
         ("Alumno", CALL_SIGNS),
         ("Notes", ["", "", "wriggled", ""]),
         ("Context", ["came with the older sister of Alfa", "indoors"]),
+        ("scanned_from", ["album_of_alfa.jpg", "album_of_echo.jpg"]),
         ("Contact", ["a@example.org", "b@example.org"]),
         ("Handle", [f"user{n}" for n in range(8)] + [""] * 52),
     ],
