@@ -19,3 +19,7 @@ def put(db: Connection, key: str, revision: int, value: bytes) -> None:
         "INSERT OR REPLACE INTO cache SELECT ?, revision, ? FROM state WHERE revision = ?",
         [key, value, revision],
     )
+
+
+def clear(db: Connection) -> None:
+    db.execute("DELETE FROM cache")

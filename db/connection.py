@@ -1,62 +1,85 @@
-"""Opening a study, and the transactions on it."""
+"""A connection to a study's SQLite file, its transactions, and its errors in the user's words."""
 
+import logging
 import os
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import orjson
 
 from ageaudit.db.errors import AuditError, StorageError
-from ageaudit.db.schema import APPLICATION_ID, MIGRATIONS
 
-Connection = sqlite3.Connection
+if TYPE_CHECKING:
+    import sqlite_utils
+
+T = TypeVar("T")
 Row = sqlite3.Row
 
-PATIENCE = 600.0
-"""Seconds to wait for another process's write. Importing a million rows is one transaction."""
+WAIT_SECONDS = 600.0
+"""How long to wait for another program that has locked the study."""
+RETRY_SECONDS = 0.1
+"""SQLite cannot be interrupted while it waits, so it waits only this long at a time."""
+ANNOUNCE_SECONDS = 2.0
+
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+"""Tests a column against a list of any length, which is bound with `dump`."""
+
+_log = logging.getLogger("ageaudit")
+
+
+class Connection(sqlite3.Connection):
+    """Waits for a locked study in short spells, so that Ctrl-C works, and says that it is waiting."""
+
+    wait_seconds = WAIT_SECONDS
+
+    def execute(self, sql: str, parameters: Any = (), /) -> sqlite3.Cursor:
+        return self._when_unlocked(partial(super().execute, sql, parameters))
+
+    def commit(self) -> None:
+        self._when_unlocked(super().commit)
+
+    def _when_unlocked(self, action: Callable[[], T]) -> T:
+        start, announced = time.monotonic(), False
+        while True:
+            try:
+                return action()
+            except sqlite3.OperationalError as error:
+                waited = time.monotonic() - start
+                if error.sqlite_errorname != "SQLITE_BUSY" or waited >= self.wait_seconds:
+                    raise
+            if waited > ANNOUNCE_SECONDS and not announced:
+                _log.warning("Waiting for another program, which has locked the study. Ctrl-C gives up.")
+                announced = True
 
 
 @contextmanager
-def connect(path: Path, *, write: bool = False, patience: float = PATIENCE) -> Iterator[Connection]:
-    """Open a study that exists, bringing it up to the current format."""
-    if not path.exists():
-        raise AuditError(
-            f"There is no study at {path}.",
-            "Start one with `ageaudit run PHOTOS`, or name another with --db.",
-        )
-    with _opened(path, patience) as db:
-        _migrate(db, path)
-        if not write:
-            db.execute("PRAGMA query_only = ON")
+def open_file(path: Path, wait_seconds: float = WAIT_SECONDS) -> Iterator[Connection]:
+    """Open the file as it is, whatever its format."""
+    # Readers open for writing too, since only that can roll back the journal of a killed job.
+    # SQLite falls back to reading by itself where the file is write-protected.
+    uri = f"{path.absolute().as_uri()}?mode=rw"
+    with (
+        explained(path),
+        closing(
+            sqlite3.connect(uri, uri=True, timeout=RETRY_SECONDS, isolation_level=None, factory=Connection)
+        ) as db,
+    ):
+        db.wait_seconds = wait_seconds
+        db.row_factory = Row
         yield db
 
 
-def is_blank(path: Path) -> bool:
-    """Whether there is nothing here yet. An empty file is what a kill during creation leaves."""
-    if not path.exists():
-        return True
-    with _opened(path, PATIENCE) as db:
-        return bool(db.execute("PRAGMA page_count").fetchone()[0] == 0)
-
-
-def create(path: Path) -> None:
-    """Make an empty study that only its owner can read, unless the file is there already."""
-    if not is_blank(path):
-        return
-    try:
-        path.touch(mode=0o600)
-        path.chmod(0o600)
-    except OSError as error:
-        raise AuditError(f"The study {path} cannot be created: {error.strerror}.") from None
-    with _opened(path, PATIENCE) as db:
-        _apply(db, 0)
-
-
 @contextmanager
-def transaction(db: Connection) -> Iterator[None]:
+def transaction(db: Connection, *, overwrite_deleted: bool = False) -> Iterator[None]:
     """Take the write lock at once: upgrading a read lock later can fail without waiting."""
+    db.execute(f"PRAGMA secure_delete = {overwrite_deleted}")
+    # Changes stay in memory until the commit, so that only the commit itself keeps readers out.
+    db.execute("PRAGMA cache_spill = OFF")
     db.execute("BEGIN IMMEDIATE")
     try:
         yield
@@ -64,6 +87,26 @@ def transaction(db: Connection) -> Iterator[None]:
     except BaseException:
         db.rollback()
         raise
+
+
+def schema_editor(db: Connection) -> "sqlite_utils.Database":
+    """The same connection in sqlite-utils, which is loaded only to write because it imports pandas."""
+    import sqlite_utils
+
+    return sqlite_utils.Database(db, recursive_triggers=False, execute_plugins=False)
+
+
+def tuples(db: Connection, query: str, parameters: Any = ()) -> list[tuple[Any, ...]]:
+    """A query's rows as plain tuples, which are quicker than named rows in bulk."""
+    cursor = db.execute(query, parameters)
+    cursor.row_factory = None
+    return cursor.fetchall()
+
+
+def scalar(db: Connection, query: str, parameters: Any = ()) -> Any:
+    """The first value of a query's first row, or None."""
+    rows = db.execute(query, parameters).fetchall()
+    return rows[0][0] if rows else None
 
 
 def dump(value: object) -> str:
@@ -80,20 +123,6 @@ def storable(path: str | bytes | Path) -> str | bytes:
 
 
 @contextmanager
-def _opened(path: Path, patience: float) -> Iterator[Connection]:
-    # Readers open for writing too, since only that can roll back the journal of a killed job.
-    # SQLite falls back to reading by itself where the file is write-protected.
-    uri = f"{path.absolute().as_uri()}?mode=rw"
-    with (
-        explained(path),
-        closing(sqlite3.connect(uri, uri=True, timeout=patience, isolation_level=None)) as db,
-    ):
-        db.row_factory = Row
-        db.execute("PRAGMA foreign_keys = ON")
-        yield db
-
-
-@contextmanager
 def explained(path: Path) -> Iterator[None]:
     """Turn the SQLite errors that a user can do something about into ours."""
     try:
@@ -101,51 +130,30 @@ def explained(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "")
         if name == "SQLITE_NOTADB":
-            raise _not_a_study(path) from None
+            raise not_a_study(path) from None
         for prefix, hint in _STORAGE_HINTS.items():
             if name.startswith(prefix):
                 raise StorageError(f"The study {path} cannot be used: {error}.", hint) from None
         raise
 
 
+NO_LOCKS_HINT = (
+    "Its file system does not support locks. Keep the study on a local disk, and name it with --db."
+)
+READ_ONLY_HINT = "It can be analysed as it is. To change it, work on a copy that you can write to."
 _STORAGE_HINTS = {
     "SQLITE_FULL": "Free some space and run the command again; what was stored is safe.",
+    "SQLITE_IOERR_LOCK": NO_LOCKS_HINT,
+    "SQLITE_IOERR_RDLOCK": NO_LOCKS_HINT,
     "SQLITE_IOERR": "Check the disk and its free space, and run the command again.",
     "SQLITE_BUSY": "Another program is holding it. Close that and run the command again.",
-    "SQLITE_READONLY": "It can be analysed as it is. To change it, work on a copy that you can write to.",
+    "SQLITE_READONLY": READ_ONLY_HINT,
     "SQLITE_CANTOPEN": "Check that it is a file, and its permissions.",
     "SQLITE_CORRUPT": "The file is damaged. Restore it from a copy.",
 }
 
 
-def _not_a_study(path: Path) -> AuditError:
+def not_a_study(path: Path) -> AuditError:
     return AuditError(
         f"{path} is not an ageaudit study.", "It was left as it is. Name another file with --db."
     )
-
-
-def _migrate(db: Connection, path: Path) -> None:
-    application, version = db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
-    if application != APPLICATION_ID:
-        raise _not_a_study(path)
-    if version > len(MIGRATIONS):
-        raise AuditError(
-            f"{path} is in format {version}, and this ageaudit reads up to format {len(MIGRATIONS)}.",
-            "Upgrade ageaudit to open it.",
-        )
-    if version < len(MIGRATIONS):
-        _apply(db, version)
-
-
-def _apply(db: Connection, version: int) -> None:
-    steps = "".join(MIGRATIONS[version:])
-    try:
-        db.executescript(
-            f"BEGIN IMMEDIATE; {steps} PRAGMA application_id = {APPLICATION_ID};"
-            f"PRAGMA user_version = {len(MIGRATIONS)}; COMMIT;"
-        )
-    except sqlite3.OperationalError:
-        db.rollback()
-        # Losing the race to another process that did the same is no failure.
-        if db.execute("PRAGMA user_version").fetchone()[0] != len(MIGRATIONS):
-            raise

@@ -1,59 +1,95 @@
-"""Photos that the user has left out. An exclusion covers every copy of the image."""
+"""Photos that the user has left out. An exclusion covers every version and copy of the image."""
 
-from ageaudit.db import counters
-from ageaudit.db.connection import Connection, Row
+from collections.abc import Iterable
 
-_COVERED = """SELECT p.id FROM exclusions e JOIN photos p ON p.file = e.file
-    UNION SELECT p.id FROM exclusions e JOIN photos p ON p.image_id = e.image_id"""
-_OF_PHOTO = "file = :file OR image_id = (SELECT image_id FROM photos WHERE file = :file)"
+from ageaudit.db import counters, images, state
+from ageaudit.db.connection import Connection, Row, scalar, tuples
+
+_IMAGE_OF_FILE = "(SELECT coalesce(image_id, earlier_image_id) FROM photos WHERE file = {})"
+_COVERED = f"""
+    SELECT c.id, e.id FROM exclusions e
+        JOIN photos p ON p.image_id IN {images.versions_of("e.image_id")} JOIN cases c ON c.file = p.file
+    UNION ALL SELECT c.id, e.id FROM exclusions e JOIN cases c ON c.file = e.file WHERE c.target_id IS NULL"""
 
 
-def add(db: Connection, file: str, reason: str) -> None:
-    remove(db, file)
-    db.execute(
-        """INSERT INTO exclusions (file, image_id, reason)
-        SELECT file, image_id, ? FROM photos WHERE file = ?""",
-        [reason, file],
-    )
+def add(db: Connection, files: Iterable[str], reason: str) -> None:
+    for file in files:
+        db.execute(f"DELETE FROM exclusions WHERE id IN ({_covering()})", [file])
+        db.execute(
+            f"INSERT INTO exclusions (file, image_id, reason) VALUES (?1, {_IMAGE_OF_FILE.format('?1')}, ?2)",
+            [file, reason],
+        )
     apply(db)
 
 
 def remove(db: Connection, file: str) -> bool:
-    removed = db.execute(f"DELETE FROM exclusions WHERE {_OF_PHOTO}", {"file": file}).rowcount
+    """Undo whatever covers this file, and return whether anything did."""
+    covering = tuples(db, f"SELECT id, image_id FROM exclusions WHERE id IN ({_covering()})", [file])
+    for exclusion_id, image_id in covering:
+        db.execute("DELETE FROM exclusions WHERE id = ?", [exclusion_id])
+        # Two photos that were wrongly taken for versions of one can now be excluded apart.
+        images.unlink_versions(db, image_id)
     apply(db)
-    return removed > 0
+    return bool(covering)
+
+
+def _covering() -> str:
+    """SQL for the ids of the exclusions that cover the file bound first."""
+    return f"""SELECT exclusion_id FROM cases WHERE file = ?1
+        UNION SELECT id FROM exclusions WHERE image_id IN {images.versions_of(_IMAGE_OF_FILE.format("?1"))}
+        OR file = ?1 AND NOT EXISTS (SELECT 1 FROM cases WHERE file = ?1 AND target_id IS NOT NULL)"""
+
+
+def rename(db: Connection, pairs: Iterable[tuple[str, str]]) -> None:
+    """Follow imported rows that have no image to their new names."""
+    if any_made(db):
+        db.executemany("UPDATE exclusions SET file = ?2 WHERE file = ?1 AND image_id IS NULL", pairs)
 
 
 def apply(db: Connection) -> None:
-    """Bring `photos.excluded` and the counters in line with the exclusions."""
+    """Bring the cases and the counters in line with the exclusions."""
     db.execute(
-        """UPDATE exclusions SET image_id = (SELECT image_id FROM photos WHERE file = exclusions.file)
-        WHERE image_id IS NULL"""
+        f"UPDATE exclusions SET image_id = {_IMAGE_OF_FILE.format('exclusions.file')} WHERE image_id IS NULL"
     )
-    # It follows its image to a new name, and so lets go of whichever photo has the old name now.
+    # An exclusion goes by the name of a file that it covers: its own if it can, and one that is there.
     db.execute(
-        """UPDATE exclusions SET file = coalesce((
+        f"""UPDATE exclusions SET file = coalesce((
             SELECT file FROM (SELECT file, file = exclusions.file AS same, fault FROM photos
-                WHERE image_id = exclusions.image_id)
+                WHERE image_id IN {images.versions_of("exclusions.image_id")})
             ORDER BY fault IS NOT NULL, NOT same, file LIMIT 1), file)"""
     )
-    changed = {photo for (photo,) in db.execute(_COVERED).fetchall()} ^ set(photo_ids(db))
-    with counters.keeping(db, "id", list(changed)):
-        db.executemany("UPDATE photos SET excluded = NOT excluded WHERE id = ?", [(i,) for i in changed])
-    db.execute("UPDATE state SET edits = edits + 1")
+    covered = dict(tuples(db, _COVERED))
+    marked = dict(tuples(db, "SELECT id, exclusion_id FROM cases WHERE exclusion_id IS NOT NULL"))
+    changed = list({case for case, _ in covered.items() ^ marked.items()})
+    with counters.keeping_cases(db, changed):
+        db.executemany(
+            "UPDATE cases SET exclusion_id = ? WHERE id = ?", [(covered.get(case), case) for case in changed]
+        )
+    state.mark_edited(db)
 
 
-def photo_ids(db: Connection) -> list[int]:
-    return [photo for (photo,) in db.execute("SELECT id FROM photos WHERE excluded").fetchall()]
+def any_made(db: Connection) -> bool:
+    return bool(scalar(db, "SELECT 1 FROM exclusions LIMIT 1"))
+
+
+def case_ids(db: Connection) -> list[int]:
+    return [case for (case,) in tuples(db, "SELECT id FROM cases WHERE exclusion_id IS NOT NULL")]
 
 
 def image_ids(db: Connection) -> set[int]:
-    return {image for (image,) in db.execute("SELECT image_id FROM photos WHERE excluded").fetchall()}
+    query = "SELECT image_id FROM cases c JOIN targets t ON t.id = c.target_id WHERE exclusion_id IS NOT NULL"
+    return {image for (image,) in tuples(db, query)}
 
 
-def reason(db: Connection, file: str) -> str | None:
-    row = db.execute(f"SELECT reason FROM exclusions WHERE {_OF_PHOTO}", {"file": file}).fetchone()
-    return row[0] if row else None
+def covered_files(db: Connection) -> dict[str, str]:
+    """Each excluded file, and the file under which its exclusion is listed."""
+    return dict(
+        tuples(
+            db,
+            """SELECT c.file, e.file FROM cases c JOIN exclusions e ON e.id = c.exclusion_id
+            WHERE c.exclusion_id IS NOT NULL ORDER BY c.id""",
+        )
+    )
 
 
 def listed(db: Connection) -> list[Row]:

@@ -44,16 +44,16 @@ class Job:
 def begin(db: Connection, kind: str, owner: str, options: Mapping[str, Any]) -> int:
     """Record a job whose process holds the lock, which proves that any other running job is dead."""
     db.execute("UPDATE jobs SET state = 'dead' WHERE state = 'running'")
-    [(job_id,)] = db.execute(
-        "INSERT INTO jobs (kind, owner, options) VALUES (?, ?, ?) RETURNING id", [kind, owner, dump(options)]
+    added = db.execute(
+        "INSERT INTO jobs (kind, owner, options) VALUES (?, ?, ?)", [kind, owner, dump(options)]
     )
-    return int(job_id)
+    return added.lastrowid or 0
 
 
 def report(db: Connection, job_id: int, progress: Iterable[Progress], notes: list[str]) -> None:
     db.execute("UPDATE jobs SET notes = ? WHERE id = ?", [dump(notes), job_id])
     db.executemany(
-        """INSERT INTO progress VALUES (?, ?, ?, ?, ?) ON CONFLICT
+        """INSERT INTO progress VALUES (?, ?, ?, ?, ?) ON CONFLICT (job_id, stage)
         DO UPDATE SET done = excluded.done, total = excluded.total, rate = excluded.rate""",
         [(job_id, p.stage, p.done, p.total, p.rate) for p in progress],
     )

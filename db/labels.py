@@ -1,74 +1,69 @@
-"""Storing each source's labels, and settling every photo's age and outcome from them."""
+"""The rows that label tables and imports brought. A source's rows have consecutive ids."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ageaudit.db import counters, exclusions, state
-from ageaudit.db.connection import Connection
+from ageaudit.db import values
+from ageaudit.db.connection import Connection, tuples
+from ageaudit.db.photos import PRESENT
+from ageaudit.db.sources import Source
+
+NAME = "coalesce(joined_file, file)"
+"""SQL for the study's name for a row's file."""
+FIELDS = ("id", "file", "box", "image_id", "subject", "age_low", "age_high", "outcome", "reason")
 
 
-def clear(db: Connection, source_id: int) -> None:
-    db.execute("DELETE FROM labels WHERE source_id = ?", [source_id])
-
-
-def add(db: Connection, source_id: int, rows: Iterable[tuple[Any, ...]]) -> None:
-    """Each row is: file, subject, age_low, age_high, outcome, reason, attributes as JSON."""
+def add(db: Connection, source_id: int, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Add rows, given as columns of `labels`."""
     db.executemany(
-        f"""INSERT OR REPLACE INTO labels
-        VALUES ((SELECT id FROM photos WHERE file = ?), {source_id:d}, ?, ?, ?, ?, ?, ?)""",
-        rows,
+        f"INSERT INTO labels (source_id, {', '.join(columns)}) VALUES ({source_id:d}{', ?' * len(columns)})",
+        zip(*columns.values(), strict=True),
     )
 
 
-def disagreements(db: Connection) -> int:
-    """Photos for which some source gives another age than the one in use."""
-    return int(
-        db.execute(
-            """SELECT count(DISTINCT photo_id) FROM labels l JOIN photos p ON p.id = l.photo_id
-            WHERE l.age_low != p.age_low OR l.age_high != p.age_high"""
-        ).fetchone()[0]
+def of_source(db: Connection, source: Source) -> list[tuple[Any, ...]]:
+    """Each row's `FIELDS`, with its file under the study's name."""
+    fields = ", ".join(NAME if field == "file" else field for field in FIELDS)
+    return tuples(db, f"SELECT {fields} FROM labels WHERE id BETWEEN ? AND ?", _ends(source))
+
+
+def bindings(db: Connection, source: Source) -> list[tuple[Any, ...]]:
+    """Each row's id, its file as the source has it, the study's name for it, its image's id and its box."""
+    return tuples(
+        db, f"SELECT id, file, {NAME}, image_id, box FROM labels WHERE id BETWEEN ? AND ?", _ends(source)
     )
 
 
-def settle(db: Connection) -> None:
-    """Derive what depends on all sources together: ages, duplicates, conflicts, exclusions, counts."""
-    # A folder's own labels outrank an import's, and a later import an earlier one.
+def bind(db: Connection, rows: Iterable[tuple[int, str, int | None]]) -> None:
+    """Each is a row's id, the study's name for its file, and the id of that file's image."""
+    db.executemany("UPDATE labels SET joined_file = nullif(?2, file), image_id = ?3 WHERE id = ?1", rows)
+
+
+def follow_renames(db: Connection) -> None:
+    """Give each row that is bound to an image the name under which that image is now."""
+    holders = f"FROM photos p WHERE p.image_id = labels.image_id AND p.{PRESENT}"
     db.execute(
-        """UPDATE photos SET (subject, age_low, age_high, outcome, reason) = (
-            SELECT
-                coalesce(l.subject, (SELECT max(subject) FROM labels WHERE photo_id = photos.id)),
-                l.age_low, l.age_high,
-                coalesce(blocking, l.outcome, 'unlabelled'),
-                CASE WHEN blocking IS NOT NULL THEN photos.fault_reason
-                    WHEN l.outcome IS NULL THEN 'no label gives its age' ELSE l.reason END
-            FROM (
-                SELECT iif(photos.fault = 'missing' AND photos.path IS NULL
-                    AND EXISTS (SELECT 1 FROM answers WHERE photo_id = photos.id), NULL, photos.fault
-                ) AS blocking)
-            LEFT JOIN labels l ON l.rowid = (
-                SELECT labels.rowid FROM labels JOIN sources s ON s.id = labels.source_id
-                WHERE photo_id = photos.id
-                ORDER BY labels.outcome = 'unlabelled', s.kind = 'import', s.turn DESC LIMIT 1))"""
+        f"""UPDATE labels SET joined_file = nullif((SELECT min(p.file) {holders}), file)
+        WHERE image_id IS NOT NULL AND EXISTS (SELECT 1 {holders})
+        AND NOT EXISTS (SELECT 1 {holders} AND p.file = coalesce(labels.joined_file, labels.file))"""
     )
-    # Of identical files, the one that counts is the one that imports have most to say about.
-    db.execute(
-        """UPDATE photos SET
-            outcome = iif(disputed, 'conflict', 'duplicate'),
-            reason = 'the same bytes as ' || iif(photos.file = first, second, first)
-                || iif(disputed, ', and the copies differ in age', '')
-        FROM (
-            SELECT id, first_value(file) OVER copies AS first, nth_value(file, 2) OVER copies AS second,
-                min(age_low) OVER copies != max(age_low) OVER copies
-                    OR min(age_high) OVER copies != max(age_high) OVER copies AS disputed
-            FROM photos p WHERE outcome = 'ok' AND image_id IN (
-                SELECT image_id FROM photos WHERE outcome = 'ok' AND image_id IS NOT NULL
-                GROUP BY image_id HAVING count(*) > 1)
-            WINDOW copies AS (
-                PARTITION BY image_id
-                ORDER BY (SELECT count(estimate) FROM answers WHERE photo_id = p.id) DESC, file
-                ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)) copy
-        WHERE photos.id = copy.id AND (disputed OR photos.file != first)"""
+
+
+def of_gone_photos(db: Connection, source: Source) -> list[tuple[Any, ...]]:
+    """The file, subject and age of each labelled photo whose image is no longer in any folder."""
+    return tuples(
+        db,
+        f"""SELECT l.file, l.subject, l.age_low, l.age_high FROM labels l JOIN photos gone USING (file)
+        WHERE l.id BETWEEN ? AND ? AND l.outcome IN ('ok', 'missing') AND gone.fault = 'missing'
+        AND NOT EXISTS (SELECT 1 FROM photos WHERE image_id = gone.image_id AND {PRESENT})""",
+        _ends(source),
     )
-    exclusions.apply(db)
-    counters.recount(db)
-    state.mark_changed(db)
+
+
+def delete(db: Connection, source: Source) -> None:
+    values.delete(db, values.LABELS, "BETWEEN ? AND ?", _ends(source))
+    db.execute("DELETE FROM labels WHERE id BETWEEN ? AND ?", _ends(source))
+
+
+def _ends(source: Source) -> list[int | None]:
+    return [source.first_row, source.last_row]

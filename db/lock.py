@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ageaudit.db.connection import NO_LOCKS_HINT
 from ageaudit.db.errors import StorageError
 
 
@@ -15,11 +16,13 @@ def _lock_file(study: Path) -> Path:
     return real.with_name(f"{real.name}.lock")
 
 
-def _take(descriptor: int, mode: int) -> bool:
+def _take(study: Path, descriptor: int, mode: int) -> bool:
     try:
         fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
+    except OSError as error:
+        raise StorageError(f"The study {study} cannot be locked: {error.strerror}.", NO_LOCKS_HINT) from None
     return True
 
 
@@ -33,7 +36,7 @@ def hold(study: Path) -> Iterator[bool]:
     try:
         # `is_held` takes the lock for an instant, so one refusal proves nothing.
         for _ in range(10):
-            if won := _take(descriptor, fcntl.LOCK_EX):
+            if won := _take(study, descriptor, fcntl.LOCK_EX):
                 break
             time.sleep(0.02)
         yield won
@@ -44,8 +47,8 @@ def hold(study: Path) -> Iterator[bool]:
 def is_held(study: Path) -> bool:
     try:
         with _lock_file(study).open("rb") as file:
-            return not _take(file.fileno(), fcntl.LOCK_SH)
-    except FileNotFoundError:
+            return not _take(study, file.fileno(), fcntl.LOCK_SH)
+    except (FileNotFoundError, StorageError):  # Where nothing can be locked, no job can have started.
         return False
     except PermissionError:  # Another user's lock cannot be tried, so their job's own record must do.
         return True

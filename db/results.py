@@ -1,112 +1,145 @@
-"""Storing measures and answers."""
+"""What steps and imports found: one path for measures and for providers' answers."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal, Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
-from ageaudit.db.connection import Connection, dump
+import orjson
 
+from ageaudit.db import values
+from ageaudit.db.connection import IN_LIST, Connection, Row, dump, scalar, tuples
+from ageaudit.db.result import Box, Result, box_text, parse_box
 
-class Reply(Protocol):
-    """The fields of an answer, which the engine defines."""
-
-    @property
-    def outcome(self) -> str: ...
-    @property
-    def reason(self) -> str | None: ...
-    @property
-    def passing(self) -> bool: ...
-    @property
-    def estimate(self) -> float | None: ...
-    @property
-    def low(self) -> float | None: ...
-    @property
-    def high(self) -> float | None: ...
-    @property
-    def attributes(self) -> Mapping[str, Any]: ...
-    @property
-    def raw(self) -> str | None: ...
-    @property
-    def request(self) -> Mapping[str, Any] | None: ...
+Key = Literal["target_id", "label_id"]
 
 
-def save_measure(
-    db: Connection,
-    image_id: int,
-    *,
-    outcome: str,
-    reason: str | None,
-    passing: bool = False,
-    box: tuple[int, ...] | None = None,
-    values: Mapping[str, Any] | None = None,
-    missing: Mapping[str, str] | None = None,
-) -> None:
-    db.execute(
-        "INSERT OR REPLACE INTO measures VALUES (?, ?, ?, ?, ?, ?, ?)",
-        [image_id, outcome, reason, passing, box and dump(box), dump(values or {}), dump(missing or {})],
+def save(db: Connection, step_id: int, key: Key, found: Mapping[int, Result], variant_id: int = 0) -> None:
+    """Store results by target, or by imported row, in place of any earlier ones."""
+    earlier = f"step_id = {step_id:d} AND variant_id = {variant_id:d} AND {key} {IN_LIST}"
+    delete(db, earlier, [dump(list(found))])
+    by_id = dict(enumerate(found.values(), _next_id(db)))
+    db.executemany(
+        f"""INSERT INTO results (id, step_id, variant_id, {key},
+            outcome, reason, retry, estimate, low, high, box, gap_id, data, stored)
+        VALUES (:id, {step_id:d}, {variant_id:d}, :key,
+            :outcome, :reason, :retry, :estimate, :low, :high, :box, :gap_id, :data, CURRENT_TIMESTAMP)""",
+        [
+            vars(result)
+            | {"id": id_, "key": about, "box": box_text(result.box), "gap_id": _gap_id(db, result)}
+            for about, (id_, result) in zip(found, by_id.items(), strict=True)
+        ],
+    )
+    values.write_rows(db, step_id, {id_: result.attributes for id_, result in by_id.items()})
+    db.executemany(
+        "INSERT INTO responses VALUES (?, ?, ?)",
+        [
+            (id_, dump(result.request) if result.request else None, result.raw)
+            for id_, result in by_id.items()
+            if result.raw is not None or result.request
+        ],
     )
 
 
-def save_answers(
-    db: Connection,
-    provider_id: int,
-    owner: Literal["image_id", "photo_id"],
-    answers: Iterable[tuple[int, Reply]],
-    variant_id: int = 0,
-) -> None:
-    """Store answers by image when live and by photo when imported, replacing any earlier ones."""
-    insert = f"""INSERT OR REPLACE INTO answers
-        (provider_id, variant_id, {owner}, outcome, reason, passing, estimate, low, high, attributes)
-        VALUES ({provider_id:d}, {variant_id:d}, ?, ?, ?, ?, ?, ?, ?, ?)"""
-    for key, a in answers:
-        row = (key, a.outcome, a.reason, a.passing, a.estimate, a.low, a.high, dump(a.attributes))
-        answer_id = db.execute(insert, row).lastrowid
-        if a.raw is not None or a.request:
-            request = dump(a.request) if a.request else None
-            db.execute("INSERT INTO responses VALUES (?, ?, ?)", [answer_id, request, a.raw])
-
-
-def imported_estimates(db: Connection, provider_id: int) -> dict[int, float]:
-    rows = db.execute(
-        "SELECT photo_id, estimate FROM answers WHERE provider_id = ? AND estimate IS NOT NULL", [provider_id]
+def add_estimates(db: Connection, step_id: int, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Add a table's estimates in bulk, given as columns of `results`."""
+    db.executemany(
+        f"INSERT INTO results (step_id, {', '.join(columns)}) VALUES ({step_id:d}{', ?' * len(columns)})",
+        zip(*columns.values(), strict=True),
     )
-    return dict(map(tuple, rows))
 
 
-def has_answers(db: Connection, provider_id: int) -> bool:
+def save_faces(db: Connection, image_id: int, faces: Sequence[tuple[Box, float]]) -> None:
+    db.execute("DELETE FROM faces WHERE image_id = ?", [image_id])
+    db.executemany(
+        "INSERT INTO faces VALUES (?, ?, ?, ?)",
+        [(image_id, number, box_text(box), score) for number, (box, score) in enumerate(faces, 1)],
+    )
+
+
+def faces(db: Connection, image_id: int) -> list[Box]:
+    rows = tuples(db, "SELECT box FROM faces WHERE image_id = ? ORDER BY number", [image_id])
+    return [box for (text,) in rows if (box := parse_box(text))]
+
+
+def from_row(db: Connection, row: Row) -> Result:
+    """A row of `results` with its attributes, and without any response."""
+    gaps = scalar(db, "SELECT reasons FROM gaps WHERE id = ?", [row["gap_id"]])
+    return Result(
+        **{name: row[name] for name in ("outcome", "estimate", "low", "high", "reason", "data")},
+        attributes=values.read_row(db, row["step_id"], row["id"]),
+        missing=orjson.loads(gaps) if gaps else {},
+        retry=bool(row["retry"]),
+        box=parse_box(row["box"]),
+    )
+
+
+def delete(db: Connection, condition: str, parameters: Sequence[Any] = ()) -> int:
+    """Delete the results that meet a condition, with their attributes and responses. Returns how many."""
+    ids = f"IN (SELECT id FROM results WHERE {condition})"
+    step_ids = tuples(db, f"SELECT DISTINCT step_id FROM results WHERE {condition}", parameters)
+    if not step_ids:
+        return 0
+    for (step_id,) in step_ids:
+        values.delete(db, step_id, ids, parameters)
+    db.execute(f"DELETE FROM responses WHERE result_id {ids}", parameters)
+    return db.execute(f"DELETE FROM results WHERE {condition}", parameters).rowcount
+
+
+def delete_of_step(db: Connection, step_id: int) -> None:
+    values.drop(db, step_id)
+    delete(db, "step_id = ?", [step_id])
+
+
+def delete_for_other_box(db: Connection, step_ids: Sequence[int], boxes: Mapping[int, Box | None]) -> int:
+    """Delete these steps' results for each target whose box is no longer the one that they were given."""
+    query = f"""SELECT id, target_id, box FROM results WHERE step_id {IN_LIST}
+        AND variant_id IN (SELECT id FROM variants) AND target_id {IN_LIST}"""
+    rows = tuples(db, query, [dump(step_ids), dump(list(boxes))])
+    outdated = [id_ for id_, target, box in rows if box != box_text(boxes[target])]
+    return delete(db, f"id {IN_LIST}", [dump(outdated)])
+
+
+def has_answers(db: Connection, step_id: int) -> bool:
     """Whether a live provider has ever done anything but fail."""
-    query = """SELECT 1 FROM answers
-        WHERE provider_id = ? AND variant_id = 0 AND image_id IS NOT NULL AND outcome != 'failed' LIMIT 1"""
-    return db.execute(query, [provider_id]).fetchone() is not None
+    return bool(scalar(db, f"SELECT 1 {_untouched(step_id)} AND outcome != 'failed' LIMIT 1"))
 
 
-def is_ageless(db: Connection, name: str) -> bool:
+def is_ageless(db: Connection, step_id: int) -> bool:
     """Whether a live provider has found faces, and never given an age."""
-    query = """SELECT count(*) > 0 AND count(estimate) = 0 FROM answers JOIN providers v ON v.id = provider_id
-        WHERE v.name = ? AND variant_id = 0 AND outcome = 'ok' AND image_id IS NOT NULL"""
-    return bool(db.execute(query, [name]).fetchone()[0])
+    query = f"SELECT count(*) > 0 AND count(estimate) = 0 {_untouched(step_id)} AND outcome = 'ok'"
+    return bool(scalar(db, query))
 
 
-def first_failure(db: Connection, provider_id: int) -> str | None:
-    query = "SELECT reason FROM answers WHERE provider_id = ? AND outcome = 'failed' LIMIT 1"
-    row = db.execute(query, [provider_id]).fetchone()
-    return row[0] if row else None
+def first_failure(db: Connection, step_id: int) -> str | None:
+    reason: str | None = scalar(db, f"SELECT reason {_untouched(step_id)} AND outcome = 'failed' LIMIT 1")
+    return reason
 
 
-def retry_answers(db: Connection, provider_id: int) -> None:
-    """Have a provider asked again wherever it failed or gave no age."""
+def retry_failures(db: Connection, step_id: int, *, ageless: bool) -> None:
+    """Have a step tried again wherever it failed and, if `ageless`, wherever it found a face and no age."""
     db.execute(
-        """UPDATE answers SET passing = 1 WHERE provider_id = ? AND image_id IS NOT NULL
-        AND (outcome = 'failed' OR outcome = 'ok' AND estimate IS NULL)""",
-        [provider_id],
+        """UPDATE results SET retry = 1 WHERE step_id = ? AND target_id IS NOT NULL
+        AND (outcome = 'failed' OR ? AND outcome = 'ok' AND estimate IS NULL)""",
+        [step_id, ageless],
     )
-
-
-def retry_measures(db: Connection) -> None:
-    db.execute("UPDATE measures SET passing = 1 WHERE outcome = 'failed'")
 
 
 def variant_id(db: Connection, factor: str, dose: float) -> int:
     db.execute("INSERT OR IGNORE INTO variants (factor, dose) VALUES (?, ?)", [factor, dose])
-    return int(
-        db.execute("SELECT id FROM variants WHERE (factor, dose) = (?, ?)", [factor, dose]).fetchone()[0]
-    )
+    return int(scalar(db, "SELECT id FROM variants WHERE (factor, dose) = (?, ?)", [factor, dose]))
+
+
+def _untouched(step_id: int) -> str:
+    return f"FROM results WHERE step_id = {step_id:d} AND variant_id = 0 AND target_id IS NOT NULL"
+
+
+def _next_id(db: Connection) -> int:
+    return int(scalar(db, "SELECT coalesce(max(id), 0) + 1 FROM results"))
+
+
+def _gap_id(db: Connection, result: Result) -> int | None:
+    """Most results lack the same few attributes for the same reasons, so each such set is stored once."""
+    if not result.missing:
+        return None
+    reasons = [dump(result.missing)]
+    known = scalar(db, "SELECT id FROM gaps WHERE reasons = ?", reasons)
+    return int(known) if known else db.execute("INSERT INTO gaps (reasons) VALUES (?)", reasons).lastrowid

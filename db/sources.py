@@ -1,54 +1,94 @@
-"""The folders and imported tables that a study draws on."""
+"""The folders, label tables and imports that a study draws on."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import orjson
 
-from ageaudit.db.connection import Connection, dump, storable
+from ageaudit.db.connection import Connection, dump, scalar, storable
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Source:
     kind: str
-    path: Path
-    prefix: str
-    label_table: Path | None
-    """Relative to `path` when it lies inside the folder, so that it moves with the photos."""
-    options: dict[str, Any]
-    id: int | None = None
+    """`folder`, `labels` or `import`."""
+    path: Path | None
+    """None for labels that come from the photos' paths."""
+    folder_id: int | None = None
+    prefix: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+    sha256: str | None = None
+    digest: str | None = None
+    status: str = "current"
+    """`writing` until all its rows are stored. An import that feeds only earlier versions of providers is
+    `retired`, or `replaced` if its table has been imported again since."""
+    turn: int = 0
+    first_row: int | None = None
+    last_row: int | None = None
+    id: int = 0
+
+    @property
+    def folder(self) -> Path:
+        """The path of a source that is a folder, which always has one."""
+        assert self.kind == "folder" and self.path is not None
+        return self.path
+
+    @property
+    def rows(self) -> range:
+        """The ids of its rows in `labels`."""
+        if self.first_row is None or self.last_row is None:
+            return range(0)
+        return range(self.first_row, self.last_row + 1)
 
 
-def listed(db: Connection, kind: str) -> list[Source]:
-    return [
-        Source(
-            kind,
-            Path(os.fsdecode(row["path"])),
-            row["prefix"],
-            row["label_table"] and Path(os.fsdecode(row["label_table"])),
-            orjson.loads(row["options"]),
-            row["id"],
-        )
-        for row in db.execute("SELECT * FROM sources WHERE kind = ? ORDER BY turn", [kind]).fetchall()
-    ]
+def listed(db: Connection, *kinds: str) -> list[Source]:
+    """The whole sources of these kinds, or of any, in the order in which they were last read."""
+    return [source for source in _all(db, "status != 'writing'") if not kinds or source.kind in kinds]
 
 
-def save(db: Connection, source: Source) -> int:
-    table = source.label_table and storable(source.label_table)
-    [(source_id,)] = db.execute(
-        """INSERT INTO sources (id, kind, path, prefix, label_table, options, turn)
-        VALUES (?, ?, ?, ?, ?, ?, (SELECT coalesce(max(turn), 0) + 1 FROM sources))
-        ON CONFLICT (id) DO UPDATE SET (path, label_table, options, turn)
-            = (excluded.path, excluded.label_table, excluded.options, excluded.turn)
-        RETURNING id""",
-        [source.id, source.kind, storable(source.path), source.prefix, table, dump(source.options)],
-    )
-    return int(source_id)
+def half_written(db: Connection) -> list[Source]:
+    return _all(db, "status = 'writing'")
 
 
-def swap_digest(db: Connection, source_id: int, digest: str | None) -> bool:
-    """Record what the source now holds, and return whether that is news."""
-    query = "UPDATE sources SET digest = :digest WHERE id = :id AND digest IS NOT :digest"
-    return db.execute(query, {"id": source_id, "digest": digest}).rowcount > 0
+def _all(db: Connection, condition: str) -> list[Source]:
+    sources = []
+    for row in db.execute(f"SELECT * FROM sources WHERE {condition} ORDER BY turn, id").fetchall():
+        path = None if row["path"] is None else Path(os.fsdecode(row["path"]))
+        sources.append(Source(**{**dict(row), "path": path, "options": orjson.loads(row["options"])}))
+    return sources
+
+
+def next_turn(db: Connection) -> int:
+    return int(scalar(db, "SELECT coalesce(max(turn), 0) + 1 FROM sources"))
+
+
+def with_rows(db: Connection, source: Source, count: int) -> Source:
+    """The source with ids set aside for this many rows."""
+    last = scalar(db, "SELECT coalesce(max(last_row), 0) FROM sources")
+    return replace(source, first_row=last + 1, last_row=last + count)
+
+
+def save(db: Connection, source: Source) -> Source:
+    """Add the source, or update it if it has an id. Returns it with its id."""
+    row = vars(source) | {
+        "id": source.id or None,
+        "path": source.path and storable(source.path),
+        "options": dump(source.options),
+    }
+    saved = db.execute(f"INSERT OR REPLACE INTO sources ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
+    return replace(source, id=saved.lastrowid or 0)
+
+
+def digest(db: Connection, source_id: int) -> str | None:
+    stored: str | None = scalar(db, "SELECT digest FROM sources WHERE id = ?", [source_id])
+    return stored
+
+
+def set_digest(db: Connection, source_id: int, digest: str | None) -> None:
+    db.execute("UPDATE sources SET digest = ? WHERE id = ?", [digest, source_id])
+
+
+def delete(db: Connection, source: Source) -> None:
+    db.execute("DELETE FROM sources WHERE id = ?", [source.id])

@@ -1,10 +1,10 @@
-"""The study's revision and measuring set-up."""
+"""The study's revision, and the folder that its stored paths were written from."""
 
+import os
+from pathlib import Path
 from typing import NamedTuple
 
-import orjson
-
-from ageaudit.db.connection import Connection, dump
+from ageaudit.db.connection import Connection, scalar, storable
 
 
 class Revision(NamedTuple):
@@ -22,14 +22,14 @@ def mark_changed(db: Connection) -> None:
     db.execute("UPDATE state SET revision = revision + 1")
 
 
-def setup(db: Connection) -> dict[str, str]:
-    """What the stored measures were made with; empty while there are none."""
-    row = db.execute("SELECT setup FROM state WHERE EXISTS (SELECT 1 FROM measures)").fetchone()
-    record: dict[str, str] = orjson.loads(row[0]) if row else {}
-    return record
+def mark_edited(db: Connection) -> None:
+    db.execute("UPDATE state SET edits = edits + 1")
 
 
-def start_measuring(db: Connection, record: dict[str, str]) -> None:
-    """Drop the measures of any other set-up, so that two are never mixed."""
-    db.execute("DELETE FROM measures")
-    db.execute("UPDATE state SET setup = ?", [dump(record)])
+def home(db: Connection) -> Path | None:
+    stored = scalar(db, "SELECT home FROM state")
+    return None if stored is None else Path(os.fsdecode(stored))
+
+
+def set_home(db: Connection, folder: Path) -> None:
+    db.execute("UPDATE state SET home = ?", [storable(folder)])

@@ -1,4 +1,4 @@
-"""What remains to be done: whatever has no result, or a failure that may pass."""
+"""What remains to be done: each target for which a step has no result, or one to be tried again."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -7,92 +7,147 @@ from pathlib import Path
 
 import orjson
 
-from ageaudit.db.connection import Connection, Row, dump
-from ageaudit.db.stages import COUNTED
+from ageaudit.db import steps
+from ageaudit.db.connection import IN_LIST, Connection, Row, dump, scalar, tuples
+from ageaudit.db.result import DETECT, Box, Result, parse_box
 
-_IMAGE = "p.id, p.image_id, i.sha256, s.path AS folder, p.path, m.box"
-_FROM = f"""FROM photos p JOIN images i ON i.id = p.image_id JOIN sources s ON s.id = p.source_id
-    LEFT JOIN measures m ON m.image_id = p.image_id
-    WHERE {COUNTED} AND p.fault IS NULL"""
-_UNMEASURED = "coalesce(m.passing, TRUE)"
+IMAGES_AT_ONCE = 500
 
 
 @dataclass(frozen=True, slots=True)
 class Image:
-    """An image to work on, and the file that holds it."""
+    """An image to work on, and a file that holds it."""
 
     id: int
     sha256: str
     path: Path
-    box: tuple[int, int, int, int] | None
 
 
-def _image(row: Row) -> Image:
+@dataclass(frozen=True, slots=True)
+class Target:
+    """The face that a case means: the one in its label's box, or else the image's largest."""
+
+    id: int
+    image: Image
+    label_box: Box | None
+
+
+_TARGET = "t.id, t.box, t.image_id, i.sha256, s.path AS folder, p.path"
+
+
+def _from(*, unlabelled: bool = False) -> str:
+    """Each target that is to be worked on, once, with one of its cases and that case's file."""
+    outcomes = "'ok', 'unlabelled'" if unlabelled else "'ok'"
+    return f"""FROM targets t CROSS JOIN cases c ON c.id = (SELECT min(id) FROM cases
+        WHERE target_id = t.id AND outcome IN ({outcomes}) AND exclusion_id IS NULL)
+    JOIN photos p ON p.id = c.photo_id AND p.image_id = t.image_id AND p.fault IS NULL
+    JOIN images i ON i.id = t.image_id JOIN sources s ON s.id = p.source_id"""
+
+
+def _target(row: Row) -> Target:
     path = Path(os.fsdecode(row["folder"]), os.fsdecode(row["path"]))
-    return Image(row["image_id"], row["sha256"], path, row["box"] and tuple(orjson.loads(row["box"])))
+    return Target(row["id"], Image(row["image_id"], row["sha256"], path), parse_box(row["box"]))
 
 
-def _unanswered(provider_id: int) -> str:
-    return f"""NOT EXISTS (SELECT 1 FROM answers a WHERE a.provider_id = {provider_id:d}
-        AND a.variant_id = 0 AND a.image_id = p.image_id AND NOT a.passing)"""
+def _is_due(step_id: int) -> str:
+    return f"""NOT EXISTS (SELECT 1 FROM results WHERE step_id = {step_id:d}
+        AND variant_id = 0 AND target_id = t.id AND NOT retry)"""
 
 
-def count(db: Connection, provider_id: int | None) -> int:
-    """The images that a provider has yet to answer or, with no provider, that are yet to be measured."""
-    open_ = _UNMEASURED if provider_id is None else _unanswered(provider_id)
-    return int(db.execute(f"SELECT count(*) {_FROM} AND {open_}").fetchone()[0])
+def _any_due(step_ids: Sequence[int]) -> str:
+    return f"({' OR '.join(map(_is_due, step_ids))})"
+
+
+def count(db: Connection, step_ids: Sequence[int], *, unlabelled: bool = False) -> int:
+    """The targets for which any of these steps is due."""
+    return int(scalar(db, f"SELECT count(*) {_from(unlabelled=unlabelled)} WHERE {_any_due(step_ids)}"))
+
+
+def count_uploads(db: Connection, step_id: int) -> int:
+    """The images that a service must be sent, since no response about them is stored."""
+    return int(
+        scalar(
+            db,
+            f"""SELECT count(DISTINCT t.image_id) {_from()}
+            WHERE {_is_due(step_id)} AND NOT EXISTS ({_stored_response(step_id, "t.image_id")})""",
+        )
+    )
+
+
+def stored_reply(db: Connection, step_id: int, image_id: int) -> Result | None:
+    """The body and request of a service's response about an image, which covers every face in it."""
+    for body, request in tuples(db, _stored_response(step_id, "?"), [image_id]):
+        return Result("ok", raw=body, request=orjson.loads(request or "null"))
+    return None
+
+
+def _stored_response(step_id: int, image: str) -> str:
+    return f"""SELECT body, request FROM targets asked CROSS JOIN results r JOIN responses ON result_id = r.id
+        WHERE asked.image_id = {image} AND r.step_id = {step_id:d} AND r.variant_id = 0
+        AND r.target_id = asked.id AND NOT r.retry AND body IS NOT NULL LIMIT 1"""
 
 
 def remaining(
-    db: Connection, provider_ids: Sequence[int], *, measure: bool
-) -> Iterator[tuple[Image, bool, list[int]]]:
-    """Each image with work left, once: whether to measure it, and which providers to ask."""
-    steps = [_UNMEASURED if measure else "FALSE", *map(_unanswered, provider_ids)]
-    query = f"""SELECT {", ".join(steps)}, {_IMAGE} {_FROM}
-        AND p.id > ? AND ({" OR ".join(steps)}) ORDER BY p.id LIMIT 500"""
-    last = 0
-    while rows := db.execute(query, [last]).fetchall():
-        last = rows[-1]["id"]
-        for row in rows:
-            asks = [provider for place, provider in enumerate(provider_ids, 1) if row[place]]
-            yield _image(row), bool(row[0]), asks
+    db: Connection, step_ids: Sequence[int], *, unlabelled: bool = False
+) -> Iterator[tuple[Target, tuple[int, ...]]]:
+    """Each target with work left and the ids of the steps that are due. An image's targets come together."""
+    query = f"""SELECT {", ".join(map(_is_due, step_ids))}, {_TARGET} {_from(unlabelled=unlabelled)}
+        WHERE t.image_id > ?1 AND t.image_id <= ?1 + {IMAGES_AT_ONCE} AND {_any_due(step_ids)}
+        ORDER BY t.image_id, t.box"""
+    for start in range(0, scalar(db, "SELECT max(image_id) FROM targets") or 0, IMAGES_AT_ONCE):
+        for row in db.execute(query, [start]).fetchall():
+            yield _target(row), tuple(step_id for place, step_id in enumerate(step_ids) if row[place])
 
 
-def answered_sample(db: Connection, provider_id: int, size: int) -> list[tuple[Image, float | None]]:
-    """Images that the provider has answered, spread from no estimate through its lowest to its highest."""
+def needed_result(db: Connection, step_id: int, target_id: int) -> Result | None:
+    """As much of a stored result as the steps that need it are given."""
+    query = """SELECT outcome, reason, box, data FROM results
+        WHERE step_id = ? AND variant_id = 0 AND target_id = ?"""
+    for outcome, reason, box, data in tuples(db, query, [step_id, target_id]):
+        return Result(outcome, reason=reason, box=parse_box(box), data=data)
+    return None
+
+
+def answered_sample(db: Connection, step_id: int, size: int) -> list[tuple[Target, Result]]:
+    """Targets that a provider has answered, spread from no estimate through its lowest to its highest."""
     rows = db.execute(
         f"""SELECT max(sha256), * FROM (
-            SELECT *, ntile(:size) OVER (ORDER BY estimate, sha256) AS part
-            FROM (SELECT {_IMAGE} {_FROM} AND m.outcome != 'failed' AND NOT ({_unanswered(provider_id)})
-                LIMIT 5000) image
-            JOIN (SELECT image_id, estimate FROM answers
-                WHERE provider_id = :provider AND variant_id = 0 AND image_id IS NOT NULL
-                AND outcome != 'failed') USING (image_id))
+            SELECT *, ntile(?) OVER (ORDER BY estimate, sha256) AS part FROM (
+                SELECT {_TARGET}, r.outcome AS answer, r.estimate, r.box AS given_box {_from()}
+                JOIN results r ON r.step_id = ? AND r.variant_id = 0 AND r.target_id = t.id
+                WHERE r.outcome != 'failed' AND NOT r.retry LIMIT 5000))
         GROUP BY part""",
-        {"provider": provider_id, "size": size},
+        [size, step_id],
     ).fetchall()
-    return [(_image(row), row["estimate"]) for row in rows]
+    return [
+        (_target(row), Result(row["answer"], row["estimate"], box=parse_box(row["given_box"])))
+        for row in rows
+    ]
 
 
-def images(db: Connection, photo_ids: Sequence[int]) -> list[Image]:
-    query = f"SELECT {_IMAGE} {_FROM} AND p.id IN (SELECT value FROM json_each(?)) ORDER BY p.id"
-    return [_image(row) for row in db.execute(query, [dump(photo_ids)]).fetchall()]
+def targets_of(db: Connection, case_ids: Sequence[int]) -> list[Target]:
+    query = f"SELECT {_TARGET} {_from()} WHERE t.id IN (SELECT target_id FROM cases WHERE id {IN_LIST})"
+    return [_target(row) for row in db.execute(f"{query} ORDER BY t.image_id", [dump(case_ids)]).fetchall()]
 
 
-def one_per_folder(db: Connection) -> list[Path]:
-    rows = db.execute(f"SELECT {_IMAGE}, min(p.id) {_FROM} GROUP BY p.source_id").fetchall()
-    return [_image(row).path for row in rows]
+def one_file_per_folder(db: Connection) -> list[Path]:
+    query = f"SELECT {_TARGET}, min(p.id) {_from(unlabelled=True)} GROUP BY p.source_id"
+    return [_target(row).image.path for row in db.execute(query).fetchall()]
 
 
-def stress_candidates(db: Connection) -> list[Row]:
-    """Photos with a file and one measured face: id, sha256, subject, age_low, age_high."""
-    return db.execute(
-        f"SELECT p.id, i.sha256, p.subject, p.age_low, p.age_high {_FROM} AND m.outcome = 'ok'"
-    ).fetchall()
+def stress_candidates(db: Connection) -> list[tuple[object, ...]]:
+    """The cases with a file and a measured face: id, sha256, subject, age_low and age_high."""
+    detect = steps.measures(db).get(DETECT)
+    return tuples(
+        db,
+        f"""SELECT c.id, i.sha256, c.subject, c.age_low, c.age_high {_from()}
+        JOIN results r ON r.step_id = ? AND r.variant_id = 0 AND r.target_id = t.id WHERE r.outcome = 'ok'""",
+        [detect and detect.id],
+    )
 
 
-def stressed(db: Connection, provider_id: int) -> set[tuple[int, int]]:
-    """The images and variants that the provider has answered in experiments."""
-    query = """SELECT image_id, variant_id FROM answers
-        WHERE provider_id = ? AND variant_id > 0 AND image_id IS NOT NULL AND NOT passing"""
-    return {(image, variant) for image, variant in db.execute(query, [provider_id]).fetchall()}
+def stressed(db: Connection, step_id: int) -> set[tuple[int, int]]:
+    """The ids of the targets and variants that the provider has answered in experiments."""
+    query = """SELECT target_id, variant_id FROM results
+        WHERE step_id = ? AND variant_id > 0 AND target_id IS NOT NULL AND NOT retry"""
+    return {(target, variant) for target, variant in tuples(db, query, [step_id])}

@@ -20,6 +20,10 @@ class Attribute:
     meaning: str
 
 
+def number(name: str, unit: str, meaning: str) -> Attribute:
+    return Attribute(name, "number", unit, meaning)
+
+
 def is_estimate(value: float) -> bool:
     """A regression can undershoot zero on a baby, and dropping those answers would flatter it.
 

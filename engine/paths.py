@@ -1,5 +1,6 @@
 """Paths that users give."""
 
+import hashlib
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -22,3 +23,8 @@ def refuse_inside(path: Path, folders: Iterable[Path]) -> None:
                 f"{printable(path)} is inside the photo folder {printable(folder)}, which is only ever read.",
                 "Name a place outside it.",
             )
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,6 +1,7 @@
-"""The records that `Study.jobs` and `Study.revision` return, and that a job's watcher is given."""
+"""The stored records that `Study` returns, and that a job's watcher is given."""
 
 from ageaudit.db.jobs import Job, Progress
 from ageaudit.db.state import Revision
+from ageaudit.db.steps import StoredStep
 
-__all__ = ["Job", "Progress", "Revision"]
+__all__ = ["Job", "Progress", "Revision", "StoredStep"]

@@ -38,7 +38,11 @@ TABLES: dict[str, tuple[Column, ...]] = {
     "outcomes": (text("file"), text("stage"), text("outcome"), text("reason")),
     "exclusions": (text("file"), text("reason"), text("made", "Made (UTC)")),
     "versions": (text("name"), text("spec"), text("current"), text("added", "Added (UTC)")),
-    "photos": (text("file"), text("subject"), number("age"), text("outcome")),
+    "sources": (
+        text("kind"), text("path"), number("rows"), text("providers"), text("status"),
+        text("changed", "Changed since"),
+    ),
+    "photos": (text("file"), text("box"), text("subject"), number("age"), text("outcome")),
     "attributes": (
         text("attribute"), text("unit"), _PHOTOS, number("missing"),
         number("lowest"), number("median"), number("highest"), text("levels"), text("meaning"),
@@ -60,7 +64,8 @@ TABLES: dict[str, tuple[Column, ...]] = {
         number("lowest", form=signed), number("median", form=signed), number("highest", form=signed),
     ),
     "outliers": (
-        text("file"), text("subject"), number("age"), number("estimate"), number("error", form=signed),
+        text("file"), text("box"), text("subject"), number("age"), number("estimate"),
+        number("error", form=signed),
         number("absolute", form=years), number("value"),
         number("influence", "Change in r", "{:+z.3f}".format),
     ),

@@ -1,13 +1,12 @@
 """Attributes as numbers: a category becomes a 0/1 column for each level, named `attribute=level`."""
 
-from collections.abc import Collection, Iterable
-from difflib import get_close_matches
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
 from ageaudit.engine.analysis.cases import attribute_names
-from ageaudit.engine.errors import AuditError
+from ageaudit.engine.errors import AuditError, choose_from, unknown
 from ageaudit.engine.text import natural, printable
 
 MOST_LEVELS = 24
@@ -53,7 +52,7 @@ def column(cases: pd.DataFrame, name: str) -> pd.Series:
     if level not in levels:
         choices = [f"{attribute}={level}" for level in levels]
         if name == attribute:
-            raise AuditError(f"{printable(name)} is a category: name a level.", _listed(choices))
+            raise AuditError(f"{printable(name)} is a category: name a level.", choose_from(choices))
         raise unknown("level", name, choices)
     codes = values.cat.codes.to_numpy()
     flags = np.where(codes < 0, np.nan, codes == levels.get_loc(level))
@@ -66,19 +65,3 @@ def source_of(name: str, attributes: Collection[str]) -> str:
         if name[end : end + 1] in ("", "=") and name[:end] in attributes:
             return name[:end]
     raise unknown("attribute", name, attributes)
-
-
-def unknown(noun: str, name: str, choices: Iterable[str]) -> AuditError:
-    """The error for a name that is not among the choices, pointing to the nearest ones."""
-    choices = list(choices)
-    holding = [choice for choice in choices if name and name.casefold() in choice.casefold()]
-    near = holding[:3] or get_close_matches(name, choices)
-    hint = f"Did you mean {' or '.join(map(printable, near))}?" if near else _listed(choices)
-    return AuditError(f"There is no {noun} '{printable(name)}'.", hint)
-
-
-def _listed(choices: list[str], most: int = 12) -> str:
-    if not choices:
-        return "These photos have none."
-    more = f" and {len(choices) - most:,} more" if len(choices) > most else ""
-    return f"Choose from {', '.join(map(printable, choices[:most]))}{more}."

@@ -9,11 +9,11 @@ import scipy
 from numpy.typing import NDArray
 
 from ageaudit.engine.analysis.accuracy import within
-from ageaudit.engine.analysis.columns import column, column_names, unknown
+from ageaudit.engine.analysis.columns import column, column_names
 from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
 from ageaudit.engine.analysis.pearson import REASONS, Cells, Floats, Integers, r_without_each, ranks
 from ageaudit.engine.attributes import LARGE_ERROR
-from ageaudit.engine.errors import AuditError
+from ageaudit.engine.errors import AuditError, unknown
 
 WEAK, MILD, STRONG = 0.1, 0.3, 0.5
 STRENGTHS = ("minuscule", "weak", "mild", "strong")

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from ageaudit.engine.analysis.cases import shown_ages
-from ageaudit.engine.analysis.columns import unknown
 from ageaudit.engine.analysis.groups import split
 from ageaudit.engine.analysis.outliers import outliers
+from ageaudit.engine.errors import unknown
 from ageaudit.engine.vision.factors import CONTROL, FACTORS
 
 Group = tuple[str, int | str]

@@ -11,9 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ageaudit.engine.analysis.cases import attribute_names
-from ageaudit.engine.analysis.columns import is_category, unknown
+from ageaudit.engine.analysis.columns import is_category
 from ageaudit.engine.attributes import OLDEST
-from ageaudit.engine.errors import AuditError
+from ageaudit.engine.errors import AuditError, unknown
 from ageaudit.engine.text import printable
 
 BUILT_IN = ("age", "estimate", "error", "absolute")

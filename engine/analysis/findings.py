@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.analysis.columns import column, column_names, unknown
+from ageaudit.engine.analysis.columns import column, column_names
 from ageaudit.engine.analysis.effects import (
     LEVEL,
     SHAPES,
@@ -20,7 +20,7 @@ from ageaudit.engine.analysis.groups import age_bands
 from ageaudit.engine.analysis.samples import Sample, sample_of
 from ageaudit.engine.analysis.statements import Finding, compares, sentence
 from ageaudit.engine.analysis.stories import EchoDetector, Found, Role, is_own, untangle
-from ageaudit.engine.errors import AuditError
+from ageaudit.engine.errors import AuditError, unknown
 
 COLUMNS = (
     "attribute", "shape", "effect", "low", "high", "unit", "compares", "p", "q", "verdict", "small", "n",

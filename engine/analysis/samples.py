@@ -8,8 +8,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ageaudit.engine.analysis.accuracy import within
-from ageaudit.engine.analysis.columns import unknown
 from ageaudit.engine.attributes import LARGE_ERROR
+from ageaudit.engine.errors import unknown
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]

@@ -40,6 +40,8 @@ class Omissions:
     """Photos whose label cannot be tied to one age and one face, by outcome."""
     changed: Sequence[str] = ()
     """The provider's files that are no longer as they were when it answered."""
+    changed_labels: int = 0
+    """The label tables that have changed since they were last read."""
     excluded: int = 0
     filters: Sequence[str] = ()
 
@@ -85,6 +87,9 @@ def _unfinished(omissions: Omissions) -> Iterator[Verdict]:
         files = ", ".join(omissions.changed)
         reason = f"{files} changed after these answers were given; `ageaudit run` asks again"
         yield Verdict("unchanged", len(omissions.changed), 0, False, reason)
+    if omissions.changed_labels:
+        reason = f"{counted(omissions.changed_labels, 'label table')} changed since the last `ageaudit run`"
+        yield Verdict("labels_unchanged", omissions.changed_labels, 0, False, reason)
 
 
 def _lost(lost: Mapping[str, int]) -> Verdict:

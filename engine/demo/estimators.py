@@ -12,7 +12,7 @@ from sklearn.kernel_ridge import KernelRidge
 
 from ageaudit.engine.demo.cohort import OLDEST, anyone, sitting, with_hardships
 from ageaudit.engine.demo.drawing import draw_face
-from ageaudit.engine.providers.protocol import Box
+from ageaudit.engine.vision.boxes import Box
 from ageaudit.engine.vision.raster import Array, grey_of, resized
 
 TRAINING_SEED = 2020

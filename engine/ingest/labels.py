@@ -48,6 +48,7 @@ class Labels:
     estimate_highs: pd.DataFrame
     estimate_problems: pd.DataFrame  # why a cell that was not blank gave no estimate
     notes: list[str]
+    path: Path | None = None  # of a folder's table, which may have been found unaided
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,10 @@ def label_folder(
         table = obvious[0]
     # A data frame's paths are read as if it lay at the top of the photo folder.
     place = table if isinstance(table, Path) else folder / title(table)
-    return _from_table(table, options, locator=lambda names: locate(names, files, folder, place), files=files)
+    labels = _from_table(
+        table, options, locator=lambda names: locate(names, files, folder, place), files=files
+    )
+    return replace(labels, path=table) if isinstance(table, Path) else labels
 
 
 def read_labels(

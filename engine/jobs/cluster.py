@@ -6,22 +6,27 @@ too, and no worker carries a user's model from one job into the next.
 
 import multiprocessing
 import threading
+import time
 import uuid
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
-from importlib import metadata
 from pathlib import Path
 from typing import Any, TypeVar
 
+import ageaudit
 from ageaudit.engine.errors import AuditError, JobStopped
-from ageaudit.engine.jobs.pool import Pool
+from ageaudit.engine.jobs.executors import Pool
 from ageaudit.engine.text import described, printable
 from ageaudit.engine.vision.models import MODEL_FILES, Setup, locate
 
 T = TypeVar("T")
 
 CONNECT_SECONDS = 15
+NO_WORKERS_SECONDS = 30.0
+"""How long a job waits for a lost worker to be replaced, once none is left."""
+_RESUME = "Start its workers, and run the same command again to resume."
+
 _pools: dict[str, Pool] = {}
 _pools_lock = threading.Lock()
 
@@ -42,7 +47,7 @@ class Cluster:
             ) from None
         self._job = uuid.uuid4().hex
         self._timeout = timeout
-        lacks = self._client.run(_lacks, metadata.version("ageaudit"), setup, photos, on_error="return")
+        lacks = self._client.run(_lacks, ageaudit.__version__, setup, photos, on_error="return")
         faults = [f"{worker} {_sentence(lack)}" for worker, lack in lacks.items() if lack]
         if faults or not lacks:
             self._client.close()
@@ -52,18 +57,49 @@ class Cluster:
             )
         self.size = sum(self._client.nthreads().values())
         self._executor = self._client.get_executor(pure=False)
+        self._pending: set[Future[Any]] = set()
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch_workers, daemon=True).start()
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         if self._client.status != "running":
-            raise JobStopped("The cluster's scheduler was lost.", "Run the same command again to resume.")
-        future: Future[T] = self._executor.submit(_run, self._job, self._timeout, function, *arguments)
+            raise JobStopped("The cluster's scheduler was lost.", _RESUME)
+        # Dask's own future waits for ever for a worker, so the job gets one that can be failed from here.
+        future: Future[T] = Future()
+        self._pending.add(future)
+        future.add_done_callback(self._pending.discard)
+        submitted = self._executor.submit(_run, self._job, self._timeout, function, *arguments)
+        submitted.add_done_callback(lambda done: _pass_on(done, future))
         return future
 
+    def _watch_workers(self) -> None:
+        last_seen = time.monotonic()
+        while not self._closed.wait(NO_WORKERS_SECONDS / 10):
+            with suppress(Exception):  # A scheduler that does not answer has no workers to offer either.
+                if self._client.nthreads(callback_timeout=CONNECT_SECONDS):
+                    last_seen = time.monotonic()
+            if time.monotonic() - last_seen > NO_WORKERS_SECONDS:
+                for future in list(self._pending):
+                    with suppress(InvalidStateError):
+                        future.set_exception(JobStopped("The cluster has no workers left.", _RESUME))
+
     def close(self) -> None:
+        self._closed.set()
         with suppress(Exception):  # The scheduler may be what was lost.
             self._executor.shutdown(wait=False)
             self._client.run(_close, self._job, on_error="ignore")
         self._client.close()
+
+
+def _pass_on(done: Future[T], future: Future[T]) -> None:
+    with suppress(InvalidStateError):  # It has been failed already, for want of workers.
+        if done.cancelled():
+            future.set_exception(JobStopped("The cluster's scheduler was lost.", _RESUME))
+        elif error := done.exception():
+            lost = type(error).__name__ == "KilledWorker"
+            future.set_exception(JobStopped("The cluster's workers keep dying.", _RESUME) if lost else error)
+        else:
+            future.set_result(done.result())
 
 
 def _sentence(lack: object) -> str:
@@ -71,8 +107,8 @@ def _sentence(lack: object) -> str:
 
 
 def _lacks(version: str, setup: Setup, photos: Sequence[Path]) -> str | None:
-    if metadata.version("ageaudit") != version:
-        return f"has ageaudit {metadata.version('ageaudit')}, not {version}"
+    if ageaudit.__version__ != version:
+        return f"has ageaudit {ageaudit.__version__}, not {version}"
     for photo in photos:
         if not photo.is_file():
             return f"cannot see {photo}"

@@ -1,58 +1,79 @@
 """The `import` job: ready-made estimates from a table, or a service's saved responses."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
-from dataclasses import asdict
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-import pandas as pd
+import numpy as np
 
-from ageaudit.db import files, providers, results, sources
-from ageaudit.db import labels as stored_labels
-from ageaudit.db.connection import connect, is_blank
-from ageaudit.engine.errors import AuditError, JobStopped
-from ageaudit.engine.ingest.labels import Labels, read_labels
+from ageaudit.db import cases, results, steps
+from ageaudit.db.connection import Connection
+from ageaudit.engine.attributes import Attribute
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.ingest.labels import Labels, TableInput, read_labels
 from ageaudit.engine.ingest.options import LabelOptions
-from ageaudit.engine.jobs import labelling, versions
-from ageaudit.engine.jobs.job import Job, refuse_if_held, started
+from ageaudit.engine.jobs import versioning
+from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
 from ageaudit.engine.jobs.options import Watcher
-from ageaudit.engine.names import Names, names_in
-from ageaudit.engine.providers import specs
-from ageaudit.engine.providers.cloud.saved import read_responses
-from ageaudit.engine.providers.protocol import Answer
-from ageaudit.engine.text import counted, printable
+from ageaudit.engine.sources import edits, importing, responses, settling, storing, tables
+from ageaudit.engine.sources.importing import Provider
+from ageaudit.engine.sources.names import Names, all_names
+from ageaudit.engine.sources.tables import Table
+from ageaudit.engine.steps import registry
+from ageaudit.engine.steps.remote.provider import RemoteProvider
+from ageaudit.engine.text import printable
 
-_BLANK = Answer("no_face", reason="the table gives no estimate")
+WriteResults = Callable[[Connection, int, Provider, slice, range], None]
+"""Stores a provider's results under its id, for some rows given by their places and their ids."""
+
+
+@dataclass
+class _Import:
+    """All that has been read, before anything is stored."""
+
+    names: Names
+    label_tables: list[Table] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add_labels(self, given: Sequence[TableInput], options: LabelOptions) -> None:
+        for number, one in enumerate(given, 1):
+            labels = read_labels(one, options)
+            table = _as_table(labels, one, options, kind="labels", frame_name=f"labels {number}")
+            table, notes = importing.joined(table, self.names)
+            self.label_tables.append(table)
+            self.notes += labels.notes + notes
 
 
 def import_table(
     study: Path,
-    table: Path,
+    given: TableInput,
     *,
     estimates: Sequence[str],
+    labels: Sequence[TableInput],
     options: LabelOptions,
     watcher: Watcher,
     finish: Callable[[], None],
 ) -> None:
-    columns = {specs.valid_name(name or column): column for name, column in map(specs.split_name, estimates)}
-    if not columns:
-        raise AuditError("No column of estimates was named.", "Give --estimate COLUMN.")
-    known = _known_names(study)
-    labels = read_labels(table, options, estimates=list(columns.values()), need_age=not known.current)
-    names, joined = _join(labels, known, table)
-    with started(study, "import", {"table": printable(table), "estimates": columns}, watcher) as job:
-        job.note(*labels.notes, *joined)
-        with job.commit():
-            _store_labels(job, table, labels, names, options)
-            ids = files.ids(job.db)
-            photos = [ids[name] for name in names]
-            for name, column in columns.items():
-                new = zip(photos, labels.estimates[column].tolist(), strict=True)
-                provider_id = _version(job, name, f"import:{printable(column)}", new)
-                answers = zip(photos, _answers(labels, column), strict=True)
-                results.save_answers(job.db, provider_id, "photo_id", job.tracked(name, answers, len(photos)))
-            _settle(job)
-        del known, labels, names, ids, photos, new, answers  # The analyses need the memory.
+    columns = _estimate_columns(estimates)
+    read = _begin(study, list(columns))
+    if labels:  # Then the options describe those tables, but for the name of this one's file column.
+        read.add_labels(labels, replace(options, file_column=None))
+        options = LabelOptions(file_column=options.file_column, encoding=options.encoding)
+    found = read_labels(given, options, estimates=list(columns.values()), need_age=not read.names.current)
+    table = _as_table(found, given, options, kind="import", frame_name=", ".join(columns))
+    table, notes = importing.joined(table, read.names)
+    read.notes += found.notes + notes
+    providers = [
+        Provider(name, f"import:{printable(column)}", found.estimates[column].to_numpy(float))
+        for name, column in columns.items()
+    ]
+
+    write = partial(_write_estimates, found, columns)
+    record = {"table": printable(table.source.path), "estimates": columns}
+    with started(study, "import", record, watcher) as job:
+        _store(job, read, table, providers, write)
+        del read, found, table, providers, write  # The analyses need the memory.
         finish()
 
 
@@ -61,130 +82,119 @@ def import_responses(
     path: Path,
     *,
     service: str,
-    table: Path | None,
+    labels: Sequence[TableInput],
     options: LabelOptions,
     watcher: Watcher,
     finish: Callable[[], None],
 ) -> None:
-    spec = specs.parse(service)
-    if spec.service is None:
-        raise AuditError(f"`{spec.name}` has no saved responses.", "Give --responses aws or azure.")
-    known = _known_names(study)
-    labels = read_labels(table, options) if table else None
-    names, joined = _join(labels, known, table) if labels and table else ([], [])
-    if not known.current and not names:
-        raise AuditError(
-            "Saved responses hold no true ages, and the study has no photos yet.",
-            "Give a table with --labels, or start with `ageaudit run PHOTOS`.",
-        )
-    saved = list(read_responses(path, spec.service))
-    new_names = set(names) - known.current
-    known = Names(known.current | new_names, known.spellings | {name: name for name in new_names})
-    matches = known.match([name for name, _ in saved], by_stem=True)
-    answers = _one_each((file, answer) for file, (_, answer) in zip(matches, saved, strict=True) if file)
-    if not answers:
-        example = f"`{printable(saved[0][0])}`" if saved else "nothing"
-        raise AuditError(
-            f"No response matches a photo: {printable(path)} holds {example}, and the photos are named like "
-            f"`{min(known.current)}`.",
-            "Name each response after its photo.",
-        )
-    if all(answer.outcome == "failed" for answer in answers.values()):
-        reason = next(iter(answers.values())).reason
-        raise JobStopped(f"Every response is a failure: {reason}.", "Check that they are from this service.")
-    with started(study, "import", {"responses": printable(path), "service": spec.text}, watcher) as job:
-        job.note(*(labels.notes if labels else []), *joined)
-        job.note(f"{sum(map(bool, matches)):,} of {counted(len(saved), 'response')} matched a photo.")
-        with job.commit():
-            if labels and table:
-                _store_labels(job, table, labels, names, options)
-            ids = files.ids(job.db)
-            new = [(ids[file], answer.estimate) for file, answer in answers.items()]
-            provider_id = _version(job, spec.name, f"import:{spec.text}", new)
-            results.save_answers(job.db, provider_id, "photo_id", ((ids[f], a) for f, a in answers.items()))
-            versions.declare(job.db, f"{spec.name}.", spec.attributes)
-            _settle(job)
+    step = registry.parse(service)
+    if not isinstance(step, RemoteProvider):
+        raise AuditError(f"`{step.name}` has no saved responses.", "Give --responses aws or azure.")
+    read = _begin(study, [step.name])
+    read.add_labels(labels, options)
+    with before_starting(study) as db:
+        boxes = responses.label_boxes(db, read.label_tables)
+    table, answers, note = responses.read_saved(path, step, read.names, boxes)
+    read.notes.append(note)
+    provider = Provider(
+        step.name, f"import:{step.spec}", np.array([one.estimate for one in answers], dtype=float)
+    )
+
+    def write(db: Connection, step_id: int, _: Provider, part: slice, ids: range) -> None:
+        results.save(db, step_id, "label_id", dict(zip(ids, answers[part], strict=True)))
+
+    with started(study, "import", {"responses": printable(path), "service": step.spec}, watcher) as job:
+        _store(job, read, table, [provider], write, step.attributes)
         finish()
 
 
-def _known_names(study: Path) -> Names:
-    with nullcontext() if is_blank(study) else connect(study) as db:
-        refuse_if_held(db, study)
-        return names_in(db) if db else Names()
-
-
-def _join(labels: Labels, known: Names, table: Path) -> tuple[list[str], list[str]]:
-    """The study's name for each row, and a note of how many matched. The rest become photos of their own."""
-    names: list[str] = labels.rows["file"].tolist()
-    if not known.current:
-        return names, []
-    matches = known.match(names)
-    matched = sum(map(bool, matches))
-    if not matched and labels.rows["age_low"].isna().all():
-        raise AuditError(
-            f"{printable(table.name)} gives no ages, and none of its files is in the study: "
-            f"it has `{names[0]}`, and the study `{min(known.current)}`.",
-            "Check --file-column, or give --age-column.",
-        )
-    note = f"{matched:,} of {counted(len(names), 'row')} matched a photo in the study."
-    respelt = ((name, match) for name, match in zip(names, matches, strict=True) if match not in (None, name))
-    if example := next(respelt, None):
-        note += f" `{example[0]}` was taken as `{example[1]}`."
-    if matched < len(names):
-        note += f" The rest are added without a file, such as `{names[matches.index(None)]}`."
-    return [match or name for match, name in zip(matches, names, strict=True)], [note]
-
-
-def _store_labels(job: Job, table: Path, labels: Labels, names: list[str], options: LabelOptions) -> None:
-    """Rows that an earlier import of this table had, and this one lacks, keep their labels and answers."""
-    db = job.db
-    earlier = next((source.id for source in sources.listed(db, "import") if source.path == table), None)
-    source_id = sources.save(db, sources.Source("import", table, "", None, asdict(options), earlier))
-    files.add_names(db, names)
-    stored_labels.add(db, source_id, job.tracked("ingest", labelling.rows(labels, names), len(names)))
-
-
-def _answers(labels: Labels, column: str) -> Iterator[Answer]:
-    for estimate, problem in zip(
-        labels.estimates[column].tolist(), labels.estimate_problems[column], strict=True
-    ):
-        if not pd.isna(estimate):
-            yield Answer("ok", estimate)
-        else:
-            yield _BLANK if pd.isna(problem) else Answer("failed", reason=problem)
-
-
-def _one_each(answers: Iterable[tuple[str, Answer]]) -> dict[str, Answer]:
-    """A log of retries holds a failure and an answer for one photo. Two different answers are a doubt."""
-    chosen: dict[str, Answer] = {}
-    for file, answer in answers:
-        earlier = chosen.setdefault(file, answer)
-        if earlier.outcome == "failed":
-            chosen[file] = answer
-        elif answer.outcome != "failed" and answer.estimate != earlier.estimate:
+def _estimate_columns(estimates: Sequence[str]) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for name, column in map(registry.split_name, estimates):
+        if columns.setdefault(registry.valid_name(name or column), column) != column:
             raise AuditError(
-                f"Two responses give `{file}` different ages.", "Keep one, or import them apart."
+                f"Two providers are called `{printable(name)}`.", "Give each its own NAME=COLUMN."
             )
-    return chosen
+    if not columns:
+        raise AuditError("No column of estimates was named.", "Give --estimate COLUMN.")
+    return columns
 
 
-def _version(job: Job, name: str, spec: str, new: Iterable[tuple[int, float | None]]) -> int:
-    """More rows join the provider of that name. Other estimates for the same photos start a new version."""
-    if stored := versions.same_kind(job.db, name, imported=True):
-        old = results.imported_estimates(job.db, stored.id)
-        again = {photo: estimate for photo, estimate in new if photo in old}
-        if changed := sum(old[photo] != estimate for photo, estimate in again.items()):
-            job.note(
-                f"`{name}` had other estimates for {counted(changed, 'photo')}. "
-                f"Its earlier answers stay as `{providers.retire(job.db, stored)}`."
+def _begin(study: Path, provider_names: Sequence[str]) -> _Import:
+    with before_starting(study) as db:
+        if db is None:
+            return _Import(Names())
+        for name in provider_names:
+            versioning.same_kind(db, name, imported=True)
+        return _Import(all_names(db))
+
+
+def _as_table(
+    labels: Labels, given: TableInput, options: LabelOptions, *, kind: str, frame_name: str
+) -> Table:
+    table = tables.as_table(labels, given, kind=kind, frame_name=frame_name)
+    return replace(table, source=replace(table.source, options=asdict(options)))
+
+
+def _write_estimates(
+    labels: Labels,
+    columns: dict[str, str],
+    db: Connection,
+    step_id: int,
+    provider: Provider,
+    part: slice,
+    ids: range,
+) -> None:
+    column = columns[provider.name]
+    estimates, problems = labels.estimates[column].iloc[part], labels.estimate_problems[column].iloc[part]
+    given, blank = estimates.notna().to_numpy(), problems.isna().to_numpy()
+    answers: dict[str, list[object]] = {
+        "estimate": estimates.tolist(),
+        "outcome": np.select([given, blank], ["ok", "no_face"], "failed").tolist(),
+        "reason": storing.cells(problems.where(~blank, "the table gives no estimate").mask(given)),
+    }
+    if column in labels.estimate_lows:
+        answers["low"] = labels.estimate_lows[column].iloc[part].tolist()
+        answers["high"] = labels.estimate_highs[column].iloc[part].tolist()
+    results.add_estimates(db, step_id, {"label_id": ids, **answers})
+
+
+def _store(
+    job: Job,
+    read: _Import,
+    table: Table,
+    providers: Sequence[Provider],
+    write: WriteResults,
+    attributes: Sequence[Attribute] = (),
+) -> None:
+    """Write the rows in short transactions that readers do not see, and then put them in force in one."""
+    db = job.db
+    table, rebound = importing.in_earlier_names(db, table, providers, read.names)
+    replaced, dropped = importing.earlier_readings(db, table, providers)
+    job.note(*read.notes, *rebound, *dropped)
+    by_id = {}
+    for unused_id, provider in enumerate(providers, steps.next_id(db)):
+        stored = steps.provider_named(db, provider.name)
+        by_id[stored.id if stored else unused_id] = provider
+    meter = job.meters["ingest"] = Meter(len(table.rows))
+
+    def write_results(part: slice, ids: range) -> None:
+        for step_id, provider in by_id.items():
+            write(db, step_id, provider, part, ids)
+        meter.done += len(ids)
+        job.check_stop()
+
+    label_sources = [storing.write(db, job.commit, one) for one in read.label_tables]
+    source = storing.write(db, job.commit, table, write_results)
+    edits.link_new_versions(db)
+    with job.commit():
+        notes = importing.publish(db, table, source, by_id, replaced)
+        importing.publish_labels(db, label_sources)
+        versioning.declare(db, f"{providers[0].name}.", attributes)
+        notes += settling.settle(db)
+        if replaced and not cases.any_age(db):
+            raise AuditError(
+                f"{tables.title(source)} gave the study's only ages, and now gives none.",
+                "Give --age-column, or the ages with --labels.",
             )
-            if others := len(old) - len(again):
-                job.note(
-                    f"{others:,} more of those are not in this import. If they still hold, import them again."
-                )
-    return providers.save(job.db, name, spec, {}, imported=True)
-
-
-def _settle(job: Job) -> None:
-    stored_labels.settle(job.db)
-    job.note(*labelling.disagreement(job.db))
+        job.note(*notes)

@@ -1,65 +1,118 @@
 """Bringing the study up to date with its photo folders: new, changed, moved and vanished files."""
 
-from ageaudit.db import counters, files, sources
-from ageaudit.db import labels as stored_labels
+from dataclasses import replace
+
+import pandas as pd
+
+from ageaudit.db import counters, labels, photos, sources
 from ageaudit.db.sources import Source
-from ageaudit.engine.ingest.folder import Found
-from ageaudit.engine.jobs import labelling
-from ageaudit.engine.jobs.job import Job, Meter
-from ageaudit.engine.jobs.sighting import sightings
-from ageaudit.engine.jobs.survey import Folder, imported_among
-from ageaudit.engine.text import counted, printable
+from ageaudit.engine.jobs.job import COMMIT_SECONDS, Job, Meter
+from ageaudit.engine.sources import edits, joining, settling, storing, tables
+from ageaudit.engine.sources.hashing import hash_files, stamp_of
+from ageaudit.engine.sources.survey import Folder
+from ageaudit.engine.sources.tables import Table
+from ageaudit.engine.text import printable
 
 
-def take_in(job: Job, folder: Folder) -> None:
-    """Hash what is new or changed, then store the labels if anything differs from last time."""
-    db, prefix = job.db, folder.source.prefix
-    names = [prefix + entry.file for entry in folder.found]
-    table = (
-        folder.source.label_table
-        and f", labels in {printable(folder.source.path / folder.source.label_table)}"
+def take_in(job: Job, folders: list[Folder]) -> None:
+    """Hash what is new or changed, and make the cases again if anything differs from last time."""
+    db = job.db
+    folders = [_hash(job, folder) for folder in folders]
+    changed = [folder for folder in folders if _digest(folder) != sources.digest(db, folder.source.id)]
+    if changed:
+        edits.link_new_versions(db)
+    # Each folder's tables are written unseen, and then all take effect at once.
+    written = [(folder, _write_labels(job, folder, changed=folder in changed)) for folder in folders]
+    with job.commit():
+        for folder, tables_now in written:
+            _publish(job, folder, tables_now)
+        if changed:
+            job.note(*joining.rejoin(db))
+            job.note(*settling.settle(db))
+
+
+def _digest(folder: Folder) -> str:
+    contents = [one.digest for one in (*(table.source for table in folder.tables), *folder.kept)]
+    return tables.digest([entry.file for entry in folder.found], contents)
+
+
+def _hash(job: Job, folder: Folder) -> Folder:
+    """Record the folder's files as they are now. Returns the folder with its source's id."""
+    db = job.db
+    named = [printable(table.source.path) for table in folder.tables if table.source.path]
+    job.note(
+        f"Photos in {printable(folder.source.folder)}{', labels in ' if named else ''}{' and '.join(named)}."
     )
-    job.note(f"Photos in {printable(folder.source.path)}{table or ''}.")
-    job.note(*(folder.labels.notes if folder.labels else ["The ages come from the imported table."]))
+    job.note(*folder.notes)
     with job.commit():
-        source_id = sources.save(db, folder.source)
-        if imported := files.fileless(db):
-            matches = imported_among(imported, folder.source, folder.found)
-            joined = [(old, prefix + new) for old, new in zip(imported, matches, strict=True) if new]
-            files.rename(db, [(old, new) for old, new in joined if old != new])
-            if joined:
-                job.note(f"{len(joined):,} of {counted(len(imported), 'imported row')} matched a photo.")
-        stamps = files.stamps(db, source_id)
+        source = sources.save(db, replace(folder.source, turn=sources.next_turn(db)))
+    stamps = photos.stamps(db, source.id)
     fresh = [
-        entry
-        for name, entry in zip(names, folder.found, strict=True)
-        if entry.problem or stamps.get(name) != (entry.size, entry.mtime_ns)
+        entry for entry in folder.found if stamps.pop(source.prefix + entry.file, None) != stamp_of(entry)
     ]
-    _hash(job, source_id, folder.source, fresh)
 
-    listed = [prefix + name for name in folder.labels.rows["file"]] if folder.labels else []
-    with job.commit():
-        if sources.swap_digest(db, source_id, labelling.digest(folder.labels, names)):
-            absent = {*stamps, *listed}.difference(names)
-            files.add_names(db, sorted(absent), source_id)
-            files.record_absent(db, list(absent), list(absent.difference(listed)))
-            stored_labels.clear(db, source_id)
-            if folder.labels:
-                stored_labels.add(db, source_id, labelling.rows(folder.labels, listed))
-            stored_labels.settle(db)
-            job.note(*labelling.disagreement(db))
+    def unsettle() -> None:
+        """The cases are out of date until they are made again, and nothing may pass for complete."""
+        sources.set_digest(db, source.id, None)
+        counters.await_ingest(db, len(fresh) + len(stamps))
 
-
-def _hash(job: Job, source_id: int, source: Source, fresh: list[Found]) -> None:
-    if not fresh:
-        return
-    meter = job.meters.setdefault("ingest", Meter(0))
-    meter.total += len(fresh)
-    for seen in sightings(source, fresh):
-        meter.done += len(seen)
+    if fresh:
+        meter = job.meters.setdefault("ingest", Meter(0))
+        meter.total += len(fresh)
+        for hashed in hash_files(source, fresh, seconds=COMMIT_SECONDS):
+            meter.done += len(hashed)
+            with job.commit():
+                if photos.record(db, source.id, hashed):
+                    unsettle()
+            job.check_stop()
+    if stamps:  # What is left was not found.
         with job.commit():
-            # Outcomes are unsettled until the labels go in, and nothing may pass for complete until then.
-            if files.record(job.db, source_id, seen):
-                sources.swap_digest(job.db, source_id, None)
-                counters.await_ingest(job.db, len(fresh))
-        job.check_stop()
+            photos.record_gone(db, list(stamps))
+            unsettle()
+    return replace(folder, source=source)
+
+
+def _stored_labels(job: Job, folder: Folder) -> list[Source]:
+    return [source for source in sources.listed(job.db, "labels") if source.folder_id == folder.source.id]
+
+
+def _write_labels(job: Job, folder: Folder, *, changed: bool) -> list[Source]:
+    """The folder's label sources as they are to be. A table whose rows are already stored is not written."""
+    earlier = _stored_labels(job, folder)
+    now = list(folder.kept)
+    for table in folder.tables:
+        source = replace(table.source, folder_id=folder.source.id)
+        # The paths of photos that have gone are labels too, so those depend on more than the table does.
+        same = [one for one in earlier if one.digest == source.digest and (source.path or not changed)]
+        if unchanged := next((one for one in same if one.id not in {used.id for used in now}), None):
+            now.append(replace(unchanged, path=source.path, sha256=source.sha256, options=source.options))
+            continue
+        if source.path and any(one.path and one.digest for one in earlier):
+            job.note(f"The labels in {tables.title(source)} differ from those that the last run read.")
+        table = replace(
+            table, source=source, rows=table.rows.assign(file=folder.source.prefix + table.rows["file"])
+        )
+        if source.path is None:
+            table = _with_gone_photos(job, table, earlier)
+        now.append(storing.write(job.db, job.commit, table))
+    return now
+
+
+def _with_gone_photos(job: Job, table: Table, earlier: list[Source]) -> Table:
+    """Where the path was the label, deleting a photo deletes its label. It must still show as missing."""
+    rows = [row for source in earlier if source.path is None for row in labels.of_gone_photos(job.db, source)]
+    if not rows:
+        return table
+    gone = pd.DataFrame(rows, columns=["file", "subject", "age_low", "age_high"], dtype=object)
+    gone = gone.astype({"age_low": float, "age_high": float}).assign(outcome="missing")
+    every_row = pd.concat([table.rows, gone], ignore_index=True)
+    return replace(table, rows=every_row, attributes=table.attributes.reindex(every_row.index))
+
+
+def _publish(job: Job, folder: Folder, tables_now: list[Source]) -> None:
+    for source in _stored_labels(job, folder):
+        if source.id not in {one.id for one in tables_now}:
+            storing.remove(job.db, source)
+    for source in tables_now:
+        sources.save(job.db, replace(source, status="current", turn=folder.source.turn))
+    sources.set_digest(job.db, folder.source.id, _digest(folder))

@@ -5,25 +5,24 @@ import pwd
 import socket
 import time
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ageaudit.db import jobs, lock
-from ageaudit.db.connection import Connection, connect, create, explained, transaction
+from ageaudit.db.connection import Connection, explained, transaction
 from ageaudit.db.errors import StorageError
+from ageaudit.db.study_file import connect, create, is_blank
 from ageaudit.engine.errors import AuditError, ConsentNeeded, JobStopped
 from ageaudit.engine.jobs.options import Watcher
+from ageaudit.engine.sources import relocation, storing
 from ageaudit.engine.text import described
-
-T = TypeVar("T")
 
 RESUME = "Run the same command again to resume."
 COMMIT_SECONDS = 0.5
 RATE_WINDOW_SECONDS = 10.0
-TRACKED_ROWS = 10_000
 
 
 @dataclass
@@ -69,14 +68,6 @@ class Job:
             jobs.report(self.db, self.id, stages, self._notes)
         self._watcher.progress(stages)
 
-    def tracked(self, stage: str, rows: Iterable[T], total: int) -> Iterator[T]:
-        """Show progress through one long transaction, during which the study itself cannot."""
-        meter = self.meters[stage] = Meter(total)
-        for meter.done, row in enumerate(rows, 1):
-            yield row
-            if meter.done % TRACKED_ROWS == 0:
-                self._watcher.progress(self._stages())
-
     def _stages(self) -> list[jobs.Progress]:
         return [jobs.Progress(name, m.done, m.total, m.rate()) for name, m in self.meters.items()]
 
@@ -86,14 +77,24 @@ class Job:
 
 
 @contextmanager
+def holding(study: Path) -> Iterator[Connection]:
+    """Open the study for a change that no job may run beside, and tidy up after any job that was killed."""
+    with connect(study, write=True) as db, lock.hold(study) as won:
+        if not won:
+            raise _held(jobs.recent(db, study, 1))
+        relocation.follow(db, study)
+        with transaction(db):
+            storing.remove_half_written(db)
+        yield db
+
+
+@contextmanager
 def started(study: Path, kind: str, options: Mapping[str, Any], watcher: Watcher) -> Iterator[Job]:
     """Hold the study for one job, creating it if need be, and record how the job ends."""
     create(study)
     job = None
     try:
-        with connect(study, write=True) as db, lock.hold(study) as won:
-            if not won:
-                raise _held(jobs.recent(db, study, 1))
+        with holding(study) as db:
             with transaction(db):
                 job = Job(db, jobs.begin(db, kind, _owner(), options), watcher)
             try:
@@ -111,10 +112,17 @@ def started(study: Path, kind: str, options: Mapping[str, Any], watcher: Watcher
         raise JobStopped(error.message, error.hint) from None
 
 
-def refuse_if_held(db: Connection | None, study: Path) -> None:
-    """Say so before the slow work of reading a folder or a table, not after it."""
-    if db and lock.is_held(study):
-        raise _held(jobs.recent(db, study, 1))
+@contextmanager
+def before_starting(study: Path) -> Iterator[Connection | None]:
+    """Open the study, if there is one, for the checks and the reading that come before a job."""
+    if is_blank(study):
+        yield None
+        return
+    with connect(study, write=True) as db:
+        if lock.is_held(study):  # Said before the slow work of reading a folder or a table, not after it.
+            raise _held(jobs.recent(db, study, 1))
+        relocation.follow(db, study)
+        yield db
 
 
 def _ending(error: BaseException) -> tuple[str, str | None]:

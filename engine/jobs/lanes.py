@@ -1,33 +1,33 @@
-"""Lanes keep a bounded number of tasks in flight: one for local work, and one for each cloud provider."""
+"""Lanes keep a bounded number of tasks under way: one for the pool, and one for each remote provider."""
 
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Set
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 
 from ageaudit.engine.errors import JobStopped
+from ageaudit.engine.jobs.executors import HUNG, Executor, crash_reason
 from ageaudit.engine.jobs.job import RESUME
-from ageaudit.engine.jobs.pool import HUNG, Workers, crash_reason
-from ageaudit.engine.jobs.tasks import Failure, Result, Task, failed, perform, perform_batch
-from ageaudit.engine.providers.cloud.calls import Abandoned, Allowance, Caller
-from ageaudit.engine.vision.measurement import Measurement
-from ageaudit.engine.vision.models import Setup
+from ageaudit.engine.jobs.tasks import Task, TaskResult, failed, perform_batch, perform_remote
+from ageaudit.engine.steps.remote.calls import Abandoned, Allowance, Caller
+from ageaudit.engine.steps.step import Measure
 
 BATCH_SECONDS = 0.2
 LARGEST_BATCH = 64
 MOST_DEGRADED_AT_ONCE = 12
 """A degraded picture is held as full-size pixels until its call is answered."""
 
-Pending = Future[list[Result]]
+Pending = Future[list[TaskResult]]
+Finished = list[tuple[Task, TaskResult]]
 
 
-class Lane:
-    def __init__(self, tasks: Iterable[Task], setup: Setup, capacity: int) -> None:
-        self.flying: dict[Pending, list[Task]] = {}
+class Lane(ABC):
+    def __init__(self, tasks: Iterable[Task], capacity: int) -> None:
+        self.running: dict[Pending, list[Task]] = {}
         self._tasks = iter(tasks)
-        self._setup = setup
         self._capacity = capacity
         self._excluded: Set[int] = set()
 
@@ -35,90 +35,117 @@ class Lane:
         """Hand out work, skipping images that the user has excluded since it was listed."""
         self._excluded = excluded
         wanted = (task for task in self._tasks if task.image.id not in excluded)
-        while len(self.flying) < self._capacity and (batch := self._next_batch(wanted)):
-            self.flying[self._submit(batch)] = batch
+        while len(self.running) < self._capacity and self._submit_next(wanted):
+            pass
 
-    def land(self, future: Pending) -> list[Result]:
-        """The results of a future that is done."""
-        raise NotImplementedError
+    @abstractmethod
+    def collect(self, future: Pending) -> Finished:
+        """The tasks that a future has finished, with their results."""
 
+    @abstractmethod
     def halt(self) -> None:
-        """Give up all work that is free to repeat. What stays in `flying` must be waited for."""
-        raise NotImplementedError
+        """Give up all work that is free to repeat. What stays in `running` must be waited for."""
 
-    def _next_batch(self, wanted: Iterator[Task]) -> list[Task]:
-        return list(islice(wanted, 1))
-
-    def _submit(self, batch: list[Task]) -> Pending:
-        raise NotImplementedError
+    @abstractmethod
+    def _submit_next(self, wanted: Iterator[Task]) -> bool:
+        """Start some work, and return whether there was any."""
 
 
-class LocalLane(Lane):
-    """Measuring and local models. A lost batch is taken apart until one step on one photo is to blame."""
+@dataclass(frozen=True)
+class _Retry:
+    """A task from a batch whose worker was lost, to be run alone."""
 
-    def __init__(self, tasks: Iterable[Task], setup: Setup, workers: Workers) -> None:
-        super().__init__(tasks, setup, capacity=2 * workers.size)
-        self._workers = workers
+    task: Task
+    whole: Task | None = None
+    """If `task` is a single step of a larger one: that one, and the results of its steps so far."""
+    so_far: TaskResult | None = None
+    second_try: bool = False
+
+
+class PoolLane(Lane):
+    """Measures and local models. A lost batch is taken apart until one step on one photo is to blame."""
+
+    def __init__(self, tasks: Iterable[Task], executor: Executor) -> None:
+        super().__init__(tasks, capacity=2 * executor.size)
+        self._executor = executor
         self._batch_size = 1
-        self._suspects: deque[Task] = deque()
-        self._awaiting_box: dict[int, list[Task]] = {}
-        self._forgiven: set[Task] = set()
+        self._waiting: deque[_Retry] = deque()
+        self._retries: dict[Pending, _Retry] = {}
 
-    def land(self, future: Pending) -> list[Result]:
-        batch = self.flying.pop(future)
+    def collect(self, future: Pending) -> Finished:
+        batch, retry = self.running.pop(future), self._retries.pop(future, None)
         if future.cancelled() or isinstance(future.exception(), BrokenExecutor):
             raise JobStopped("The workers were lost.", RESUME)
-        reason = crash_reason(future.exception())
-        results = self._narrow(batch, reason) if reason else future.result()
-        if not reason:
-            seconds = sum(result.seconds for result in results) / len(results)
-            self._batch_size = max(1, min(LARGEST_BATCH, int(BATCH_SECONDS / max(seconds, 1e-6))))
-        for result in results:
-            box = result.measured.box if isinstance(result.measured, Measurement) else None
-            for task in self._awaiting_box.pop(result.task.image.id, []):
-                self._suspects.append(replace(task, image=replace(task.image, box=box)))
-        return results
+        if reason := crash_reason(future.exception()):
+            return self._take_apart(batch, retry or _Retry(batch[0]), reason)
+        results = future.result()
+        seconds = sum(result.seconds for result in results) / len(results)
+        self._batch_size = max(1, min(LARGEST_BATCH, int(BATCH_SECONDS / max(seconds, 1e-6))))
+        return self._go_on(retry, results[0]) if retry else list(zip(batch, results, strict=True))
 
     def halt(self) -> None:
-        self.flying.clear()
+        self.running.clear()
 
-    def _narrow(self, batch: list[Task], reason: str) -> list[Result]:
-        task = batch[0]
-        asks = [replace(task, measure=False, providers=(spec,)) for spec in task.providers]
+    def _take_apart(self, batch: list[Task], retry: _Retry, reason: str) -> Finished:
         if len(batch) > 1:
-            self._suspects.extend(batch)
-        elif task.measure and asks:
-            self._awaiting_box[task.image.id] = asks
-            self._suspects.append(replace(task, providers=()))
-        elif len(asks) > 1:
-            self._suspects.extend(asks)
-        elif reason != HUNG and task not in self._forgiven:
+            self._waiting.extend(map(_Retry, batch))
+        elif len(retry.task.steps) > 1:
+            self._queue_next_step(retry.task, TaskResult())
+        elif reason != HUNG and not retry.second_try:
             # A worker can also be killed from outside, as when memory is short.
-            self._forgiven.add(task)
-            self._suspects.append(task)
+            self._waiting.append(replace(retry, second_try=True))
         else:
-            return [failed(task, Failure(reason))]
+            return self._go_on(retry, failed(retry.task, reason))
         return []
 
-    def _next_batch(self, wanted: Iterator[Task]) -> list[Task]:
-        return [self._suspects.popleft()] if self._suspects else list(islice(wanted, self._batch_size))
+    def _go_on(self, retry: _Retry, result: TaskResult) -> Finished:
+        """After one step of a task that was taken apart, queue the next or finish the task."""
+        if retry.whole is None or retry.so_far is None:
+            return [(retry.task, result)]
+        if result.bad_image:
+            return [(retry.whole, result)]
+        so_far = replace(result, results=retry.so_far.results + result.results)
+        if len(so_far.results) == len(retry.whole.steps):
+            return [(retry.whole, so_far)]
+        self._queue_next_step(retry.whole, so_far)
+        return []
 
-    def _submit(self, batch: list[Task]) -> Pending:
-        return self._workers.submit(perform_batch, batch, self._setup)
+    def _queue_next_step(self, whole: Task, so_far: TaskResult) -> None:
+        known = tuple(map(dict, whole.known))
+        for step, results in zip(whole.steps, so_far.results, strict=False):
+            for of_target, result in zip(known, results, strict=True):
+                if isinstance(step, Measure):
+                    of_target[step.name] = result
+        step = whole.steps[len(so_far.results)]
+        self._waiting.append(_Retry(replace(whole, steps=(step,), known=known), whole, so_far))
+
+    def _submit_next(self, wanted: Iterator[Task]) -> bool:
+        retry = self._waiting.popleft() if self._waiting else None
+        batch = [retry.task] if retry else list(islice(wanted, self._batch_size))
+        if batch:
+            future = self._executor.submit(perform_batch, batch)
+            self.running[future] = batch
+            if retry:
+                self._retries[future] = retry
+        return bool(batch)
 
 
-class CloudLane(Lane):
+class RemoteLane(Lane):
     """One service's calls, on threads of this process. A call on the wire is paid for, so it is awaited."""
 
-    def __init__(self, tasks: Iterable[Task], setup: Setup, caller: Caller, allowance: Allowance) -> None:
-        super().__init__(tasks, setup, capacity=caller.threads)
+    def __init__(self, tasks: Iterable[Task], caller: Caller, allowance: Allowance) -> None:
+        super().__init__(tasks, capacity=caller.threads)
         self._caller = caller
         self._allowance = allowance
         self._threads = ThreadPoolExecutor(caller.threads)
 
-    def land(self, future: Pending) -> list[Result]:
-        del self.flying[future]
-        return [] if isinstance(future.exception(), Abandoned) else future.result()
+    def collect(self, future: Pending) -> Finished:
+        batch = self.running.pop(future)
+        return (
+            []
+            if isinstance(future.exception(), Abandoned)
+            else list(zip(batch, future.result(), strict=True))
+        )
 
     def halt(self) -> None:
         self._allowance.stop()
@@ -128,9 +155,12 @@ class CloudLane(Lane):
         self._threads.shutdown(wait=False)
         self._caller.close()
 
-    def _submit(self, batch: list[Task]) -> Pending:
-        if batch[0].variant:
+    def _submit_next(self, wanted: Iterator[Task]) -> bool:
+        task = next(wanted, None)
+        if task is None:
+            return False
+        if task.variant:
             self._capacity = min(self._capacity, MOST_DEGRADED_AT_ONCE)
-        [task] = batch
-        ask = partial(self._caller.ask, wanted=lambda: task.image.id not in self._excluded)
-        return self._threads.submit(lambda: [perform(task, self._setup, ask)])
+        send = partial(self._caller.ask, wanted=lambda: task.image.id not in self._excluded)
+        self.running[self._threads.submit(lambda: [perform_remote(task, send)])] = [task]
+        return True

@@ -1,20 +1,21 @@
 """The `run` job: ingest, measure and ask, doing only what has no result yet."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ageaudit.db import results, work
-from ageaudit.db.connection import connect, is_blank
 from ageaudit.engine.errors import JobStopped
+from ageaudit.engine.ingest.labels import TableInput
 from ageaudit.engine.ingest.options import LabelOptions
-from ageaudit.engine.jobs import dispatch, intake, versions
-from ageaudit.engine.jobs.job import Job, Meter, refuse_if_held, started
+from ageaudit.engine.jobs import dispatch, intake, planning, versioning
+from ageaudit.engine.jobs.executors import Executor
+from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
 from ageaudit.engine.jobs.options import JobOptions, Watcher
-from ageaudit.engine.jobs.survey import survey
+from ageaudit.engine.jobs.recording import Recorder, stage_of
 from ageaudit.engine.jobs.tasks import Task
 from ageaudit.engine.paths import refuse_inside
-from ageaudit.engine.providers.specs import Spec
+from ageaudit.engine.sources.survey import survey
+from ageaudit.engine.steps.step import Provider, Step
 from ageaudit.engine.vision.models import Setup
 
 
@@ -22,55 +23,79 @@ def run(
     study: Path,
     *,
     folder: Path | None,
-    table: Path | None,
+    labels: Sequence[TableInput],
     label_options: LabelOptions,
     providers: Sequence[str],
     add: bool,
+    unlabelled: bool,
     options: JobOptions,
     watcher: Watcher,
     finish: Callable[[], None],
 ) -> None:
     # Whatever can be refused is refused first, so that a mistyped command leaves no study behind.
     refuse_inside(study, [folder] if folder else [])
-    with nullcontext() if is_blank(study) else connect(study) as db:
-        refuse_if_held(db, study)
+    with before_starting(study) as db:
         chosen = dispatch.choose_providers(db, providers)
-        setup = versions.choose_setup(db, options)
-        folders = survey(db, folder, table, label_options, add=add)
-    refuse_inside(study, [one.source.path for one in folders])
-    with started(study, "run", dispatch.on_record(options, chosen), watcher) as job:
-        while folders:  # Popped, so that a large listing is freed before the work starts.
-            intake.take_in(job, folders.pop(0))
-        provider_ids = _work(job, chosen, setup, options)
-        for spec, provider_id in provider_ids.items():
-            reason = results.first_failure(job.db, provider_id)
-            if reason and not results.has_answers(job.db, provider_id):
+        setup = versioning.choose_setup(db, options)
+        folders = survey(db, folder, labels, label_options, add=add, needs_ages=not unlabelled)
+    refuse_inside(study, [one.source.folder for one in folders])
+
+    with started(study, "run", dispatch.on_record(options, chosen, unlabelled=unlabelled), watcher) as job:
+        intake.take_in(job, folders)
+        del folders  # A large listing is freed before the work starts.
+        with dispatch.open_executor(job, setup, options) as executor:
+            step_ids = _register(job, chosen, setup, executor, options)
+            _work(job, step_ids, executor, options, unlabelled=unlabelled)
+        for provider in chosen:
+            reason = results.first_failure(job.db, step_ids[provider])
+            if reason and not results.has_answers(job.db, step_ids[provider]):
                 raise JobStopped(
-                    f"`{spec.name}` failed on every photo: {reason}",
-                    f"Mend that and run again, or drop it with `ageaudit providers --retire {spec.name}`.",
+                    f"`{provider.name}` failed on every photo: {reason}",
+                    f"Mend it and run again, or drop it with `ageaudit providers --retire {provider.name}`.",
                 )
         finish()
 
 
-def _work(job: Job, chosen: list[Spec], setup: Setup, options: JobOptions) -> dict[Spec, int]:
-    def tasks(specs: list[Spec], measure: bool) -> Iterator[Task]:
-        by_id = {provider_ids[spec]: spec for spec in specs}
-        for image, unmeasured, asks in work.remaining(job.db, list(by_id), measure=measure):
-            yield Task(image, unmeasured, tuple(by_id[provider_id] for provider_id in asks))
+def _register(
+    job: Job, chosen: list[Provider], setup: Setup, executor: Executor, options: JobOptions
+) -> dict[Step, int]:
+    """Store each step, as a new version if it has changed, and return their ids in the order of running."""
+    versions = [versioning.identify(job, provider, setup, executor, options) for provider in chosen]
+    # One transaction: without consent, the study is left as if the provider had not been named.
+    with job.commit():
+        step_ids = versioning.register_measures(job, setup, options)
+        step_ids |= {version.provider: versioning.register_provider(job, version) for version in versions}
+        if options.retry_failed:
+            for step, step_id in step_ids.items():
+                results.retry_failures(job.db, step_id, ageless=isinstance(step, Provider))
+        uploads = {
+            one: work.count_uploads(job.db, step_ids[one]) for one in chosen if dispatch.is_remote(one)
+        }
+        dispatch.require_consent(uploads, options)
+    return step_ids
 
-    with dispatch.open_workers(job, setup, options) as workers:
-        identified = [versions.identify(job, spec, setup, workers, options) for spec in chosen]
-        # One transaction: without consent, the study is left as if the provider had not been named.
-        with job.commit():
-            versions.adopt_setup(job, setup, options)
-            provider_ids = {version.spec: versions.register(job, version) for version in identified}
-            if options.retry_failed:
-                results.retry_measures(job.db)
-                for provider_id in provider_ids.values():
-                    results.retry_answers(job.db, provider_id)
-            counts = {spec: work.count(job.db, provider_id) for spec, provider_id in provider_ids.items()}
-            dispatch.require_consent(counts, options)
-        if unmeasured := work.count(job.db, None):
-            job.meters["measure"] = Meter(unmeasured)
-        dispatch.carry_out(job, dispatch.Plan(tasks, counts, provider_ids), setup, workers, options)
-    return provider_ids
+
+def _work(
+    job: Job, step_ids: Mapping[Step, int], executor: Executor, options: JobOptions, *, unlabelled: bool
+) -> None:
+    def carry_out(stages: Mapping[str, list[Step]]) -> Recorder:
+        due = []
+        for stage, steps in stages.items():
+            also_unlabelled = unlabelled and not dispatch.is_remote(steps[0])
+            if count := work.count(job.db, [step_ids[step] for step in steps], unlabelled=also_unlabelled):
+                job.meters.setdefault(stage, Meter(0)).total += count
+                due += steps
+        recorder = Recorder(job, step_ids)
+        dispatch.carry_out(job, due, list_tasks, recorder, executor, options)
+        return recorder
+
+    def list_tasks(steps: Sequence[Step]) -> Iterator[Task]:
+        return planning.remaining_tasks(
+            job.db, {step: step_ids[step] for step in steps}, unlabelled=unlabelled
+        )
+
+    stages: dict[str, list[Step]] = {}
+    for step in step_ids:
+        stages.setdefault(stage_of(step), []).append(step)
+    if carry_out(stages).outdated:
+        carry_out({stage: steps for stage, steps in stages.items() if not dispatch.is_remote(steps[0])})

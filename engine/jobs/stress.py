@@ -1,22 +1,27 @@
 """The `stress` job: degrade a sample of the photos, and ask the providers again."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from ageaudit.db import results, state, work
-from ageaudit.db.connection import connect
-from ageaudit.engine.analysis.stress import choose_sample
+from ageaudit.db import results, steps, work
+from ageaudit.db.connection import Connection
+from ageaudit.db.work import Target
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.jobs import dispatch, versions
-from ageaudit.engine.jobs.job import Job, started
+from ageaudit.engine.jobs import dispatch, planning, versioning
+from ageaudit.engine.jobs.executors import Executor
+from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
 from ageaudit.engine.jobs.options import JobOptions, Watcher
+from ageaudit.engine.jobs.recording import Recorder
 from ageaudit.engine.jobs.tasks import Task, Variant
-from ageaudit.engine.providers.specs import Spec
+from ageaudit.engine.steps.step import DETECT, Provider, Step
 from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import doses
 from ageaudit.engine.vision.models import Setup
+
+ChooseSample = Callable[[pd.DataFrame], Sequence[int]]
+"""Picks some ids from the cases that can be stressed, given their sha256, subject, age_low and age_high."""
 
 
 def stress(
@@ -24,73 +29,83 @@ def stress(
     *,
     providers: Sequence[str],
     factors: Sequence[str],
-    among: pd.Index,
-    sample: int,
-    seed: int,
-    selection: Mapping[str, object],
+    choose_sample: ChooseSample,
+    record: Mapping[str, object],
     options: JobOptions,
     watcher: Watcher,
 ) -> list[str]:
-    """Return the names of the providers that were asked. `among` holds the ids of the photos to draw on."""
+    """Return the names of the providers that were asked. `record` holds more options for the job to keep."""
     wanted = doses(factors)
-    with connect(study) as db:
-        chosen = dispatch.choose_providers(db, providers)
+    with before_starting(study) as db:
+        assert db is not None, "the caller has read the study's cases"
         # One that gives no ages would be paid for an empty table.
-        chosen = [spec for spec in chosen if not results.is_ageless(db, spec.name)]
-        setup = versions.choose_setup(db, options)
-        columns = ["photo", "sha256", "subject", "age_low", "age_high"]
-        candidates = pd.DataFrame(map(tuple, work.stress_candidates(db)), columns=columns).set_index("photo")
-        candidates = candidates[candidates.index.isin(among)]
+        chosen = [one for one in dispatch.choose_providers(db, providers) if not _is_ageless(db, one)]
+        setup = versioning.choose_setup(db, options)
         if not chosen:
             raise AuditError(
                 "Only a live provider that gives ages can be asked again.",
                 "Add one with `ageaudit run --provider`.",
             )
-        if candidates.empty:
-            raise AuditError("No photo has a file and a measured face.", "Start with `ageaudit run PHOTOS`.")
-        if state.setup(db) != setup.record():
-            raise AuditError("The model files have changed since measuring.", "Run `ageaudit run` first.")
-        images = work.images(db, choose_sample(candidates, size=sample, seed=seed))
-    record = dispatch.on_record(options, chosen, factors=list(factors), sample=sample, seed=seed, **selection)
-    with started(study, "stress", record, watcher) as job:
-        job.note(f"Asking about {counted(len(images), 'photo')}, each in {len(wanted)} versions.")
-        _work(job, images, wanted, chosen, setup, options)
-    return [spec.name for spec in chosen]
+        columns = ["photo", "sha256", "subject", "age_low", "age_high"]
+        candidates = pd.DataFrame(work.stress_candidates(db), columns=columns).set_index("photo")
+        targets = work.targets_of(db, choose_sample(candidates))
+        now = {measure.name: value for measure, value in versioning.measure_fingerprints(setup).items()}
+        if now != {name: stored.fingerprint for name, stored in steps.measures(db).items()}:
+            raise AuditError(
+                "The photos were measured with other model files, or by an earlier ageaudit.",
+                "Run `ageaudit run` first.",
+            )
+
+    with started(
+        study, "stress", dispatch.on_record(options, chosen, factors=list(factors), **record), watcher
+    ) as job:
+        job.note(f"Asking about {counted(len(targets), 'photo')}, each in {len(wanted)} versions.")
+        with dispatch.open_executor(job, setup, options) as executor:
+            step_ids: dict[Step, int] = {
+                one: _unchanged(job, one, setup, executor, options) for one in chosen
+            }
+            with job.commit():
+                variants = [Variant(results.variant_id(job.db, *dose), *dose) for dose in wanted]
+                for step_id in step_ids.values() if options.retry_failed else []:
+                    results.retry_failures(job.db, step_id, ageless=True)
+            list_tasks = _task_lister(job.db, targets, variants, step_ids)
+            counts = {one: sum(1 for _ in list_tasks([one])) for one in chosen}
+            dispatch.require_consent(counts, options)
+            due = [one for one in chosen if counts[one]]
+            job.meters.update({one.name: Meter(counts[one]) for one in due})
+            dispatch.carry_out(job, due, list_tasks, Recorder(job, step_ids), executor, options)
+    return [one.name for one in chosen]
 
 
-def _work(
-    job: Job,
-    images: list[work.Image],
-    wanted: list[tuple[str, float]],
-    chosen: list[Spec],
-    setup: Setup,
-    options: JobOptions,
-) -> None:
-    def tasks(specs: list[Spec], _local: bool = True) -> Iterator[Task]:
-        for image in images:
+def _is_ageless(db: Connection, provider: Provider) -> bool:
+    stored = steps.provider_named(db, provider.name)
+    return stored is not None and results.is_ageless(db, stored.id)
+
+
+def _unchanged(job: Job, provider: Provider, setup: Setup, executor: Executor, options: JobOptions) -> int:
+    """The provider's id. An experiment is set beside its findings, so both must be of one version."""
+    stored = versioning.same_kind(job.db, provider.name, imported=False)
+    if stored is None:
+        raise AuditError(
+            f"`{provider.name}` has not seen the untouched photos yet.",
+            f"First: `ageaudit run --provider {provider.name}={provider.spec}`.",
+        )
+    if change := versioning.identify(job, provider, setup, executor, options).change:
+        raise AuditError(f"`{provider.name}` {change}.", "Run `ageaudit run` first, to ask it afresh.")
+    return stored.id
+
+
+def _task_lister(
+    db: Connection, targets: list[Target], variants: list[Variant], step_ids: Mapping[Step, int]
+) -> dispatch.ListTasks:
+    done = {step: work.stressed(db, step_id) for step, step_id in step_ids.items()}
+    measures = planning.needed_measures(db, list(step_ids), DETECT)
+    known = {target: planning.stored_results(db, target, measures) for target in targets}
+
+    def list_tasks(lane: Sequence[Step]) -> Iterator[Task]:
+        for target in targets:
             for variant in variants:
-                if asks := tuple(spec for spec in specs if (image.id, variant.id) not in done[spec]):
-                    yield Task(image, False, asks, variant)
+                if due := tuple(step for step in lane if (target.id, variant.id) not in done[step]):
+                    yield Task((target,), due, (known[target],), variant)
 
-    with dispatch.open_workers(job, setup, options) as workers:
-        provider_ids = {}
-        for spec in chosen:
-            stored = versions.same_kind(job.db, spec.name, imported=False)
-            # An experiment is set beside the provider's findings, so both must be of one version.
-            if stored is None:
-                raise AuditError(
-                    f"`{spec.name}` has not seen the untouched photos yet.",
-                    f"First: `ageaudit run --provider {spec.name}={spec.text}`.",
-                )
-            if change := versions.identify(job, spec, setup, workers, options).change:
-                raise AuditError(f"`{spec.name}` {change}.", "Run `ageaudit run` first, to ask it afresh.")
-            provider_ids[spec] = stored.id
-        with job.commit():
-            variants = [Variant(results.variant_id(job.db, *dose), *dose) for dose in wanted]
-            if options.retry_failed:
-                for provider_id in provider_ids.values():
-                    results.retry_answers(job.db, provider_id)
-        done = {spec: work.stressed(job.db, provider_id) for spec, provider_id in provider_ids.items()}
-        counts = {spec: sum(1 for _ in tasks([spec])) for spec in chosen}
-        dispatch.require_consent(counts, options)
-        dispatch.carry_out(job, dispatch.Plan(tasks, counts, provider_ids), setup, workers, options)
+    return list_tasks

@@ -1,33 +1,29 @@
-"""One piece of work, and doing it. This runs in workers, which return plain values."""
+"""One image's work, and doing it. This runs in workers, which return plain values."""
 
 import hashlib
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import cache, lru_cache, partial
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
 
-from ageaudit.db.work import Image
+from ageaudit.db.work import Image, Target
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.providers.cloud.calls import Abandoned
-from ageaudit.engine.providers.protocol import Answer, Box
-from ageaudit.engine.providers.specs import Spec
+from ageaudit.engine.steps.measures.detect import detected_face
+from ageaudit.engine.steps.step import DETECT, Input, Measure, Result, Step
 from ageaudit.engine.text import described
+from ageaudit.engine.vision.boxes import inside_picture
 from ageaudit.engine.vision.decode import MAX_FILE_BYTES, BadImage, Picture
-from ageaudit.engine.vision.measurement import Measurement
-from ageaudit.engine.vision.models import Setup
-
-T = TypeVar("T")
-Ask = Callable[[Picture, Box | None], Answer]
 
 PIXELS_HELD = 10_000_000
 
 
 @dataclass(frozen=True)
 class Variant:
+    """One dose of a stress factor."""
+
     id: int
     factor: str
     dose: float
@@ -35,128 +31,155 @@ class Variant:
 
 @dataclass(frozen=True)
 class Task:
-    image: Image
-    measure: bool
-    providers: tuple[Spec, ...]
+    """Some steps on some faces of one image, which is decoded once for them all."""
+
+    targets: tuple[Target, ...]
+    steps: tuple[Step, ...]
+    known: tuple[dict[str, Result], ...]
+    """For each target, the results of earlier measures that the steps need."""
     variant: Variant | None = None
+    reply: Result | None = None
+    """For a remote step: a stored response about this image, which saves sending it again."""
 
-
-@dataclass(frozen=True)
-class Failure:
-    reason: str
-    passing: bool = False
+    @property
+    def image(self) -> Image:
+        return self.targets[0].image
 
 
 @dataclass
-class Result:
-    task: Task
-    measured: Measurement | Failure | None = None
-    answers: dict[Spec, Answer] = field(default_factory=dict)
+class TaskResult:
+    results: list[list[Result]] = field(default_factory=list)
+    """For each of the task's steps, a result for each target. Empty if the image is bad."""
     bad_image: BadImage | None = None
     file_changed: bool = False
     seconds: float = 0.0
 
 
-class _Changed(Exception):
+class _FileChanged(Exception):
     """The file no longer holds the image that the task is about."""
 
 
-def failed(task: Task, failure: Failure) -> Result:
+def failed(task: Task, reason: str, *, retry: bool = False) -> TaskResult:
     """Every step of the task, failed for one reason."""
-    return Result(task, failure if task.measure else None, dict.fromkeys(task.providers, _as_answer(failure)))
+    failure = Result("failed", reason=reason, retry=retry)
+    return TaskResult([[failure] * len(task.targets) for _ in task.steps])
 
 
-def _as_answer(failure: Failure) -> Answer:
-    return Answer("failed", reason=failure.reason, passing=failure.passing)
-
-
-def perform_batch(tasks: Sequence[Task], setup: Setup) -> list[Result]:
-    """Measure a run of photos and then ask about them, which keeps each model in the processor's cache."""
-    results: list[Result] = []
-    begun: list[_Work] = []
+def perform_batch(tasks: Sequence[Task]) -> list[TaskResult]:
+    """Do each step on a run of photos before the next, which keeps its model in the processor's cache."""
+    done: list[TaskResult] = []
+    held: list[_Work] = []
     for task in tasks:
-        begun.append(_Work(task, setup, _last_picture))
-        if task is tasks[-1] or sum(work.pixels for work in begun) > PIXELS_HELD:
-            results += [work.ask(_loaded) for work in begun]
-            begun = []
-    return results
+        held.append(_Work(task, _read_latest))
+        if task is tasks[-1] or task.variant or sum(work.pixels for work in held) > PIXELS_HELD:
+            while unfinished := [work for work in held if work.next_step]:
+                step = unfinished[0].next_step
+                for work in unfinished:
+                    if work.next_step == step:
+                        work.advance()
+            done += [work.outcome for work in held]
+            held = []
+    return done
 
 
-def perform(task: Task, setup: Setup, ask: Ask) -> Result:
-    """One task for one provider, on the caller's thread."""
-    return _Work(task, setup, read).ask(lambda _: ask)
+def perform_remote(task: Task, send: Callable[[Picture], Result]) -> TaskResult:
+    """Send the picture unless the reply is stored, and have the task's one step read that reply."""
+    work = _Work(task, _read)
+    work.fetch_reply(send)
+    if work.next_step:
+        work.advance()
+    return work.outcome
 
 
-def read(path: Path, sha256: str) -> Picture:
+def _read(path: Path, sha256: str) -> Picture:
     try:
         with path.open("rb") as file:
             data = file.read(min(path.stat().st_size, MAX_FILE_BYTES) + 1)
     except OSError as error:
-        raise _Changed(f"the file could not be read during the job: {error.strerror}") from None
+        raise _FileChanged(f"the file could not be read during the job: {error.strerror}") from None
     if hashlib.sha256(data).hexdigest() != sha256:
-        raise _Changed("the file changed during the job")
+        raise _FileChanged("the file changed during the job")
     return Picture(data)
 
 
-@cache
-def _loaded(spec: Spec) -> Ask:
-    return spec.load().ask
-
-
-_last_picture = lru_cache(maxsize=1)(read)  # An experiment asks about one image many times in a row.
+_read_latest = lru_cache(maxsize=1)(_read)  # An experiment asks about one image many times in a row.
 
 
 class _Work:
-    """A task in two steps: making one reads and measures the picture, and `ask` finishes it."""
+    """A task under way. Making one reads the picture, and each `advance` does one step."""
 
-    def __init__(self, task: Task, setup: Setup, picture_of: Callable[[Path, str], Picture]) -> None:
+    def __init__(self, task: Task, read: Callable[[Path, str], Picture]) -> None:
+        self.outcome = TaskResult()
         self.pixels = 0
-        self._result, self._box = Result(task), task.image.box
-        self._picture: Picture | None = None
-        with self._step():
-            picture = picture_of(task.image.path, task.image.sha256)
-            if task.measure:
-                from ageaudit.engine.vision.measure import measure
+        self._task = task
+        self._inputs: list[Input] = []
+        with self._guarded():
+            picture = read(task.image.path, task.image.sha256)
+            self.pixels = math.prod(picture.size)
+            inputs = [
+                Input(
+                    picture, target.label_box and inside_picture(target.label_box, picture.size), dict(known)
+                )
+                for target, known in zip(task.targets, task.known, strict=True)
+            ]
+            self._inputs = [self._degraded(one, task.variant) for one in inputs] if task.variant else inputs
 
-                measured = self._result.measured = _attempt(lambda: measure(picture, setup))
-                self._box = measured.box if isinstance(measured, Measurement) else None
-            # With nothing measured, waiting gains nothing, so it counts as all that may be held.
-            self.pixels = math.prod(picture.size) if task.measure else PIXELS_HELD + 1
-            self._picture = picture
+    @property
+    def next_step(self) -> Step | None:
+        done = len(self.outcome.results)
+        return self._task.steps[done] if self._inputs and done < len(self._task.steps) else None
 
-    def ask(self, asker: Callable[[Spec], Ask]) -> Result:
-        task, picture, box = self._result.task, self._picture, self._box
-        if picture is None:
-            return self._result
-        with self._step():
-            if task.variant and box:
-                from ageaudit.engine.vision.degrade import degrade
+    def fetch_reply(self, send: Callable[[Picture], Result]) -> None:
+        with self._guarded():
+            reply = self._task.reply
+            for one in self._inputs:
+                one.reply = reply = reply or send(one.picture)
 
-                seed = int(task.image.sha256[:8], 16)
-                picture, box = degrade(picture, box, task.variant.factor, task.variant.dose, seed=seed)
-            for spec in task.providers:
-                answer = _attempt(partial(asker(spec), picture, None if spec.service else box))
-                self._result.answers[spec] = _as_answer(answer) if isinstance(answer, Failure) else answer
-        return self._result
+    def advance(self) -> None:
+        step = self._task.steps[len(self.outcome.results)]
+        with self._guarded():
+            results = _attempt(step, self._inputs)
+            for place, one in enumerate(self._inputs):
+                if DETECT in step.needs:
+                    results[place] = replace(results[place], box=one.box)
+                if isinstance(step, Measure):
+                    one.results[step.name] = results[place]
+            self.outcome.results.append(results)
+
+    def _degraded(self, one: Input, variant: Variant) -> Input:
+        from ageaudit.engine.vision.degrade import degrade
+
+        face, seed = detected_face(one), int(self._task.image.sha256[:8], 16)
+        assert face and one.box, "only photos with a measured face are stressed"
+        picture, _ = degrade(one.picture, one.box, variant.factor, variant.dose, seed=seed, roll=face.roll)
+        return replace(one, picture=picture)
 
     @contextmanager
-    def _step(self) -> Iterator[None]:
-        task, start = self._result.task, time.monotonic()
+    def _guarded(self) -> Iterator[None]:
+        """Time some work, and end the task if the file turns out to be at fault."""
+        start = time.monotonic()
         try:
             yield
         except BadImage as bad:
-            self._result = Result(task, bad_image=bad)
-        except _Changed as change:
-            self._result = failed(task, Failure(str(change), passing=True))
-            self._result.file_changed = True
-        self._result.seconds += time.monotonic() - start
+            self.outcome, self._inputs = TaskResult(bad_image=bad), []
+        except _FileChanged as change:
+            self.outcome = replace(failed(self._task, str(change), retry=True), file_changed=True)
+        except AuditError:
+            raise
+        except Exception as error:  # A fault on one photo costs that photo's rows, never the job.
+            self.outcome, self._inputs = failed(self._task, described(error)), []
+        self.outcome.seconds += time.monotonic() - start
 
 
-def _attempt(step: Callable[[], T]) -> T | Failure:
-    """A fault on one photo costs that photo's row, never the job."""
+def _attempt(step: Step, inputs: list[Input]) -> list[Result]:
+    """A step's fault costs only its own results, and those of the measures that need them."""
+    needed = (one.results[name] for one in inputs for name in step.needs)
+    failure = next((result for result in needed if result.outcome == "failed"), None)
+    if failure and isinstance(step, Measure):
+        return [Result("failed", reason=failure.reason, retry=failure.retry)] * len(inputs)
     try:
-        return step()
-    except (BadImage, AuditError, Abandoned):
+        return step.run(inputs)
+    except (BadImage, AuditError):
         raise
     except Exception as error:
-        return Failure(described(error))
+        return [Result("failed", reason=described(error))] * len(inputs)

@@ -13,10 +13,10 @@ from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
 from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
 from ageaudit.engine.cells import plain
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.reading.photo import Photo
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Figure, Gallery, Heading, Text, table
-from ageaudit.engine.views.photo import Photo
 from ageaudit.engine.vision.decode import Picture
 
 MOST_SPLITS = 4

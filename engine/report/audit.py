@@ -9,9 +9,9 @@ import pandas as pd
 
 from ageaudit.engine.analysis.cases import answered
 from ageaudit.engine.analysis.filters import parse_ages
+from ageaudit.engine.reading.reader import Scope, Selection
 from ageaudit.engine.report.numbered import NumberedStudy
 from ageaudit.engine.study import Study
-from ageaudit.engine.views.reader import Scope, Selection
 
 _SKIN_TONE_LABEL = re.compile(
     r"skin.?(tone|type|colou?r|shade)|fitzpatrick|phototype|complexion|(?<![a-z])(monk|mst|fst)(?![a-z])|^skin$",

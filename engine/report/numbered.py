@@ -13,9 +13,9 @@ import pandas as pd
 
 from ageaudit.engine.analysis.filters import meets, parse_condition
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.reading.reader import Reader, Selection, View
 from ageaudit.engine.report.vocabulary import is_plain, stand_ins
 from ageaudit.engine.study import Study
-from ageaudit.engine.views.reader import Reader, Selection, View
 
 T = TypeVar("T")
 StandIns = Mapping[str, dict[str, str]]

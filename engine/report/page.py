@@ -10,12 +10,12 @@ import jinja2
 
 from ageaudit.engine.demo.audit import NOTICE, is_demo
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.reading.reader import ages_of
 from ageaudit.engine.report import accuracy, drawing, findings, gate, left_out, paper, record, stress, summary
 from ageaudit.engine.report.audit import Audit, asked
 from ageaudit.engine.report.numbered import NumberedStudy
 from ageaudit.engine.study import Study
 from ageaudit.engine.text import printable
-from ageaudit.engine.views.reader import ages_of
 
 SECTIONS = {
     "Summary": summary.section,

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ageaudit.db.providers import Stored
 from ageaudit.engine.cells import plain
-from ageaudit.engine.providers.python import READ
+from ageaudit.engine.reading.provenance import Provenance
+from ageaudit.engine.reading.reader import as_list
+from ageaudit.engine.records import StoredStep
 from ageaudit.engine.report import left_out
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Cell, Facts, Heading, Table, Text, plain_table
+from ageaudit.engine.steps.providers.model_files import FILE, PLACE, READ
 from ageaudit.engine.text import counted
-from ageaudit.engine.views.provenance import Provenance
-from ageaudit.engine.views.reader import as_list
 
 LIBRARIES = ("ageaudit", "numpy", "scipy", "pandas", "opencv-python-headless", "dlib-bin", "pillow")
 MODELS = {"yunet": "YuNet", "hog": "dlib's HOG", "dlib68": "dlib's 68 points", "mean": "A mean face shape"}
@@ -35,6 +35,11 @@ PRINTED_OPTIONS = {
 
 Any other text waits for `file_names`.
 """
+SOURCES = {
+    "folder": ("Photos", "From a folder"),
+    "labels": ("Labels", "From a table"),
+    "import": ("Estimates", "Imported"),
+}
 MOST_JOBS, MOST_ATTRIBUTES, MOST_LEVELS, BARS = 14, 200, 3, 16
 
 
@@ -66,15 +71,14 @@ def section(audit: Audit) -> Blocks:
 def _inputs(record: Provenance, audit: Audit) -> list[tuple[str, str]]:
     facts = []
     for source in record.sources:
-        named = [str(path) for path in (source.path, source.label_table) if path and audit.file_names]
-        origin = "From a folder" if source.kind == "folder" else "Imported"
-        options = _options(source.options, audit)
-        facts.append(
-            (
-                "Photos" if source.kind == "folder" else "Estimates",
-                "; ".join(filter(None, [origin, *named, options])),
-            )
-        )
+        title, origin = SOURCES[source.kind]
+        if source.path is None:
+            origin = "From the photos' paths"
+        elif audit.file_names:
+            origin += f" {source.path}"
+        parts = [origin, source.sha256 and f"SHA-256 {source.sha256}", _options(source.options, audit)]
+        if source.status == "current":
+            facts.append((title, "; ".join(filter(None, parts))))
     if record.photo_set:
         facts.append(("Photo set", f"{counted(record.images, 'image')}, SHA-256 {record.photo_set}"))
     for key, title in (
@@ -88,7 +92,7 @@ def _inputs(record: Provenance, audit: Audit) -> list[tuple[str, str]]:
     return facts
 
 
-def _provider(stored: Stored, audit: Audit) -> str:
+def _provider(stored: StoredStep, audit: Audit) -> str:
     kind = (
         "Imported"
         if stored.imported
@@ -98,7 +102,11 @@ def _provider(stored: Stored, audit: Audit) -> str:
     )
     details = [stored.spec] if audit.file_names else []
     for key, value in stored.fingerprint.items():
-        details.append(f"{'a file read' if key.startswith(READ) and not audit.file_names else key}: {value}")
+        if key.startswith((FILE, READ)):
+            name = key.partition(":")[2] if audit.file_names else "a model file"
+            details.append(f"{name}: SHA-256 {value}")
+        elif key != PLACE or audit.file_names:
+            details.append(f"{key}: {value}")
     return "; ".join([f"{kind}, added {stored.added} UTC", *details])
 
 

@@ -7,7 +7,6 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from ageaudit.db.connection import connect
 from ageaudit.engine.analysis import (
     accuracy,
     check,
@@ -31,9 +30,9 @@ from ageaudit.engine.analysis.verdicts import MOST_UNANSWERED, circular_choice
 from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.paths import absolute
-from ageaudit.engine.views import listings
+from ageaudit.engine.reading import listings
+from ageaudit.engine.reading.reader import Reader, Scope, Selection, View, ages_of, as_list
 from ageaudit.engine.views.omissions import omissions_of
-from ageaudit.engine.views.reader import Reader, Scope, Selection, View, ages_of, as_list
 
 Analysis = Callable[..., pd.DataFrame]
 
@@ -54,7 +53,14 @@ class Analyses:
     ) -> pd.DataFrame:
         """The rows behind every table, for your own analyses: see `ageaudit.engine.analysis.cases`."""
         _refuse_strangers(selection, Selection)
-        return self._reader.read(lambda view: view.cases(view.providers(provider)[0], selection, attributes))
+
+        def named(view: View) -> pd.DataFrame:
+            cases = view.cases(view.providers(provider)[0], selection, attributes)
+            names = listings.names(view, cases.index)
+            del names["subject"]
+            return pd.concat([pd.DataFrame(names, cases.index), cases], axis=1)
+
+        return self._reader.read(named)
 
     def accuracy(self, *, by: str | None = None, **scope: Unpack[Scope]) -> pd.DataFrame:
         """MAE and bias with intervals, overall or by `age`, `skin_tone` or an attribute.
@@ -283,8 +289,7 @@ class Analyses:
         return bool(self._reader.table(("seen_before", provider), compute)["seen_before"].iloc[0])
 
     def _with_files(self, table: pd.DataFrame) -> pd.DataFrame:
-        with connect(self.path) as db:
-            return listings.with_files(db, table)
+        return self._reader.read(lambda view: listings.with_files(view, table))
 
     def _uncached(
         self, compute: Callable[[View, str], pd.DataFrame], scope: Scope, *, unasked: bool = False

@@ -1,7 +1,7 @@
 """What a study lacks for one provider, read from its counts, for the rules of `check`."""
 
 from ageaudit.engine.analysis.verdicts import Omissions
-from ageaudit.engine.views.reader import Selection, View, ages_of
+from ageaudit.engine.reading.reader import Selection, View, ages_of
 
 
 def omissions_of(view: View, provider: str, selection: Selection) -> Omissions:
@@ -29,6 +29,7 @@ def omissions_of(view: View, provider: str, selection: Selection) -> Omissions:
         lost={outcome: n for outcome, n in lost.items() if n},
         ambiguous={outcome: n for outcome, n in ambiguous.items() if n},
         changed=view.changed_files(provider),
+        changed_labels=len(view.changed_labels()),
         excluded=count("ingest", "excluded"),
         filters=filters,
     )

@@ -18,3 +18,28 @@ def overlap(a: Box, b: Box) -> float:
     """Intersection over union: 1 for equal boxes, and 0 for boxes that are apart."""
     shared = area(intersection(a, b))
     return shared / (area(a) + area(b) - shared) if shared else 0.0
+
+
+def fit(face: Box, label: Box) -> float:
+    """How well a face answers to a label's box: their overlap, less the share of the face that is cut off."""
+    return overlap(face, label) * area(intersection(face, label)) / max(area(face), 1)
+
+
+def best_match(label: Box, faces: list[Box]) -> Box | None:
+    """The face that fits a label's box best, of those whose centre is in it."""
+    return max(
+        (face for face in faces if _holds_centre(label, face)),
+        key=lambda face: fit(face, label),
+        default=None,
+    )
+
+
+def inside_picture(label: Box, size: tuple[int, int]) -> Box | None:
+    """A label's box cut to the picture. None if it lies outside, as when it is for the uncropped original."""
+    whole = (0, 0, size[0] - 1, size[1] - 1)
+    return intersection(label, whole) if _holds_centre(whole, label) else None
+
+
+def _holds_centre(box: Box, other: Box) -> bool:
+    left, top, right, bottom = box
+    return left <= (other[0] + other[2]) / 2 <= right and top <= (other[1] + other[3]) / 2 <= bottom

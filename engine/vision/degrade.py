@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ageaudit.engine.providers.protocol import Box
+from ageaudit.engine.vision.boxes import Box
 from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.engine.vision.raster import Array, resized

@@ -5,7 +5,7 @@ from itertools import dropwhile
 
 import numpy as np
 
-from ageaudit.engine.vision.boxes import Box, area, intersection, overlap
+from ageaudit.engine.vision.boxes import Box, area, fit, intersection, overlap
 from ageaudit.engine.vision.copies import working_copy
 from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.detectors import Detector, Face
@@ -45,7 +45,7 @@ def face_in_box(picture: Picture, detector: Detector, box: Box, found: list[Face
             for face in _search_around(box, picture, detector)
             if _is_centred_in(face, box) and not _matches_any(box_of(face, size), found, size)
         ]
-    return max(faces, key=lambda face: _fit(box_of(face, size), box), default=None)
+    return max(faces, key=lambda face: fit(box_of(face, size), box), default=None)
 
 
 def box_of(face: Face, size: tuple[int, int]) -> Box:
@@ -104,8 +104,3 @@ def _is_centred_in(face: Face, box: Box) -> bool:
 
 def _matches_any(box: Box, faces: list[Face], size: tuple[int, int]) -> bool:
     return any(overlap(box, box_of(face, size)) >= SAME_FACE for face in faces)
-
-
-def _fit(square: Box, label: Box) -> float:
-    """Their overlap, lessened by the share of the face's square that the label's box cuts off."""
-    return overlap(square, label) * area(intersection(square, label)) / max(area(square), 1)

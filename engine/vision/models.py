@@ -10,7 +10,6 @@ from pathlib import Path
 import platformdirs
 
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.vision.catalogue import RECIPE
 
 SYSTEM_FOLDER = Path("/usr/share/dlib")
 
@@ -48,6 +47,7 @@ LANDMARKS = ModelFile(
     archive_sha256="7d6637b8f34ddb0c1363e09a4628acb34314019ec3566fd66b80c04dda6980f5",
 )
 MODEL_FILES = (YUNET, LANDMARKS)
+_YUNET_NAME, _LANDMARKS_NAME = f"yunet:{YUNET.sha256}", f"dlib68:{LANDMARKS.sha256}"
 
 
 @dataclass(frozen=True)
@@ -57,12 +57,20 @@ class Setup:
     yunet: Path | None
     landmarks: Path | None
 
-    def record(self) -> dict[str, str]:
-        """What a study stores, so that it never mixes the measures of two set-ups."""
+    @property
+    def detector(self) -> str:
+        """As fingerprints name it."""
+        return _YUNET_NAME if self.yunet else "hog"
+
+    @property
+    def landmark_model(self) -> str:
+        return _LANDMARKS_NAME if self.landmarks else "mean"
+
+    def absent(self) -> dict[str, str]:
+        """The model files that this set-up lacks: each one's name in a fingerprint, and in a sentence."""
+        titles = {_YUNET_NAME: "YuNet", _LANDMARKS_NAME: "the landmark model"}
         return {
-            "detector": f"yunet:{YUNET.sha256}" if self.yunet else "hog",
-            "landmarks": f"dlib68:{LANDMARKS.sha256}" if self.landmarks else "mean",
-            "recipe": RECIPE,
+            name: title for name, title in titles.items() if name not in (self.detector, self.landmark_model)
         }
 
 

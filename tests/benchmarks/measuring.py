@@ -14,11 +14,11 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from ageaudit.engine.vision.decode import Picture
-from ageaudit.engine.vision.measure import measure
 from ageaudit.engine.vision.models import Setup, find_setup
 from tests.benchmarks.baseline import MODELS, recipe
 from tests.benchmarks.timing import DATA
 from tests.support import loopback
+from tests.support.measuring import measure
 
 ROUNDS = 3
 SKIN_TONE_CLASSIFIER = """

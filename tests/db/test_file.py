@@ -9,8 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from ageaudit.db import connection
-from ageaudit.db.schema import MIGRATIONS
+from ageaudit.db.schema import FORMAT
 from ageaudit.engine.errors import AuditError
 
 READING = [
@@ -61,19 +60,9 @@ def test_a_file_that_is_not_a_study_is_refused_untouched(lab, foreign):
 
 
 def test_a_newer_format_is_refused(filled):
-    sql(filled.db, f"PRAGMA user_version = {len(MIGRATIONS) + 1}")
+    sql(filled.db, f"PRAGMA user_version = {FORMAT + 1}")
     with pytest.raises(AuditError, match="Upgrade"):
         filled.study.status()
-
-
-def test_an_older_format_is_migrated_whole_or_not_at_all(filled, monkeypatch):
-    monkeypatch.setattr(connection, "MIGRATIONS", [*MIGRATIONS, "CREATE TABLE later (id); SELECT broken;"])
-    with pytest.raises(sqlite3.OperationalError):
-        filled.study.status()
-    assert not sql(filled.db, "SELECT * FROM sqlite_schema WHERE name = 'later'")
-    monkeypatch.setattr(connection, "MIGRATIONS", [*MIGRATIONS, "CREATE TABLE later (id);"])
-    assert filled.study.accuracy()["mae"].item() == 1
-    assert sql(filled.db, "SELECT * FROM later") == []
 
 
 def test_the_view_gives_a_row_for_each_photo(filled):

@@ -10,6 +10,7 @@ import pandas as pd
 import psutil
 import pytest
 
+from ageaudit.db.study_file import create
 from ageaudit.engine.errors import AuditError, JobStopped
 from tests.support.lab import Lab, counts, jpeg, wait_for
 
@@ -100,8 +101,11 @@ def test_a_running_job_holds_the_study_and_honours_exclude_and_stop(lab):
 def test_a_full_disk_stops_the_job_resumably(lab, clean):
     lab.draw(PHOTOS)
 
+    create(lab.home / "empty.db")
+    room = (lab.home / "empty.db").stat().st_size + 30_000
+
     def fill_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (170_000, 170_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
     process = start_slowly(lab, preexec_fn=fill_disk)
     _, errors = process.communicate()

@@ -10,8 +10,8 @@ from PIL import Image
 
 from ageaudit.db.connection import dump
 from ageaudit.engine.demo.drawing import portrait
-from ageaudit.engine.providers import specs
-from ageaudit.engine.providers.python import read_reply
+from ageaudit.engine.steps import registry
+from ageaudit.engine.steps.providers.python import read_reply
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,8 @@ def test_any_attributes_can_be_stored(attributes):
     ],
 )
 def test_specs(given, name, text):
-    assert specs.parse(given) == specs.Spec(name, text)
+    provider = registry.parse(given)
+    assert (provider.name, provider.spec) == (name, text)
 
 
 def test_a_model_gets_the_upright_full_size_photo_and_is_asked_even_without_a_face(lab):

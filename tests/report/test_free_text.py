@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ageaudit.engine.providers.cloud import aws, azure
 from ageaudit.engine.report.numbered import WITHHELD, NumberedStudy
 from ageaudit.engine.report.page import write_report
 from ageaudit.engine.report.vocabulary import is_plain, stand_ins
+from ageaudit.engine.steps.remote import aws_responses as aws
+from ageaudit.engine.steps.remote import azure_responses as azure
 from ageaudit.engine.study import Study
 from tests.support.pages import Page
 

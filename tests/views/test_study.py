@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 from ageaudit.db import counters
-from ageaudit.db.connection import connect
+from ageaudit.db.study_file import connect
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.views import columns, shelf
+from ageaudit.engine.reading import cache, columns
 from tests.support.lab import counts
 
 
@@ -105,7 +105,7 @@ def test_the_cache_is_used_and_changes_no_table(lab, study, monkeypatch):
 
 def test_results_of_other_code_are_not_reused(lab, study, monkeypatch):
     built, build = [], columns.build
-    monkeypatch.setattr(shelf, "_code_version", lambda: "later")
+    monkeypatch.setattr(cache, "CODE_VERSION", "later")
     monkeypatch.setattr(columns, "build", lambda db: built.append(1) or build(db))
     lab.study.accuracy()
     assert built == [1]

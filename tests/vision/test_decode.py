@@ -13,7 +13,7 @@ from PIL import Image, ImageCms, ImageFile, ImageOps
 from ageaudit.engine.demo.drawing import portrait
 from ageaudit.engine.vision import decode
 from ageaudit.engine.vision.decode import BadImage, Picture, probe
-from ageaudit.engine.vision.measure import measure
+from tests.support.measuring import measure
 from tests.vision.tools import encoded, opened
 
 FACE = np.ascontiguousarray(portrait(roll=8)[:, 16:240])

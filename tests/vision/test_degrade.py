@@ -11,13 +11,12 @@ from scipy import ndimage
 
 from ageaudit.engine.demo.drawing import portrait
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.vision.catalogue import ATTRIBUTES
 from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.degrade import degrade
 from ageaudit.engine.vision.factors import CONTROL, FACTORS, doses
-from ageaudit.engine.vision.measure import measure
 from ageaudit.engine.vision.models import find_setup
 from ageaudit.engine.vision.shape import LEFT_EYE, MEAN_FACE
+from tests.support.measuring import ATTRIBUTES, measure
 
 FACE, BOX = portrait(12, 3), (62, 62, 194, 194)
 GREY = np.full((256, 256, 3), 128, np.uint8)

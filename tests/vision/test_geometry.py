@@ -4,8 +4,8 @@ from scipy.spatial.transform import Rotation
 
 from ageaudit.engine.demo.drawing import portrait
 from ageaudit.engine.vision.geometry import geometry
-from ageaudit.engine.vision.measure import measure
 from ageaudit.engine.vision.shape import MEAN_FACE
+from tests.support.measuring import measure
 from tests.vision.tools import at_least, opened, turned, values
 
 

@@ -1,16 +1,16 @@
 import math
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ageaudit.engine.demo.drawing import portrait
-from ageaudit.engine.vision.catalogue import ATTRIBUTES
 from ageaudit.engine.vision.decode import Picture
-from ageaudit.engine.vision.measure import measure
 from ageaudit.engine.vision.models import Setup
+from tests.support.measuring import ATTRIBUTES, measure
 from tests.vision.tools import at_least, encoded, lit, measured, sepia, values
 
 TYPES = {"number": float, "flag": bool, "category": str}
@@ -92,12 +92,13 @@ def test_measuring_is_silent_and_loads_only_what_it_uses(best):
 import sys
 from pathlib import Path
 from ageaudit.engine.demo.drawing import portrait
-from ageaudit.engine.vision import decode, measure, models
+from ageaudit.engine.vision import decode, models
+from tests.support.measuring import measure
 setup = models.Setup(Path({str(best.yunet)!r}), None)
-assert measure.measure(decode.Picture.from_pixels(portrait()), setup).outcome == "ok"
+assert measure(decode.Picture.from_pixels(portrait()), setup).outcome == "ok"
 assert not {{"dlib", "sklearn", "pandas"}} & set(sys.modules)
 """
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, cwd=Path(__file__).parents[2])
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 

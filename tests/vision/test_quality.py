@@ -5,7 +5,7 @@ import pytest
 
 from ageaudit.engine.demo.drawing import portrait
 from ageaudit.engine.vision.decode import Picture
-from ageaudit.engine.vision.measure import measure
+from tests.support.measuring import measure
 from tests.vision.tools import at_least, blurred, encoded, lit, noisy, opened, scaled, scene, values
 
 

@@ -11,10 +11,10 @@ from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.detect import find_faces
 from ageaudit.engine.vision.detectors import load_detector
 from ageaudit.engine.vision.landmarks import Head, cut_head
-from ageaudit.engine.vision.measure import measure
 from ageaudit.engine.vision.shape import MEAN_FACE
 from ageaudit.engine.vision.skin import skin, ssd
 from tests.benchmarks.baseline import plain_ssd
+from tests.support.measuring import measure
 from tests.vision.tools import encoded, opened, values
 
 

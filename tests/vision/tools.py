@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from ageaudit.engine.vision.decode import Picture
-from ageaudit.engine.vision.measure import measure
+from tests.support.measuring import measure
 
 
 def encoded(pixels, kind="JPEG", **options):

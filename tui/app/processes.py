@@ -16,7 +16,7 @@ from ageaudit.engine.text import printable
 LOG_TAIL_LINES = 4
 _RESUMED_OPTIONS = (
     "workers", "models", "timeout", "keep_answers", "rate", "max_calls", "scheduler", "specs", "factors",
-    "sample", "seed", "ages", "where",
+    "sample", "seed", "ages", "where", "unlabelled",
 )  # fmt: skip
 _FLAG_NAMES = {"specs": "provider", "factors": "factor"}
 """The options that a job's record and the command line name differently."""

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from ageaudit.engine.reading.reader import Scope, Selection
 from ageaudit.engine.study import Study
-from ageaudit.engine.views.reader import Scope, Selection
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import export, show
 
 if TYPE_CHECKING:
+    from ageaudit.engine.reading.reader import Scope
     from ageaudit.engine.study import Study
-    from ageaudit.engine.views.reader import Scope
 
 
 @click.command()

@@ -13,8 +13,8 @@ from ageaudit.tui.commands.output import console, export, say, show
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ageaudit.engine.reading.reader import Scope
     from ageaudit.engine.study import Study
-    from ageaudit.engine.views.reader import Scope
 
 
 @click.command()

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.text import printable
+from ageaudit.engine.text import counted, printable
 from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import console, export, say, show
 
 if TYPE_CHECKING:
+    from ageaudit.engine.reading.reader import Scope
     from ageaudit.engine.study import Study
-    from ageaudit.engine.views.reader import Scope
     from ageaudit.engine.vision.models import ModelFile
 
 
@@ -22,13 +22,19 @@ if TYPE_CHECKING:
 @click.argument("file", required=False)
 @click.option("--reason", metavar="TEXT", help="Why, for the record.")
 @click.option("--undo", is_flag=True, help="Count the photo again.")
+@click.option("--lost", is_flag=True, help="Exclude every labelled photo that is missing or unreadable.")
 @options.study
 @options.output
-def exclude(study: Study, file: str | None, reason: str | None, undo: bool, form: str) -> None:
+def exclude(study: Study, file: str | None, reason: str | None, undo: bool, lost: bool, form: str) -> None:
     """Leave a photo out of every analysis and upload.
 
-    This covers every copy of it. With no FILE, lists the exclusions.
+    This covers every copy and edited version of it. With no FILE, lists the exclusions.
     """
+    if lost:
+        if file or undo:
+            raise click.UsageError("--lost goes with --reason TEXT, and with no FILE.")
+        say(f"Excluded {counted(len(study.exclude_lost(reason=reason or '')), 'photo')}.")
+        return
     if (undo and reason) or (file is None and (undo or reason)):
         raise click.UsageError("Give FILE with either --reason TEXT or --undo.")
     if file is None:
@@ -36,7 +42,11 @@ def exclude(study: Study, file: str | None, reason: str | None, undo: bool, form
     elif undo:
         say(f"{study.undo_exclusion(file)} is no longer excluded.")
     else:
-        say(f"{study.exclude(file, reason=reason or '')} is excluded. --undo brings it back.")
+        before = set(study.outcomes("ingest", "excluded")["file"])
+        name = study.exclude(file, reason=reason or "")
+        say(f"{name} is excluded. --undo brings it back.")
+        if copies := sorted(set(study.outcomes("ingest", "excluded")["file"]) - before - {name}):
+            say(f"So are its copies and other versions: {', '.join(copies)}.")
 
 
 @click.command()

@@ -15,13 +15,13 @@ from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import export, say, show
 
 if TYPE_CHECKING:
+    from ageaudit.engine.reading.reader import Scope
     from ageaudit.engine.study import Study
-    from ageaudit.engine.views.reader import Scope
 
 STOP_WAIT_SECONDS = 60
 
 _labels = click.option(
-    "--labels", type=options.PATH, metavar="FILE", help="A CSV, TSV or xlsx table of true ages."
+    "--labels", type=options.PATH, multiple=True, metavar="FILE", help="A table of true ages. Repeatable."
 )
 
 
@@ -36,6 +36,7 @@ _labels = click.option(
 )
 @_labels
 @click.option("--add", is_flag=True, help="Add this folder to a study of other photos.")
+@click.option("--unlabelled", is_flag=True, help="Also measure photos with no age, and ask local providers.")
 @options.labels
 @options.job
 @options.study
@@ -44,8 +45,9 @@ def run(
     study: Study,
     photos: Path | None,
     providers: tuple[str, ...],
-    labels: Path | None,
+    labels: tuple[Path, ...],
     add: bool,
+    unlabelled: bool,
     label_options: LabelOptions,
     job: JobOptions,
     form: str,
@@ -64,6 +66,7 @@ def run(
             providers=providers,
             label_options=label_options,
             add=add,
+            unlabelled=unlabelled,
             options=job,
             watcher=watcher,
         )
@@ -89,28 +92,28 @@ def import_(
     path: Path,
     estimates: tuple[str, ...],
     responses: str | None,
-    labels: Path | None,
+    labels: tuple[Path, ...],
     label_options: LabelOptions,
     form: str,
 ) -> None:
     """Add a table of ready-made estimates, or a service's saved responses. No photos are needed.
 
     Each --estimate column becomes a provider, and its rows join the study's photos by path. Saved responses
-    are JSON files named after the photos, or JSON Lines; their ages come from the study or from --labels.
+    are JSON files named after the photos, or JSON Lines. Ages come from the table, the study or --labels.
     """
     from ageaudit.tui.commands.progress import watching
 
     if bool(estimates) == bool(responses):
         raise click.UsageError("Give either --estimate COLUMN or --responses aws|azure.")
-    if estimates and labels:
-        raise click.UsageError("A table of estimates holds its own ages, or takes them from the study.")
     with watching() as watcher:
         if responses:
             study.import_responses(
                 path, service=responses, labels=labels, label_options=label_options, watcher=watcher
             )
         else:
-            study.import_table(path, estimates=estimates, label_options=label_options, watcher=watcher)
+            study.import_table(
+                path, estimates=estimates, labels=labels, label_options=label_options, watcher=watcher
+            )
     _conclude(study, form)
 
 
@@ -119,7 +122,9 @@ def import_(
 @click.option(
     "--sample", type=options.COUNT, default=100, show_default=True, metavar="N", help="Photos to use."
 )
-@click.option("--summary", is_flag=True, help="Give a row for each factor: the dose borne, and the verdict.")
+@click.option(
+    "--summary", is_flag=True, help="Give a row for each factor: the dose tolerated, and the verdict."
+)
 @options.seed
 @options.legal_age
 @options.scope
@@ -155,12 +160,12 @@ def stress(
             **scope,
         )
     scope["provider"] = curves["provider"].unique().tolist()
-    borne = study.tolerance(legal_age=legal_age, **scope)
-    borne = borne[borne["factor"].isin(curves["factor"])]
-    name, table = ("tolerance", borne) if summary else ("dose_response", curves)
+    tolerances = study.tolerance(legal_age=legal_age, **scope)
+    tolerances = tolerances[tolerances["factor"].isin(curves["factor"])]
+    name, table = ("tolerance", tolerances) if summary else ("dose_response", curves)
     if not export(table, form):
         show(name, table)
-        print_sentences(borne)
+        print_sentences(tolerances)
 
 
 @click.command(short_help="Audit two small estimators on drawn faces.")

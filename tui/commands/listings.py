@@ -10,8 +10,8 @@ from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import MOST_ROWS, say, show
 
 if TYPE_CHECKING:
+    from ageaudit.engine.reading.reader import Selection
     from ageaudit.engine.study import Study
-    from ageaudit.engine.views.reader import Selection
 
 
 @click.command()
@@ -65,3 +65,19 @@ def providers(study: Study, retire: str | None, form: str) -> None:
         say(f"`{retire}` is retired. Its answers stay as `{study.retire(retire)}`.")
     else:
         show("versions", study.versions(), form, empty="The study has no provider yet.")
+
+
+@click.command()
+@click.option(
+    "--withdraw",
+    metavar="PATH",
+    help="Delete this folder or table from the study, with all that came from it.",
+)
+@options.study
+@options.output
+def sources(study: Study, withdraw: str | None, form: str) -> None:
+    """List the folders and tables read, or withdraw one."""
+    if withdraw:
+        say(f"{study.withdraw(withdraw)} is withdrawn. Its own files were not touched.")
+    else:
+        show("sources", study.sources(), form, empty="The study has no source yet.")

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+import ageaudit
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.text import printable
 from ageaudit.tui.commands import accuracy, findings, gates, housekeeping, jobs, listings, options
@@ -24,6 +25,7 @@ SECTIONS = {
         listings.photos,
         listings.attributes,
         listings.providers,
+        listings.sources,
         findings.coverage,
     ],
     "Find where estimators fail": [
@@ -78,7 +80,7 @@ class Program(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option("--db", type=options.PATH, metavar="FILE", help=options.DB_HELP)
-@click.version_option(package_name="ageaudit")
+@click.version_option(ageaudit.__version__)
 @click.pass_context
 def main(ctx: click.Context, db: Path | None) -> None:
     """Find out when a facial age estimator gets children wrong, and why.

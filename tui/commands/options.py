@@ -142,6 +142,11 @@ labels = _bundle(
     click.option("--age-column", metavar="COLUMN", help="The table's column of true ages."),
     click.option("--subject-column", metavar="COLUMN", help="The table's column that says who is pictured."),
     click.option(
+        "--box-columns",
+        metavar="LEFT,TOP,RIGHT,BOTTOM",
+        help="The table's columns that say which face is meant.",
+    ),
+    click.option(
         "--category", "categories", multiple=True, metavar="COLUMN", help="Its numbers are codes. Repeatable."
     ),
     click.option("--encoding", metavar="NAME", help="The table's encoding, if not UTF-8."),

@@ -7,9 +7,9 @@ from textual.content import Content
 
 from ageaudit.engine.attributes import Value
 from ageaudit.engine.cells import Row, plain, signed
-from ageaudit.engine.providers.protocol import Answer
+from ageaudit.engine.reading.photo import Photo
+from ageaudit.engine.steps.step import Result
 from ageaudit.engine.text import printable
-from ageaudit.engine.views.photo import Photo
 from ageaudit.tui.app.drawing import MUTED, join_parts, key_values, line, muted, paragraphs, section
 
 NAME_WIDTH = 23
@@ -71,7 +71,7 @@ def _ages(photo: Photo) -> Content:
     return key_values(pairs)
 
 
-def _answer(answer: Answer, photo: Photo) -> Content:
+def _answer(answer: Result, photo: Photo) -> Content:
     if answer.estimate is None:
         return line((join_parts([answer.outcome, plain(answer.reason)], ": ").plain, "$warning"))
     span = "" if answer.low is None else f" ({plain(answer.low)} to {plain(answer.high)})"

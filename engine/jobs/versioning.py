@@ -1,0 +1,189 @@
+"""Keeping stored results true to the steps that made them. A changed step redoes itself and what needs it."""
+
+import math
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ageaudit.db import results, steps, work
+from ageaudit.db.connection import Connection
+from ageaudit.engine.attributes import Attribute
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.jobs import planning
+from ageaudit.engine.jobs.executors import Executor, crash_reason
+from ageaudit.engine.jobs.job import Job
+from ageaudit.engine.jobs.options import JobOptions
+from ageaudit.engine.jobs.recording import BOX
+from ageaudit.engine.jobs.tasks import Task, perform_batch
+from ageaudit.engine.sources.settling import steps_changed
+from ageaudit.engine.steps import registry
+from ageaudit.engine.steps.providers import model_files
+from ageaudit.engine.steps.step import DETECT, Measure, Provider, Result, Step
+from ageaudit.engine.text import counted
+from ageaudit.engine.vision.models import Setup, find_setup
+
+T = TypeVar("T")
+
+RECHECKED_PHOTOS = 5
+SAME_ESTIMATE = 1e-3
+"""Years. Hardware can move the last digits of an unchanged model."""
+
+
+@dataclass(frozen=True)
+class Version:
+    provider: Provider
+    fingerprint: dict[str, str]
+    change: str | None = None
+    """Why the stored answers are not this version's."""
+
+
+def choose_setup(db: Connection | None, options: JobOptions) -> Setup:
+    """The best set-up at hand, unless it is worse than the one that the study was measured with."""
+    folder = options.models or os.environ.get("AGEAUDIT_MODELS")
+    setup = find_setup(Path(folder) if folder else None)
+    measured = (
+        [step for step in steps.measures(db).values() if results.has_answers(db, step.id)] if db else []
+    )
+    used = {value for step in measured for value in step.fingerprint.values()}
+    lost = [title for model, title in setup.absent().items() if model in used]
+    if lost and not options.remeasure:
+        raise AuditError(
+            f"This study was measured with {' and '.join(lost)}, which cannot be found now.",
+            "Run `ageaudit models fetch`, give --models DIR, or measure everything again with --remeasure.",
+        )
+    return setup
+
+
+def measure_fingerprints(setup: Setup) -> dict[Measure, dict[str, str]]:
+    """Each measure's own fingerprint, with those of the measures that it needs."""
+    by_name: dict[str, dict[str, str]] = {}
+    measures = registry.measures(setup)
+    for measure in measures:
+        inherited = {f"{need}.{key}": value for need in measure.needs for key, value in by_name[need].items()}
+        by_name[measure.name] = measure.fingerprint() | inherited
+    return {measure: by_name[measure.name] for measure in measures}
+
+
+def register_measures(job: Job, setup: Setup, options: JobOptions) -> dict[Step, int]:
+    """Store the measures, dropping the results of each that has changed so that versions are never mixed."""
+    db, earlier = job.db, steps.measures(job.db)
+    step_ids: dict[Step, int] = {}
+    changed, redone = False, []
+    for measure, fingerprint in measure_fingerprints(setup).items():
+        stored = earlier.pop(measure.name, None)
+        step_ids[measure] = steps.save(db, "measure", measure.name, measure.name, fingerprint)
+        if stored is None or stored.fingerprint != fingerprint or options.remeasure:
+            if stored and results.has_answers(db, stored.id):
+                redone.append(measure.name)
+            results.delete_of_step(db, step_ids[measure])
+            declare(db, "", measure.attributes)
+            changed = True
+    if earlier:
+        raise AuditError(
+            f"The study was measured with `{min(earlier)}`, a step that this ageaudit does not know.",
+            "Upgrade ageaudit to run it again.",
+        )
+    if changed:
+        steps_changed(db)
+    if redone:
+        job.note(f"Measuring every photo again, so that all are measured the same way: {', '.join(redone)}.")
+    if absent := setup.absent():
+        job.note(f"Measuring without {' or '.join(absent.values())}. See `ageaudit models` for the cost.")
+    return step_ids
+
+
+def identify(job: Job, provider: Provider, setup: Setup, executor: Executor, options: JobOptions) -> Version:
+    """Find out whether a provider is still the one whose answers are stored."""
+    stored = same_kind(job.db, provider.name, imported=False)
+    if provider.runs_users_code:
+        fingerprint = _in_worker(executor, provider, provider.fingerprint)
+    else:
+        fingerprint = provider.fingerprint()
+    if DETECT in provider.needs:
+        fingerprint[BOX] = setup.detector
+    if stored is None:
+        return Version(provider, fingerprint)
+
+    differing = {key for key, _ in stored.fingerprint.items() ^ fingerprint.items()}
+    if essential := {key for key in differing if not model_files.is_about_files(key)}:
+        return Version(
+            provider,
+            fingerprint,
+            "gets its box from another detector" if essential == {BOX} else "has changed",
+        )
+    if provider.runs_users_code and options.keep_answers:
+        return Version(provider, fingerprint)
+    if changed := model_files.changed(stored.fingerprint, fingerprint):
+        return Version(provider, fingerprint, f"depends on {', '.join(changed)}, which changed")
+    if provider.runs_users_code and not _answers_as_before(job, provider, stored.id, executor):
+        return Version(provider, fingerprint, "answers stored photos differently now")
+    return Version(provider, fingerprint)
+
+
+def _answers_as_before(job: Job, provider: Provider, step_id: int, executor: Executor) -> bool:
+    """Ask again about a few photos, for a change that no file shows, such as one behind a web address."""
+    sample = work.answered_sample(job.db, step_id, RECHECKED_PHOTOS)
+    for target, before in sample:
+        known = planning.stored_results(job.db, target, planning.needed_measures(job.db, [provider]))
+        task = Task((target,), (provider,), (known | {DETECT: Result("ok", box=before.box)},))
+        [outcome] = _in_worker(executor, provider, perform_batch, [task])
+        if outcome.bad_image or outcome.file_changed:
+            continue
+        [[now]] = outcome.results
+        if now.outcome == "failed":
+            raise AuditError(
+                f"`{provider.name}` now fails on a photo that it answered before: {now.reason}",
+                "Mend it, or skip this check with --keep-answers.",
+            )
+        if not _same(now.estimate, before.estimate):
+            return False
+    if sample:
+        job.note(f"`{provider.name}` answers {counted(len(sample), 'stored photo')} as before.")
+    return True
+
+
+def register_provider(job: Job, version: Version) -> int:
+    """Store a provider, as a new version if need be, and return its id."""
+    db, provider = job.db, version.provider
+    stored = steps.provider_named(db, provider.name)
+    worked = stored is not None and results.has_answers(db, stored.id)
+    if stored and worked and version.change:
+        job.note(
+            f"`{provider.name}` {version.change}. Its earlier answers stay as `{steps.retire(db, stored)}`."
+        )
+    step_id = steps.save(db, "provider", provider.name, provider.spec, version.fingerprint)
+    if not worked:
+        results.retry_failures(db, step_id, ageless=True)
+    if stored is None or stored.id != step_id:
+        declare(db, f"{provider.name}.", provider.attributes)
+        steps_changed(db)
+    return step_id
+
+
+def same_kind(db: Connection, name: str, *, imported: bool) -> steps.StoredStep | None:
+    """The stored provider of this name. Imported and live answers never share one."""
+    stored = steps.provider_named(db, name)
+    if stored and stored.imported != imported:
+        kind = "an imported" if stored.imported else "a live"
+        raise AuditError(
+            f"The study already has {kind} provider called `{name}`.",
+            "Put another name in front, as in NAME=...",
+        )
+    return stored
+
+
+def declare(db: Connection, prefix: str, attributes: Iterable[Attribute]) -> None:
+    steps.declare(db, [(prefix + one.name, one.kind, one.unit, one.meaning) for one in attributes])
+
+
+def _same(new: float | None, old: float | None) -> bool:
+    return new == old if new is None or old is None else math.isclose(new, old, abs_tol=SAME_ESTIMATE)
+
+
+def _in_worker(executor: Executor, provider: Provider, function: Callable[..., T], *arguments: Any) -> T:
+    future = executor.submit(function, *arguments)
+    if reason := crash_reason(future.exception()):
+        raise AuditError(f"`{provider.name}` could not be loaded and checked: {reason}.")
+    return future.result()

@@ -1,1 +1,0 @@
-"""Everything that returns an age for a photo."""

@@ -1,0 +1,195 @@
+"""From a request to a table: choosing providers and cases, and reusing what was computed before."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypedDict, TypeVar
+
+import pandas as pd
+from cachetools import LRUCache
+
+from ageaudit.db import counters, reading, state, steps
+from ageaudit.db.connection import Connection
+from ageaudit.db.study_file import connect
+from ageaudit.engine.analysis import filters
+from ageaudit.engine.analysis.columns import source_of
+from ageaudit.engine.analysis.groups import SKIN_TONE
+from ageaudit.engine.errors import AuditError, unknown
+from ageaudit.engine.reading.cache import Cache, pack_table, unpack_table
+from ageaudit.engine.reading.snapshot import Outdated, Snapshot
+from ageaudit.engine.sources import relocation, tables
+from ageaudit.engine.steps import registry
+
+T = TypeVar("T")
+
+TABLES_IN_MEMORY = 128
+WORTH_KEEPING_SECONDS = 0.1
+
+
+class Selection(TypedDict, total=False):
+    ages: str | int | None
+    """Such as `1-18`, `7`, `18+` or `1-5,17`."""
+    where: str | Sequence[str]
+    """Conditions such as `face.blur > 0.5`, all of which must hold."""
+
+
+class Scope(Selection, total=False):
+    provider: str | Sequence[str] | None
+    """By default, every current provider that has given an age."""
+
+
+def as_list(given: str | Iterable[str] | None) -> list[str]:
+    texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if given is not None and not all(isinstance(text, str) for text in texts):
+        raise AuditError(
+            f"{given!r} is not text.", "Give what the command takes, such as 'py:model.py:predict'."
+        )
+    return [text for text in texts if text is not None]
+
+
+def ages_of(selection: Selection) -> str | None:
+    ages = selection.get("ages")
+    return None if ages is None else str(ages)
+
+
+def status(study: Path) -> pd.DataFrame:
+    """The whole study's `count` of cases for each `stage` and `outcome`."""
+    with connect(study) as db:
+        return pd.DataFrame(counters.read(db), columns=["stage", "outcome", "count"])
+
+
+@dataclass(frozen=True)
+class View:
+    """The study as one request sees it."""
+
+    snapshot: Snapshot
+    edits: int
+    stored: list[steps.StoredStep]
+
+    def providers(self, given: str | Sequence[str] | None, *, unasked: bool = False) -> list[str]:
+        contents = self.snapshot.contents
+        known = [provider.name for provider in self.stored]
+        for name in as_list(given):
+            if name not in known:
+                raise unknown("provider", name, known)
+        names = as_list(given) or [
+            provider.name
+            for provider in self.stored
+            if provider.current
+            and provider.name not in contents.ageless
+            and (unasked or provider.name in contents.asked)
+        ]
+        if not names:
+            ageless = "".join(f" `{name}` gave attributes, but no ages." for name in contents.ageless)
+            raise AuditError(
+                f"No provider has given an estimate yet.{ageless}",
+                "Ask one with `ageaudit run --provider local`, or bring estimates with `ageaudit import`.",
+            )
+        return list(dict.fromkeys(names))
+
+    def connect(self) -> AbstractContextManager[Connection]:
+        return connect(self.snapshot.study)
+
+    def status(self) -> pd.DataFrame:
+        return status(self.snapshot.study)
+
+    def lost_photos(self) -> dict[str, int]:
+        """The labelled photos whose file cannot be used, counted by outcome."""
+        if (
+            self.status()
+            .query("stage == 'ingest' and outcome in ('missing', 'unreadable', 'too_large')")
+            .empty
+        ):
+            return {}
+        with self.connect() as db:
+            return dict(sorted(Counter(outcome for _, outcome in reading.lost(db)).items()))
+
+    def changed_files(self, provider: str) -> list[str]:
+        """The provider's files that are no longer the ones that gave its answers."""
+        stored = next(one for one in self.stored if one.name == provider)
+        if not stored.current or stored.imported:
+            return []
+        with self.connect() as db:
+            spec = registry.with_moved_files(stored.spec, relocation.mover(db, self.snapshot.study))
+        return registry.changed_files(spec, stored.fingerprint)
+
+    def changed_labels(self) -> list[str]:
+        """The folders' label tables that have changed on disk since the last run read them."""
+        with self.connect() as db:
+            located = relocation.located_sources(db, self.snapshot.study)
+        return [tables.title(one) for one in located if one.folder_id is not None and tables.has_changed(one)]
+
+    def experiments(self, provider: str) -> pd.DataFrame:
+        """The provider's answers about degraded photos: photo, factor, dose, outcome and estimate."""
+        with self.connect() as db:
+            rows = reading.stress_answers(db, next(one.id for one in self.stored if one.name == provider))
+        answers = pd.DataFrame(rows, columns=["photo", "factor", "dose", "outcome", "estimate"])
+        return answers.astype({"photo": int, "dose": float, "estimate": float})
+
+    def conditions(self, texts: str | Sequence[str] | None) -> list[filters.Condition]:
+        return [filters.parse_condition(text, list(self.snapshot.contents.kinds)) for text in as_list(texts)]
+
+    def cases(
+        self, provider: str | None, selection: Selection, needs: Iterable[str | None] | None = None
+    ) -> pd.DataFrame:
+        """`needs` names the attributes or groupings that the caller uses; without it, all are read."""
+        conditions = self.conditions(selection.get("where"))
+        wanted = None
+        if needs is not None:
+            names = ["age", SKIN_TONE, *self.snapshot.contents.kinds]
+            wanted = {source_of(name, names) for name in needs if name} | {c.attribute for c in conditions}
+            if SKIN_TONE in wanted:
+                wanted.add("skin.lightness")
+        cases = self.snapshot.cases(provider, self.edits, wanted)
+        return filters.select(cases, conditions, ages=ages_of(selection))
+
+
+class Reader:
+    """Safe to share between threads."""
+
+    def __init__(self, study: Path) -> None:
+        self.cache = Cache(study)
+        self._study = study
+        self._snapshot: Snapshot | None = None
+        self._snapshot_lock = threading.Lock()
+        self._tables: LRUCache[tuple[int, str], pd.DataFrame] = LRUCache(TABLES_IN_MEMORY)
+        self._tables_lock = threading.Lock()
+
+    def read(self, compute: Callable[[View], T]) -> T:
+        try:
+            return compute(self._view(rebuild=False))
+        except Outdated:
+            return compute(self._view(rebuild=True))
+
+    def table(self, request: object, compute: Callable[[View], pd.DataFrame]) -> pd.DataFrame:
+        """`request` must say everything that the table depends on, besides the study."""
+        with connect(self._study) as db:
+            revision = state.revision(db)
+        key = f"{revision.edits} {request!r}"
+        with self._tables_lock:
+            table = self._tables.get((revision.data, key))
+        if table is None or self.cache.is_filling:
+            packed = self.cache.get(key, revision.data)
+            if packed is None:
+                start = time.monotonic()
+                packed = pack_table(self.read(compute))
+                if self.cache.is_filling or time.monotonic() - start > WORTH_KEEPING_SECONDS:
+                    self.cache.put([(key, packed)], revision.data)
+            # A fresh table is unpacked too, so that it is the same wherever it came from.
+            table = unpack_table(packed)
+        with self._tables_lock:
+            self._tables[revision.data, key] = table
+        return table.copy(deep=False)
+
+    def _view(self, *, rebuild: bool) -> View:
+        with self._snapshot_lock:
+            with connect(self._study) as db:
+                revision, stored = state.revision(db), steps.providers(db)
+            if rebuild or self._snapshot is None or self._snapshot.revision != revision.data:
+                self._snapshot = None  # Free the old columns before the new ones are built.
+                self._snapshot = Snapshot(self._study, self.cache, revision.data, rebuild=rebuild)
+            return View(self._snapshot, revision.edits, stored)

@@ -1,0 +1,119 @@
+"""Brings the stored cases, and all that follows from them, in line with the sources."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from ageaudit.db import (
+    cases,
+    counters,
+    exclusions,
+    images,
+    imported,
+    labels,
+    photo_facts,
+    photos,
+    sources,
+    state,
+    steps,
+)
+from ageaudit.db.connection import Connection
+from ageaudit.db.sources import Source
+from ageaudit.engine.sources import storing
+from ageaudit.engine.sources.cases import Cases, make_cases
+from ageaudit.engine.text import counted
+
+
+def settle(db: Connection) -> list[str]:
+    """Make the cases again, inside the caller's transaction. Returns what the user should be told."""
+    excluded_before = exclusions.covered_files(db)
+    _review_imports(db)
+    images.link_edits(db)
+    labels.follow_renames(db)
+    made = make_cases(_photos(db), _rows(db))
+    _store(db, made)
+    exclusions.apply(db)
+    if all(folder.digest for folder in sources.listed(db, "folder")):
+        counters.finish_ingest(db)
+    steps_changed(db)
+
+    notes = []
+    if made.disagreements:
+        notes.append(
+            f"The sources give different ages for {counted(made.disagreements, 'photo')}. "
+            "A folder's own labels count first, then the latest import."
+        )
+    if covered := [file for file in exclusions.covered_files(db) if file not in excluded_before]:
+        notes.append(
+            f"Exclusions now also cover {counted(len(covered), 'renamed, copied or edited photo')}, "
+            f"such as {covered[0]}."
+        )
+    return notes
+
+
+def steps_changed(db: Connection) -> None:
+    """Count again and have readers start afresh, as they must when a step is added, retired or redone."""
+    counters.recount(db)
+    photo_facts.refresh(db)
+    state.mark_changed(db)
+
+
+def _review_imports(db: Connection) -> None:
+    """An import stays while some provider has estimates from it, and ranks by whether that is current."""
+    providers = [provider for provider in steps.providers(db) if provider.imported]
+    for source in sources.listed(db, "import"):
+        fed = [provider for provider in providers if imported.feeds(db, source, provider.id)]
+        if not fed:
+            storing.remove(db, source)
+        elif source.status == "current" and not any(provider.current for provider in fed):
+            sources.save(db, replace(source, status="retired"))
+
+
+def _rank(source: Source) -> tuple[int, int]:
+    """A folder's own labels count first, then the latest import. Tables read together rank equally."""
+    if source.folder_id is not None:
+        return 0, 0
+    return 1 + ["current", "retired", "replaced"].index(source.status), -source.turn
+
+
+def _photos(db: Connection) -> pd.DataFrame:
+    frame = pd.DataFrame(
+        photos.listed(db), columns=["id", "file", "image_id", "fault", "fault_reason"], dtype=object
+    )
+    return frame.astype({"id": float, "image_id": float}).set_index("file")
+
+
+def _rows(db: Connection) -> pd.DataFrame:
+    tables = sources.listed(db, "labels", "import")
+    ranks = sorted(set(map(_rank, tables)))
+    numbers = {"id": int, "image_id": float, "age_low": float, "age_high": float}
+    frames = [
+        pd.DataFrame(labels.of_source(db, source), columns=list(labels.FIELDS), dtype=object)
+        .astype(numbers)
+        .assign(
+            source_id=source.id,
+            rank=ranks.index(_rank(source)) if tables else 0,
+            in_folder=source.folder_id is not None,
+            replaced=source.status == "replaced",
+        )
+        for source in tables or [Source(kind="labels", path=None)]
+    ]
+    return pd.concat(frames, ignore_index=True)
+
+
+def _store(db: Connection, made: Cases) -> None:
+    frame, first_id = made.frame, cases.next_id(db)
+    with_image = frame[frame["image_id"].notna()]
+    wanted = list(zip(with_image["image_id"].astype(int).tolist(), with_image["box"].tolist(), strict=True))
+    target_ids = cases.target_ids(db, wanted)
+    frame = frame.drop(columns="image_id").assign(
+        id=frame.index + first_id,
+        box=frame["box"].mask(frame["box"] == ""),
+        target_id=pd.Series([target_ids[target] for target in wanted], with_image.index, dtype=float),
+    )
+    links = made.links.assign(case=made.links["case"] + first_id)
+    cases.replace_all(
+        db,
+        {str(name): storing.cells(column) for name, column in frame.items()},
+        zip(links["case"].tolist(), links["rank"].tolist(), links["label_id"].tolist(), strict=True),
+    )

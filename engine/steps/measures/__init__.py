@@ -1,0 +1,1 @@
+"""The steps that measure a photo, with no provider involved."""

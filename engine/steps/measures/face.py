@@ -1,0 +1,51 @@
+"""Measures the face: how well it was captured, its pose and its expression."""
+
+from collections.abc import Sequence
+
+from ageaudit.engine.attributes import Value, number
+from ageaudit.engine.steps.measures.head import TOO_LITTLE, head_of, why_no_head
+from ageaudit.engine.steps.step import DETECT, Input, Measure, Result
+
+_FROM_LANDMARKS = (
+    number("face.yaw", "degrees", "Head turned; positive is towards the photo's right"),
+    number("face.pitch", "degrees", "Head nodded; positive is up"),
+    number("face.roll", "degrees", "Head tilted; positive is clockwise, and near 90 or -90 is sideways"),
+    number("face.eyes_open", "ratio", "The eyes' height over their width"),
+    number("face.mouth_open", "ratio", "The gap between the lips over the mouth's width"),
+    number("face.smile", "ratio", "The mouth's width over the distance between the outer eye corners"),
+)
+
+
+class FaceMeasures(Measure):
+    needs = (DETECT,)
+    attributes = (
+        number("face.blur", "ratio", "How soft the face's strongest edges are; higher is blurrier"),
+        number("face.noise", "grey levels", "Grain on the face, as a standard deviation"),
+        number("face.exposure", "0-1", "The face's mean brightness; it also follows skin tone"),
+        number("face.over_exposed", "0-1", "The share of the face that is burnt out"),
+        number("face.contrast", "ratio", "The spread of the face's brightness over its mean"),
+        number("face.lighting_asymmetry", "0-1", "How much brighter one side of the face is than the other"),
+        number("face.size", "pixels", "The face's width in the original photo"),
+        *_FROM_LANDMARKS,
+    )
+
+    def fingerprint(self) -> dict[str, str]:
+        return {"version": "2", "landmarks": self.setup.landmark_model}
+
+    def run(self, inputs: Sequence[Input]) -> list[Result]:
+        return [self._measure(one) for one in inputs]
+
+    def _measure(self, one: Input) -> Result:
+        from ageaudit.engine.vision.geometry import geometry
+        from ageaudit.engine.vision.quality import quality
+
+        def why_missing(name: str) -> str:
+            needs_model = any(attribute.name == name for attribute in _FROM_LANDMARKS)
+            return why_no_head(one) or ("needs the landmark model" if needs_model else TOO_LITTLE)
+
+        values: dict[str, Value] = {}
+        if head := head_of(one, self.setup):
+            values |= {"face.size": head.width} | quality(head)
+            if self.setup.landmarks:
+                values |= geometry(head.points)
+        return self.result(values, why_missing)

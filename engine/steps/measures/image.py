@@ -1,0 +1,29 @@
+"""Measures the photo as a whole, which needs no face."""
+
+from collections.abc import Sequence
+
+from ageaudit.engine.attributes import number
+from ageaudit.engine.steps.step import Input, Measure, Result
+
+
+class ImageMeasures(Measure):
+    attributes = (
+        number("face.under_exposed", "0-1", "How far the photo's highlights fall short of white"),
+        number("image.width", "pixels", "The upright photo's width"),
+        number("image.height", "pixels", "The upright photo's height"),
+        number("image.area", "pixels", "Width times height"),
+        number("image.jpeg_quality", "1-100", "The quality setting at which the JPEG was last saved"),
+    )
+
+    def fingerprint(self) -> dict[str, str]:
+        return {"version": "2"}
+
+    def run(self, inputs: Sequence[Input]) -> list[Result]:
+        from ageaudit.engine.vision.copies import overview
+        from ageaudit.engine.vision.whole_image import whole_image
+
+        # Only the JPEG quality can be missing.
+        return [
+            self.result(whole_image(one.picture, overview(one.picture)), lambda _: "not a JPEG")
+            for one in inputs
+        ]

@@ -1,0 +1,64 @@
+"""Measures the skin's apparent tone, unless the photo is monochrome."""
+
+from collections.abc import Sequence
+
+from ageaudit.engine.attributes import Attribute, Value, number
+from ageaudit.engine.steps.measures.head import TOO_LITTLE, head_of, why_no_head
+from ageaudit.engine.steps.step import DETECT, Input, Measure, Result
+
+THUMBNAIL_SIDE = 144
+"""With no head to look at, a copy of this size says whether the photo has colour."""
+
+
+def _channels(name: str, meaning: str) -> list[Attribute]:
+    return [
+        number(f"{name}_{channel}", "0-255", f"{channel.capitalize()} in {meaning}")
+        for channel in ("red", "green", "blue")
+    ]
+
+
+class SkinMeasures(Measure):
+    needs = (DETECT,)
+    attributes = (
+        Attribute(
+            "image.greyscale", "flag", "", "The photo is monochrome: grey, sepia or another single tint"
+        ),
+        *_channels("skin.ssd", "the photo's skin-coloured pixels (the paper's SSD); it loses dark skin"),
+        *_channels("skin.fce", "the face's dominant colour (the paper's FCE)"),
+        number("skin.von_luschan", "tile 1-36", "The von Luschan tile nearest to FCE; higher is darker"),
+        Attribute(
+            "skin.von_luschan_group", "category", "tiles", "The von Luschan tile's group, as in the paper"
+        ),
+        number("skin.lightness", "L*", "How light the cheeks and nose appear, from 0 to 100"),
+        number("skin.hue", "degrees", "The hue of cheeks and nose; lower is redder, higher is yellower"),
+        number("skin.ita", "degrees", "The individual typology angle of cheeks and nose; higher is lighter"),
+        number("skin.monk", "tone 1-10", "The Monk tone nearest to cheeks and nose; higher is darker"),
+    )
+
+    def fingerprint(self) -> dict[str, str]:
+        return {"version": "2", "landmarks": self.setup.landmark_model}
+
+    def run(self, inputs: Sequence[Input]) -> list[Result]:
+        return [self._measure(one) for one in inputs]
+
+    def _measure(self, one: Input) -> Result:
+        from ageaudit.engine.vision.copies import overview
+        from ageaudit.engine.vision.raster import resized
+        from ageaudit.engine.vision.skin import skin, ssd
+        from ageaudit.engine.vision.whole_image import is_monochrome
+
+        def why_missing(name: str) -> str:
+            if name.startswith("skin.ssd_"):
+                return "no pixel passed SSD's colour gate"
+            return why_no_head(one) or TOO_LITTLE
+
+        head = head_of(one, self.setup)
+        if head:
+            pixels = head.rgb
+        else:
+            whole = overview(one.picture)
+            pixels = resized(whole, THUMBNAIL_SIDE / max(whole.shape))
+        if is_monochrome(pixels):
+            return self.result({"image.greyscale": True}, lambda _: "the photo is monochrome")
+        values: dict[str, Value] = {"image.greyscale": False} | ssd(one.picture)
+        return self.result(values | (skin(head) if head else {}), why_missing)

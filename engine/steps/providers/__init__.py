@@ -1,0 +1,1 @@
+"""The providers that run on this machine."""

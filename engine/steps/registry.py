@@ -1,0 +1,95 @@
+"""Every measure and every kind of provider. A new one is a file, and a line in one of these two lists."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.steps.step import Measure, Provider
+from ageaudit.engine.text import printable
+
+if TYPE_CHECKING:
+    from ageaudit.engine.vision.models import Setup
+
+# Each class is imported only when it is used. A measure comes after those that it needs.
+MEASURES = {
+    "detect": ".measures.detect:Detect",
+    "face": ".measures.face:FaceMeasures",
+    "image": ".measures.image:ImageMeasures",
+    "skin": ".measures.skin:SkinMeasures",
+}
+PROVIDERS = {
+    "aws": ".remote.aws:Rekognition",
+    "azure": ".remote.azure:AzureFace",
+    "local": ".providers.local:AgeAndGender",
+    "py": ".providers.python:Function",
+}
+"""By the kind of spec, which is all that stands before its first colon."""
+
+
+def _load(place: str) -> Any:
+    return resolve_name(f"{__package__}{place}" if place.startswith(".") else place)
+
+
+def measures(setup: Setup) -> list[Measure]:
+    return [_load(place)(name, setup) for name, place in MEASURES.items()]
+
+
+def _kind_of(spec: str) -> type[Provider] | None:
+    place = PROVIDERS.get(spec.partition(":")[0].lower())
+    return _load(place) if place else None
+
+
+def parse(given: str) -> Provider:
+    """The provider that a user means by `[NAME=]SPEC`."""
+    name, spec = split_name(given)
+    kind = _kind_of(spec)
+    resolved = kind.resolve(spec) if kind else None
+    if not (kind and resolved):
+        usages = ", ".join(_load(place).usage for place in PROVIDERS.values())
+        raise AuditError(
+            f"There is no provider `{printable(spec)}`.",
+            f"Did you mean py:{printable(spec)}?" if ":" in spec and not kind else f"Use one of: {usages}.",
+        )
+    return kind(valid_name(name or resolved[1]), resolved[0])
+
+
+def stored(name: str, spec: str) -> Provider:
+    """A provider that the study remembers."""
+    kind = _kind_of(spec)
+    if kind is None:
+        raise AuditError(
+            f"The study's provider `{name}` is `{printable(spec)}`, a kind that this ageaudit does not know.",
+            f"Upgrade ageaudit, or leave it out with `ageaudit providers --retire {name}`.",
+        )
+    return kind(name, spec)
+
+
+def with_moved_files(spec: str, move: Callable[[Path], Path]) -> str:
+    kind = _kind_of(spec)
+    return kind("", spec).moved_spec(move) if kind else spec
+
+
+def changed_files(spec: str, fingerprint: dict[str, str]) -> list[str]:
+    kind = _kind_of(spec)
+    return kind("", spec).changed_files(fingerprint) if kind else []
+
+
+def split_name(given: str) -> tuple[str | None, str]:
+    """Take apart `NAME=REST`, where the name is optional."""
+    named = re.fullmatch(r"([^=:]+)=(.+)", given.strip(), re.DOTALL)
+    return (named[1].strip(), named[2].strip()) if named else (None, given.strip())
+
+
+def valid_name(name: str) -> str:
+    """A provider's name starts its attributes' names, so it must not pass for another source or version."""
+    reserved = ("label", "ingest", "measure", *MEASURES.keys() - {"detect"})
+    if name.partition(".")[0] in reserved or re.search(r"@\d+$", name):
+        raise AuditError(
+            f"A provider cannot be called `{printable(name)}`.", "Put another name in front, as in NAME=..."
+        )
+    return printable(name)

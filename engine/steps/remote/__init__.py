@@ -1,0 +1,1 @@
+"""The providers that are sent each photo, and all that sending takes."""

@@ -1,0 +1,37 @@
+"""The provider `azure`. Its SDK is slow to import, so it is loaded only to connect."""
+
+from ageaudit.engine.steps.remote.azure_responses import FIELDS, SETTINGS, TITLE, parse
+from ageaudit.engine.steps.remote.provider import Remote, RemoteProvider
+from ageaudit.engine.steps.remote.service import Connection, Limits, Service, Tell
+
+
+def _destination() -> str:
+    from ageaudit.engine.steps.remote.azure_connection import destination
+
+    return destination()
+
+
+def _connect(threads: int, tell: Tell) -> Connection:
+    from ageaudit.engine.steps.remote.azure_connection import Face
+
+    return Face(threads, tell)
+
+
+AZURE = Service(
+    title=TITLE,
+    settings=SETTINGS,
+    parse=parse,
+    # Azure limits the face's size and not the picture's, so the longest side is JPEG's own limit.
+    limits=Limits(min_bytes=1024, max_bytes=6_000_000, min_side=36, max_side=65_500),
+    rate=10.0,
+    dollars_per_photo=0.001,
+    retention="Microsoft says that it does not keep the photos; check that your own agreement says so too.",
+    destination=_destination,
+    connect=_connect,
+)
+
+
+class AzureFace(RemoteProvider):
+    usage = "azure"
+    attributes = tuple(field.attribute for field in FIELDS)
+    placement = Remote(AZURE)

@@ -1,0 +1,124 @@
+"""Asking a cloud service about a picture, within the job's rate and call cap, with every retry made here."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import tenacity
+
+from ageaudit.engine.errors import AuditError, JobStopped
+from ageaudit.engine.steps.remote.pace import Abandoned, Pace
+from ageaudit.engine.steps.remote.service import Refused, Service, Tell, TryAgain
+from ageaudit.engine.steps.step import Result
+from ageaudit.engine.text import counted
+
+if TYPE_CHECKING:
+    from ageaudit.engine.steps.remote.upload import Upload
+    from ageaudit.engine.vision.decode import Picture
+
+__all__ = ["Abandoned", "Allowance", "Caller"]
+
+TRIES = 10
+FIRST_BACK_OFF, LONGEST_BACK_OFF = 0.25, 20.0
+SLOW_REPLY_SECONDS = 1.5
+MOST_THREADS = 96
+# Preparing may decode a photo at full size, and the allocator keeps that memory for each thread that did.
+PREPARERS = 2
+
+
+class Allowance:
+    """What one job may send: a rate for each service, and a cap on requests to all of them."""
+
+    def __init__(self, *, rate: float | None, max_calls: int | None, tell: Tell) -> None:
+        if rate is not None and not 0 < rate < math.inf:
+            raise AuditError("The rate must be a number above 0.", "Give requests a second, as in --rate 5.")
+        self.tell = tell
+        self.calls = 0
+        self.preparers = ThreadPoolExecutor(PREPARERS)
+        self._rate = rate
+        self._max_calls = max_calls
+        self._paces: dict[Service, Pace] = {}
+        self._stopped = False
+        self._lock = threading.RLock()  # A signal handler may call `stop` on a thread that holds it.
+
+    def pace(self, service: Service) -> Pace:
+        with self._lock:
+            pace = self._paces.setdefault(service, Pace(service.title, self._rate or service.rate))
+            if self._stopped:
+                pace.end()
+            return pace
+
+    def spend(self) -> None:
+        with self._lock:
+            if self._max_calls is not None and self.calls >= self._max_calls:
+                raise JobStopped(
+                    f"Stopped at the cap of {counted(self._max_calls, 'call')}.",
+                    "Run again to go on, with a higher --max-calls or none.",
+                )
+            self.calls += 1
+
+    def stop(self) -> None:
+        """Start no new request. Those on the wire finish, and every other `ask` raises `Abandoned`."""
+        with self._lock:
+            self._stopped = True
+            for pace in self._paces.values():
+                pace.end()
+
+
+class Caller:
+    """Sends pictures to one service. Run it on `threads` threads to reach the rate."""
+
+    def __init__(self, service: Service, allowance: Allowance) -> None:
+        self._service = service
+        self._allowance = allowance
+        self._pace = allowance.pace(service)
+        self.threads = min(math.ceil(self._pace.ceiling * SLOW_REPLY_SECONDS) + 2, MOST_THREADS)
+        self._connection = service.connect(self.threads, allowance.tell)
+
+    def ask(self, picture: Picture, wanted: Callable[[], bool] = lambda: True) -> Result:
+        """A picture can wait long for its turn, so `wanted` has the last word before each request."""
+        try:
+            upload = self._allowance.preparers.submit(self._prepare, picture).result()
+            return self._send_until_answered(upload, wanted)
+        except Refused as refusal:
+            return Result("failed", reason=str(refusal))
+        except TryAgain as fault:
+            return Result("failed", reason=f"no answer in {TRIES} tries: {fault}", retry=True)
+
+    def _prepare(self, picture: Picture) -> Upload:
+        from ageaudit.engine.steps.remote.upload import prepare
+
+        self._pace.check()
+        return prepare(picture, self._service)
+
+    def _send_until_answered(self, upload: Upload, wanted: Callable[[], bool]) -> Result:
+        photo = object()
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(TryAgain),
+            stop=tenacity.stop_after_attempt(TRIES),
+            wait=tenacity.wait_random_exponential(multiplier=FIRST_BACK_OFF, max=LONGEST_BACK_OFF),
+            sleep=self._pace.sleep,
+            reraise=True,
+        )
+        for attempt in retrying:
+            with attempt, self._pace.turn(photo, last_try=attempt.retry_state.attempt_number == TRIES):
+                if not wanted():
+                    raise Abandoned
+                answer = self._send(upload)
+        return answer
+
+    def _send(self, upload: Upload) -> Result:
+        self._allowance.spend()
+        reply = self._connection.send(upload.data)
+        answer = self._service.parse(reply.body, None)
+        if answer.raw is None:  # A proxy's page, say, which must not pass for "no face".
+            raise TryAgain(answer.reason)
+        return replace(answer, request=reply.options | upload.record)
+
+    def close(self) -> None:
+        self._connection.close()

@@ -1,0 +1,107 @@
+"""What a step is: something that looks at a face and gives a result, which the study stores by version."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ageaudit.db.result import DETECT, Result
+from ageaudit.engine.attributes import Attribute
+from ageaudit.engine.vision.boxes import Box
+
+if TYPE_CHECKING:
+    from ageaudit.engine.vision.decode import Picture
+    from ageaudit.engine.vision.models import Setup
+
+__all__ = ["DETECT", "Input", "Measure", "Placement", "Provider", "Result", "Step", "has_rival"]
+
+
+@dataclass
+class Input:
+    """One face to look at: the one in the label's box, or else the picture's largest."""
+
+    picture: Picture
+    label_box: Box | None = None
+    results: dict[str, Result] = field(default_factory=dict)
+    """Those of the measures that the step needs, by name."""
+    reply: Result | None = None
+    """For a remote step: what its service said about the whole picture."""
+    shared: dict[str, Any] = field(default_factory=dict)
+    """Work that one step keeps for another, while the picture is in memory."""
+
+    @property
+    def box(self) -> Box | None:
+        """The face's box, for a step that needs `detect`."""
+        return self.results[DETECT].box if DETECT in self.results else None
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where a step runs. This one is the pool of workers that all steps share unless they say otherwise."""
+
+
+@dataclass(frozen=True)
+class Step(ABC):
+    """A step is a plain value that travels to workers, so it loads its models in `run`, through a cache."""
+
+    name: str
+
+    needs: ClassVar[tuple[str, ...]] = ()
+    """The measures whose results it is given."""
+    attributes: ClassVar[tuple[Attribute, ...]] = ()
+    placement: ClassVar[Placement] = Placement()
+
+    @abstractmethod
+    def fingerprint(self) -> dict[str, str]:
+        """All that is known to change its results. When this changes, the step is done again."""
+
+    @abstractmethod
+    def run(self, inputs: Sequence[Input]) -> list[Result]:
+        """A result for each input. Raise `JobStopped` for a fault that every other photo would meet too."""
+
+
+@dataclass(frozen=True)
+class Measure(Step):
+    """Gives attributes, under their full names. A change replaces its results."""
+
+    setup: Setup
+
+    def result(self, values: Mapping[str, Any], why_missing: Callable[[str], str]) -> Result:
+        """Every declared attribute gets either its value or the reason that it has none."""
+        missing = {one.name: why_missing(one.name) for one in self.attributes if one.name not in values}
+        return Result("ok", attributes=dict(values), missing=missing)
+
+
+@dataclass(frozen=True)
+class Provider(Step):
+    """Gives an age. After a change, its earlier answers are kept as another version."""
+
+    spec: str
+    """What the user typed, such as `local` or `py:/models/age.py:predict`."""
+
+    usage: ClassVar[str]
+    """How a spec of this kind is written."""
+    runs_users_code: ClassVar[bool] = False
+    """If so, only workers may call `fingerprint`, and each run checks a few stored answers."""
+
+    @classmethod
+    def resolve(cls, spec: str) -> tuple[str, str] | None:
+        """The spec as the study is to keep it and the provider's usual name, or None if it is miswritten."""
+        return (cls.usage, cls.usage) if spec.lower() == cls.usage else None
+
+    def changed_files(self, fingerprint: Mapping[str, str]) -> list[str]:
+        """The files that are no longer as a stored fingerprint has them. This runs no user's code."""
+        return []
+
+    def moved_spec(self, move: Callable[[Path], Path]) -> str:
+        """The spec once `move` has been applied to each path in it."""
+        return self.spec
+
+
+def has_rival(widths: Iterable[float]) -> bool:
+    """Whether a second face is at least half as wide as the largest, which makes the label ambiguous."""
+    ranked = sorted(widths, reverse=True)
+    return len(ranked) > 1 and ranked[1] >= ranked[0] / 2
