@@ -41,6 +41,11 @@ def any_age(db: Connection) -> bool:
     return bool(scalar(db, "SELECT 1 FROM cases WHERE age_low IS NOT NULL LIMIT 1"))
 
 
+def ages(db: Connection) -> list[tuple[str, float]]:
+    """The file and age of each case that has one. A range gives its middle."""
+    return tuples(db, "SELECT file, (age_low + age_high) / 2 FROM cases WHERE age_low IS NOT NULL")
+
+
 def boxes(db: Connection) -> list[tuple[str, str]]:
     """The file and box of each case that has a box."""
     return tuples(db, "SELECT file, box FROM cases WHERE box IS NOT NULL")

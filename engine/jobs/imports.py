@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ageaudit.db import cases, results, steps
 from ageaudit.db.connection import Connection
@@ -13,6 +14,7 @@ from ageaudit.engine.attributes import Attribute
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.labels import Labels, TableInput, read_labels
 from ageaudit.engine.ingest.options import LabelOptions
+from ageaudit.engine.ingest.scales import refuse_other_scales
 from ageaudit.engine.jobs import versioning
 from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
 from ageaudit.engine.jobs.options import Watcher
@@ -64,6 +66,10 @@ def import_table(
     table = _as_table(found, given, options, kind="import", frame_name=", ".join(columns))
     table, notes = importing.joined(table, read.names)
     read.notes += found.notes + notes
+    if table.rows["age_low"].isna().all():  # The reader could not set the estimates against the true ages.
+        ages = _true_ages(study, read.label_tables).reindex(importing.study_names(table)).to_numpy(float)
+        for column in columns.values():
+            refuse_other_scales(column, found.estimates[column].to_numpy(float), ages)
     providers = [
         Provider(name, f"import:{printable(column)}", found.estimates[column].to_numpy(float))
         for name, column in columns.items()
@@ -127,6 +133,16 @@ def _begin(study: Path, provider_names: Sequence[str]) -> _Import:
         for name in provider_names:
             versioning.same_kind(db, name, imported=True)
         return _Import(all_names(db))
+
+
+def _true_ages(study: Path, label_tables: Sequence[Table]) -> pd.Series:
+    """The age of each file, from these tables or else from the study."""
+    with before_starting(study) as db:
+        ages = dict(cases.ages(db)) if db else {}
+    for table in label_tables:
+        middles = (table.rows["age_low"] + table.rows["age_high"]) / 2
+        ages |= dict(zip(importing.study_names(table), middles, strict=True))
+    return pd.Series(ages, dtype=float)
 
 
 def _as_table(

@@ -1,17 +1,22 @@
 """A table that has been read and not yet stored, and how the study tells one table from another."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import orjson
 import pandas as pd
 
 from ageaudit.db.sources import Source
-from ageaudit.engine.ingest.labels import Labels, TableInput
 from ageaudit.engine.paths import sha256_of
 from ageaudit.engine.text import printable
+
+if TYPE_CHECKING:
+    from ageaudit.engine.ingest.labels import Labels, TableInput
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,11 @@ if TYPE_CHECKING:
 STOP_WAIT_SECONDS = 60
 
 _labels = click.option(
-    "--labels", type=options.PATH, multiple=True, metavar="FILE", help="A table of true ages. Repeatable."
+    "--labels",
+    type=options.PATH,
+    multiple=True,
+    metavar="FILE",
+    help="A table of true ages: CSV, a workbook, JSON or Parquet. Repeatable.",
 )
 
 
@@ -80,7 +84,7 @@ def run(
     "estimates",
     multiple=True,
     metavar="[NAME=]COLUMN",
-    help="A column of estimates. Repeatable.",
+    help="A column of estimates, or LOW,HIGH for two that hold a range. Repeatable.",
 )
 @click.option("--responses", metavar="[NAME=]aws|azure", help="PATH holds this service's saved responses.")
 @_labels

@@ -140,11 +140,13 @@ labels = _bundle(
     ),
     click.option("--file-column", metavar="COLUMN", help="The table's column of file names."),
     click.option("--age-column", metavar="COLUMN", help="The table's column of true ages."),
-    click.option("--subject-column", metavar="COLUMN", help="The table's column that says who is pictured."),
+    click.option(
+        "--subject-column", metavar="COLUMN", help="The table's column that says who is pictured, or none."
+    ),
     click.option(
         "--box-columns",
         metavar="LEFT,TOP,RIGHT,BOTTOM",
-        help="The table's columns that say which face is meant.",
+        help="The table's columns that say which face is meant, or none.",
     ),
     click.option(
         "--category", "categories", multiple=True, metavar="COLUMN", help="Its numbers are codes. Repeatable."
