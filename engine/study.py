@@ -10,17 +10,18 @@ import pandas as pd
 from ageaudit.db import exclusions, jobs, lock, reading, sources, state, steps
 from ageaudit.db.connection import transaction
 from ageaudit.db.study_file import connect, is_blank
+from ageaudit.engine.api.analyses import Analyses
+from ageaudit.engine.cases.selection import Selection, ages_of, as_list
 from ageaudit.engine.errors import AuditError, unknown
 from ageaudit.engine.ingest.options import LabelOptions
 from ageaudit.engine.jobs.options import JobOptions, Watcher
 from ageaudit.engine.paths import absolute, refuse_inside
 from ageaudit.engine.reading import listings, photo, provenance, reader
-from ageaudit.engine.reading.reader import Selection, View, ages_of, as_list
+from ageaudit.engine.reading.reader import View
 from ageaudit.engine.sources import edits
 from ageaudit.engine.sources.names import identify
 from ageaudit.engine.sources.relocation import located_sources
 from ageaudit.engine.text import printable
-from ageaudit.engine.views.analyses import Analyses
 
 MINORS = "0-17"
 """The ages that summaries lead with."""
@@ -202,7 +203,7 @@ class Study(Analyses):
         Returns:
             The table of `dose_response`.
         """
-        from ageaudit.engine.analysis.stress import choose_sample
+        from ageaudit.engine.cases.sampling import choose_sample
         from ageaudit.engine.jobs.stress import stress
 
         selection: Selection = {"ages": ages, "where": where}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ageaudit.db import exclusions, imported, photos, reading, stages, steps
 from ageaudit.db.study_file import connect
-from ageaudit.engine.analysis.cases import shown_ages
+from ageaudit.engine.cases.frame import shown_ages
 from ageaudit.engine.errors import unknown
 from ageaudit.engine.reading.reader import View
 from ageaudit.engine.sources import tables

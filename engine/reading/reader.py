@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypedDict, TypeVar
+from typing import TypeVar
 
 import pandas as pd
 from cachetools import LRUCache
@@ -15,9 +15,10 @@ from cachetools import LRUCache
 from ageaudit.db import counters, reading, state, steps
 from ageaudit.db.connection import Connection
 from ageaudit.db.study_file import connect
-from ageaudit.engine.analysis import filters
-from ageaudit.engine.analysis.columns import source_of
-from ageaudit.engine.analysis.groups import SKIN_TONE
+from ageaudit.engine.cases import filters
+from ageaudit.engine.cases.columns import source_of
+from ageaudit.engine.cases.groups import SKIN_TONE
+from ageaudit.engine.cases.selection import Selection, ages_of, as_list
 from ageaudit.engine.errors import AuditError, unknown
 from ageaudit.engine.reading.cache import Cache, pack_table, unpack_table
 from ageaudit.engine.reading.snapshot import Outdated, Snapshot
@@ -28,32 +29,6 @@ T = TypeVar("T")
 
 TABLES_IN_MEMORY = 128
 WORTH_KEEPING_SECONDS = 0.1
-
-
-class Selection(TypedDict, total=False):
-    ages: str | int | None
-    """Such as `1-18`, `7`, `18+` or `1-5,17`."""
-    where: str | Sequence[str]
-    """Conditions such as `face.blur > 0.5`, all of which must hold."""
-
-
-class Scope(Selection, total=False):
-    provider: str | Sequence[str] | None
-    """By default, every current provider that has given an age."""
-
-
-def as_list(given: str | Iterable[str] | None) -> list[str]:
-    texts = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if given is not None and not all(isinstance(text, str) for text in texts):
-        raise AuditError(
-            f"{given!r} is not text.", "Give what the command takes, such as 'py:model.py:predict'."
-        )
-    return [text for text in texts if text is not None]
-
-
-def ages_of(selection: Selection) -> str | None:
-    ages = selection.get("ages")
-    return None if ages is None else str(ages)
 
 
 def status(study: Path) -> pd.DataFrame:

@@ -12,8 +12,8 @@ import pandas as pd
 
 from ageaudit.db import cases, exclusions
 from ageaudit.db.study_file import connect
-from ageaudit.engine.analysis.cases import with_errors
-from ageaudit.engine.analysis.groups import SKIN_TONE, with_skin_tone
+from ageaudit.engine.cases.frame import with_errors
+from ageaudit.engine.cases.groups import SKIN_TONE, with_skin_tone
 from ageaudit.engine.reading import columns
 from ageaudit.engine.reading.cache import Cache, pack_array, unpack_array
 from ageaudit.engine.reading.columns import Array, Contents

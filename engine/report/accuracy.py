@@ -7,16 +7,16 @@ from collections.abc import Iterator
 import pandas as pd
 from PIL import Image
 
-from ageaudit.engine.analysis.filters import parse_ages
-from ageaudit.engine.analysis.groups import FEW_VALUES, MISSING, SKIN_TONE
-from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
-from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
+from ageaudit.engine.cases.filters import parse_ages
+from ageaudit.engine.cases.groups import FEW_VALUES, MISSING, SKIN_TONE
+from ageaudit.engine.cases.seen_before import SEEN_BEFORE
 from ageaudit.engine.cells import plain
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.photo import Photo
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Figure, Gallery, Heading, Text, table
+from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.vision.decode import Picture
 
 MOST_SPLITS = 4

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import pandas as pd
 
-from ageaudit.engine.analysis.cases import answered
-from ageaudit.engine.analysis.filters import parse_ages
-from ageaudit.engine.reading.reader import Scope, Selection
+from ageaudit.engine.cases.filters import parse_ages
+from ageaudit.engine.cases.frame import answered
+from ageaudit.engine.cases.selection import Scope, Selection
 from ageaudit.engine.report.numbered import NumberedStudy
 from ageaudit.engine.study import Study
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ageaudit.engine.tables import shown
+from ageaudit.engine.tables.shared.display import shown
 
 
 class Block:

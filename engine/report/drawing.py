@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from ageaudit.engine.analysis.filters import parse_ages
+from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.text import printable
 
 WIDTH = 7.2

@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from ageaudit.engine.analysis.groups import MISSING, SKIN_TONE
+from ageaudit.engine.cases.groups import MISSING, SKIN_TONE
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Figure, Points, Text, table

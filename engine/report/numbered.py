@@ -11,9 +11,10 @@ from typing import TypeVar
 
 import pandas as pd
 
-from ageaudit.engine.analysis.filters import meets, parse_condition
+from ageaudit.engine.cases.filters import meets, parse_condition
+from ageaudit.engine.cases.selection import Selection
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.reading.reader import Reader, Selection, View
+from ageaudit.engine.reading.reader import Reader, View
 from ageaudit.engine.report.vocabulary import is_plain, stand_ins
 from ageaudit.engine.study import Study
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import jinja2
 
+from ageaudit.engine.cases.selection import ages_of
 from ageaudit.engine.demo.audit import NOTICE, is_demo
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.reading.reader import ages_of
 from ageaudit.engine.report import accuracy, drawing, findings, gate, left_out, paper, record, stress, summary
 from ageaudit.engine.report.audit import Audit, asked
 from ageaudit.engine.report.numbered import NumberedStudy

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from ageaudit.engine.analysis.correlations import MILD, STRONG
 from ageaudit.engine.report import paper_figures
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Cell, Figure, Heading, Table, Text, plain_table, table
+from ageaudit.engine.tables.correlations import MILD, STRONG
 
 SUBSETS = {"all": "all errors", "low": "errors up to 5 years", "high": "errors over 5 years"}
 MOST_AGES, MOST_ATTRIBUTES = 19, 24

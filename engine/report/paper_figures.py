@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from ageaudit.engine.analysis.correlations import STRONG
 from ageaudit.engine.report import drawing
+from ageaudit.engine.tables.correlations import STRONG
 
 RANKED_AGES, RANKED_ATTRIBUTES = 8, 5
 _PALE = {drawing.ORANGE: "#f5c49c", drawing.BLUE: "#a9d0ea"}

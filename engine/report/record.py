@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ageaudit.engine.cases.selection import as_list
 from ageaudit.engine.cells import plain
 from ageaudit.engine.reading.provenance import Provenance
-from ageaudit.engine.reading.reader import as_list
 from ageaudit.engine.records import StoredStep
 from ageaudit.engine.report import left_out
 from ageaudit.engine.report.audit import Audit

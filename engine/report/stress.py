@@ -3,10 +3,10 @@
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from ageaudit.engine.analysis.tolerance import LOSING_FACES, NOTABLE_DRIFT, WITHIN
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.report.blocks import Blocks, Figure, Heading, Points, Text, plain_table, table
+from ageaudit.engine.tables.tolerance import LOSING_FACES, NOTABLE_DRIFT, WITHIN
 from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import FACTORS
 

@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from ageaudit.engine.analysis.groups import MISSING
-from ageaudit.engine.analysis.intervals import FEW_SUBJECTS
-from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
-from ageaudit.engine.analysis.tolerance import MOST_LOST
+from ageaudit.engine.cases.groups import MISSING
+from ageaudit.engine.cases.seen_before import SEEN_BEFORE
 from ageaudit.engine.cells import is_missing, percent, years
 from ageaudit.engine.report import gate, left_out, stress
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, Tiles
+from ageaudit.engine.stats.intervals import FEW_SUBJECTS
+from ageaudit.engine.tables.tolerance import MOST_LOST
 from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import FACTORS
 

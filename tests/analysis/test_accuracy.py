@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ageaudit.engine.analysis.accuracy import accuracy, error_histogram
+from ageaudit.engine.tables.accuracy import accuracy, error_histogram
 from tests.support.frames import afad, cases_of
 
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import scipy
 
-from ageaudit.engine.analysis.check import check
-from ageaudit.engine.analysis.safe_threshold import safe_threshold
-from ageaudit.engine.analysis.verdicts import Omissions
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.tables.check import check
+from ageaudit.engine.tables.safe_threshold import safe_threshold
+from ageaudit.engine.tables.shared.verdicts import Omissions
 from tests.support.frames import cases_of
 
 GATE = {"threshold": 25, "max_minors_passed": 0.05}

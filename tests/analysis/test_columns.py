@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ageaudit.engine.analysis.columns import MOST_LEVELS, column, column_names, source_of
+from ageaudit.engine.cases.columns import MOST_LEVELS, column, column_names, source_of
 from ageaudit.engine.errors import AuditError
 from tests.support.frames import cases_of, expand
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_curve
 
-from ageaudit.engine.analysis.compare import compare, compare_gates
+from ageaudit.engine.tables.compare import compare, compare_gates
 from tests.support.frames import afad, cases_of
 
 

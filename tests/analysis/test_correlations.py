@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from ageaudit.engine.analysis.correlations import correlation_summary, correlations, in_subset
+from ageaudit.engine.cases.filters import in_subset
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.tables.correlations import correlation_summary, correlations
 from tests.support.frames import cases_of, expand
 from tests.support.simulate import simulate, worsen
 

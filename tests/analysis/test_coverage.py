@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from ageaudit.engine.analysis.coverage import coverage
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.tables.coverage import coverage
 from tests.support.frames import cases_of
 from tests.support.simulate import simulate
 

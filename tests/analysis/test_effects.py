@@ -4,11 +4,12 @@ import pytest
 import statsmodels.api as sm
 from statsmodels.stats.multitest import multipletests
 
-from ageaudit.engine.analysis.cases import with_errors
-from ageaudit.engine.analysis.columns import column
-from ageaudit.engine.analysis.effects import corrected, flag_effect
-from ageaudit.engine.analysis.findings import findings
-from ageaudit.engine.analysis.samples import sample_of
+from ageaudit.engine.cases.columns import column
+from ageaudit.engine.cases.frame import with_errors
+from ageaudit.engine.cases.outcomes import sample_of
+from ageaudit.engine.stats.effects import flag_effect
+from ageaudit.engine.stats.multiple_testing import benjamini_hochberg
+from ageaudit.engine.tables.findings import findings
 from tests.benchmarks.false_findings import shares, with_effects, with_traps, without_effect
 from tests.support.simulate import DESIGNS, simulate, worsen
 
@@ -80,9 +81,11 @@ def test_with_plenty_of_data_the_interval_is_the_usual_clustered_one():
 
 def test_q_values_equal_statsmodels():
     p = np.random.default_rng(0).random(50) ** 4
-    assert corrected(np.append(p, np.nan))[:-1] == pytest.approx(multipletests(p, method="fdr_bh")[1])
+    assert benjamini_hochberg(np.append(p, np.nan))[:-1] == pytest.approx(
+        multipletests(p, method="fdr_bh")[1]
+    )
     padded = multipletests(np.append(p, np.ones(30)), method="fdr_bh")[1]
-    assert corrected(p, tests=80) == pytest.approx(padded[:50])
+    assert benjamini_hochberg(p, tests=80) == pytest.approx(padded[:50])
 
 
 def test_datasets_without_an_effect_rarely_yield_one():

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ageaudit.engine.analysis.cases import attribute_names
-from ageaudit.engine.analysis.filters import Condition, parse_ages, parse_condition, select
+from ageaudit.engine.cases.filters import Condition, parse_ages, parse_condition, select
+from ageaudit.engine.cases.frame import attribute_names
 from ageaudit.engine.errors import AuditError
 from tests.support.frames import cases_of
 

@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ageaudit.engine.analysis.cases import with_errors
-from ageaudit.engine.analysis.findings import COLUMNS, effect_by_age, findings
-from ageaudit.engine.analysis.slices import slices
-from ageaudit.engine.analysis.strong_cells import strong_cells
-from ageaudit.engine.analysis.whatif import whatif
+from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.tables.findings import COLUMNS, effect_by_age, findings
+from ageaudit.engine.tables.slices import slices
+from ageaudit.engine.tables.strong_cells import strong_cells
+from ageaudit.engine.tables.whatif import whatif
 from tests.support.simulate import simulate, worsen
 
 ANALYSES = {

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from ageaudit.engine.analysis.check import check
-from ageaudit.engine.analysis.gate import gate
-from ageaudit.engine.analysis.safe_threshold import safe_threshold
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.tables.check import check
+from ageaudit.engine.tables.gate import gate
+from ageaudit.engine.tables.safe_threshold import safe_threshold
 from tests.support.frames import afad, cases_of
 
 CASES = cases_of(

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ageaudit.engine.analysis.groups import MOST_GROUPS, age_bands, parts, split, with_skin_tone
+from ageaudit.engine.cases.groups import MOST_GROUPS, age_bands, parts, split, with_skin_tone
 from ageaudit.engine.errors import AuditError
 from tests.support.frames import cases_of
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from ageaudit.engine.analysis.intervals import mae_interval, mean_interval, rate_interval, subjects_for_rate
+from ageaudit.engine.stats.intervals import mae_interval, mean_interval, rate_interval, subjects_for_rate
 from tests.benchmarks.intervals import covered
 
 

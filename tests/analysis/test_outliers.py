@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ageaudit.engine.analysis.outliers import outliers
+from ageaudit.engine.tables.outliers import outliers
 from tests.support.frames import cases_of
 from tests.support.simulate import simulate
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import scipy
 
-from ageaudit.engine.analysis.seen_before import seen_before
+from ageaudit.engine.cases.seen_before import seen_before
 from tests.benchmarks.verdicts import estimator
 from tests.support.frames import afad, cases_of
 

@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ageaudit.engine.analysis.cases import attribute_names, with_errors
-from ageaudit.engine.analysis.filters import parse_condition, select
-from ageaudit.engine.analysis.samples import choosing_half
-from ageaudit.engine.analysis.slices import slices
+from ageaudit.engine.cases.filters import parse_condition, select
+from ageaudit.engine.cases.frame import attribute_names, with_errors
+from ageaudit.engine.cases.outcomes import choosing_half
+from ageaudit.engine.tables.slices import slices
 from tests.support.simulate import simulate, worsen
 
 

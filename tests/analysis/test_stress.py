@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from ageaudit.engine.analysis.stress import choose_sample, dose_response
-from ageaudit.engine.analysis.tolerance import tolerance
+from ageaudit.engine.cases.sampling import choose_sample
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.tables.dose_response import dose_response
+from ageaudit.engine.tables.tolerance import tolerance
 from ageaudit.engine.vision.factors import FACTORS
 from tests.support.frames import cases_of
 

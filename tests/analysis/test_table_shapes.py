@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ageaudit.engine.analysis.accuracy import accuracy, error_histogram
-from ageaudit.engine.analysis.cases import with_errors
-from ageaudit.engine.analysis.check import check
-from ageaudit.engine.analysis.compare import compare, compare_gates
-from ageaudit.engine.analysis.correlations import correlation_summary, correlations
-from ageaudit.engine.analysis.coverage import coverage
-from ageaudit.engine.analysis.gate import gate
-from ageaudit.engine.analysis.outliers import outliers
-from ageaudit.engine.analysis.safe_threshold import safe_threshold
+from ageaudit.engine.cases.frame import with_errors
+from ageaudit.engine.tables.accuracy import accuracy, error_histogram
+from ageaudit.engine.tables.check import check
+from ageaudit.engine.tables.compare import compare, compare_gates
+from ageaudit.engine.tables.correlations import correlation_summary, correlations
+from ageaudit.engine.tables.coverage import coverage
+from ageaudit.engine.tables.gate import gate
+from ageaudit.engine.tables.outliers import outliers
+from ageaudit.engine.tables.safe_threshold import safe_threshold
 from tests.support.frames import shuffled
 from tests.support.simulate import simulate, worsen
 

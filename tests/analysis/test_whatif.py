@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from ageaudit.engine.analysis.cases import attribute_names
-from ageaudit.engine.analysis.filters import Condition, parse_condition
-from ageaudit.engine.analysis.samples import choosing_half
-from ageaudit.engine.analysis.whatif import whatif
+from ageaudit.engine.cases.filters import Condition, parse_condition
+from ageaudit.engine.cases.frame import attribute_names
+from ageaudit.engine.cases.outcomes import choosing_half
+from ageaudit.engine.tables.whatif import whatif
 from tests.support.simulate import simulate, worsen
 
 

@@ -8,13 +8,13 @@ import resource
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.analysis.accuracy import accuracy
-from ageaudit.engine.analysis.cases import attribute_names
-from ageaudit.engine.analysis.compare import compare
-from ageaudit.engine.analysis.correlations import correlations
-from ageaudit.engine.analysis.coverage import coverage
-from ageaudit.engine.analysis.gate import gate
-from ageaudit.engine.analysis.outliers import outliers
+from ageaudit.engine.cases.frame import attribute_names
+from ageaudit.engine.tables.accuracy import accuracy
+from ageaudit.engine.tables.compare import compare
+from ageaudit.engine.tables.correlations import correlations
+from ageaudit.engine.tables.coverage import coverage
+from ageaudit.engine.tables.gate import gate
+from ageaudit.engine.tables.outliers import outliers
 from tests.benchmarks.timing import seconds
 from tests.support.frames import expand
 from tests.support.simulate import simulate, worsen

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from ageaudit.engine.analysis.cases import with_errors
-from ageaudit.engine.analysis.correlations import correlations
-from ageaudit.engine.analysis.effects import LEVEL, corrected
-from ageaudit.engine.analysis.findings import findings
-from ageaudit.engine.analysis.slices import slices
+from ageaudit.engine.cases.frame import with_errors
+from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
+from ageaudit.engine.tables.correlations import correlations
+from ageaudit.engine.tables.findings import findings
+from ageaudit.engine.tables.slices import slices
 from tests.support.simulate import DESIGNS, simulate, worsen
 
 FLAG_YEARS = 1.25
@@ -40,7 +40,7 @@ def without_effect(design, seed):
         "any slice": [any_found(sliced)],
         "either": [any_found(found) or any_found(sliced)],
         "paper: any strong r": [bool((paper["strength"] == "strong").any())],
-        "paper: any corrected p": [bool((corrected(paper["p"].to_numpy()) < LEVEL).any())],
+        "paper: any corrected p": [bool((benjamini_hochberg(paper["p"].to_numpy()) < LEVEL).any())],
         "intervals with ends": found["low"][found["effect"].notna()].notna().tolist(),
         "covers 0": covers(found, 0),
         "covers 0, rare flags": covers(found[rare], 0),

@@ -12,9 +12,9 @@ from fairlearn.metrics import MetricFrame
 from sklearn.metrics import mean_absolute_error
 from threadpoolctl import threadpool_limits
 
-from ageaudit.engine.analysis.findings import findings
-from ageaudit.engine.analysis.slices import slices
-from ageaudit.engine.analysis.whatif import whatif
+from ageaudit.engine.tables.findings import findings
+from ageaudit.engine.tables.slices import slices
+from ageaudit.engine.tables.whatif import whatif
 from tests.benchmarks.timing import seconds
 from tests.support.simulate import simulate, worsen
 

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.analysis.intervals import mae_interval, mean_interval, rate_interval
+from ageaudit.engine.stats.intervals import mae_interval, mean_interval, rate_interval
 from tests.support.simulate import DESIGNS, simulate
 
 

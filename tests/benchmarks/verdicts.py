@@ -5,9 +5,9 @@ import sys
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.analysis.cases import with_errors
-from ageaudit.engine.analysis.gate_rules import GateRules
-from ageaudit.engine.analysis.seen_before import seen_before
+from ageaudit.engine.cases.frame import with_errors
+from ageaudit.engine.cases.seen_before import seen_before
+from ageaudit.engine.tables.shared.gate_rules import GateRules
 
 GATES = {
     "good: 0.2% at 17, halving each year down": {age: 0.002 / 2 ** (17 - age) for age in range(18)},

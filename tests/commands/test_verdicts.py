@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
+from ageaudit.engine.cases.seen_before import SEEN_BEFORE
 from tests.support.lab import Lab
 
 GATE = ("--threshold", "25", "--max-minors-passed", "0.05")

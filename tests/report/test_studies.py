@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
+from ageaudit.engine.cases.seen_before import SEEN_BEFORE
 from ageaudit.engine.report.page import write_report
 from ageaudit.engine.study import Study
 from tests.support.pages import FORMULA, MARKUP, Page

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.analysis.cases import with_errors
-from ageaudit.engine.analysis.columns import column, column_names
+from ageaudit.engine.cases.columns import column, column_names
+from ageaudit.engine.cases.frame import with_errors
 
 
 def cases_of(ages, estimates, subjects=None, **columns):

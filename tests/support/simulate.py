@@ -7,7 +7,7 @@ the kinds that fool ordinary tests: rare flags, long tails, gaps, and ties to ag
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.analysis.cases import with_errors
+from ageaudit.engine.cases.frame import with_errors
 
 DESIGNS = {
     "30 x 30": np.full(30, 30),

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ageaudit.engine.analysis.filters import parse_ages
+from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cells import plain
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.study import MINORS

@@ -10,7 +10,7 @@ from textual.content import Content
 
 from ageaudit.engine.cells import Row, is_missing
 from ageaudit.engine.export import records
-from ageaudit.engine.tables import shown
+from ageaudit.engine.tables.shared.display import shown
 
 MAX_NAME_WIDTH = 44
 """For the first column, which names the row and never scrolls out of view."""

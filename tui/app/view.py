@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ageaudit.engine.reading.reader import Scope, Selection
+from ageaudit.engine.cases.selection import Scope, Selection
 from ageaudit.engine.study import Study
 
 

@@ -10,7 +10,7 @@ from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import export, show
 
 if TYPE_CHECKING:
-    from ageaudit.engine.reading.reader import Scope
+    from ageaudit.engine.cases.selection import Scope
     from ageaudit.engine.study import Study
 
 

@@ -13,7 +13,7 @@ from ageaudit.tui.commands.output import console, export, say, show
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ageaudit.engine.reading.reader import Scope
+    from ageaudit.engine.cases.selection import Scope
     from ageaudit.engine.study import Study
 
 

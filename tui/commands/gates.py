@@ -15,7 +15,7 @@ from ageaudit.tui.commands.output import console, export, say, show
 if TYPE_CHECKING:
     import pandas as pd
 
-    from ageaudit.engine.reading.reader import Scope, Selection
+    from ageaudit.engine.cases.selection import Scope, Selection
     from ageaudit.engine.study import Study
 
 LIMIT_BROKEN = 1

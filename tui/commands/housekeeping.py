@@ -13,7 +13,7 @@ from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import console, export, say, show
 
 if TYPE_CHECKING:
-    from ageaudit.engine.reading.reader import Scope
+    from ageaudit.engine.cases.selection import Scope
     from ageaudit.engine.study import Study
     from ageaudit.engine.vision.models import ModelFile
 

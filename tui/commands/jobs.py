@@ -15,7 +15,7 @@ from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import export, say, show
 
 if TYPE_CHECKING:
-    from ageaudit.engine.reading.reader import Scope
+    from ageaudit.engine.cases.selection import Scope
     from ageaudit.engine.study import Study
 
 STOP_WAIT_SECONDS = 60

@@ -10,7 +10,7 @@ from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import MOST_ROWS, say, show
 
 if TYPE_CHECKING:
-    from ageaudit.engine.reading.reader import Selection
+    from ageaudit.engine.cases.selection import Selection
     from ageaudit.engine.study import Study
 
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from rich.console import Console
 
-    from ageaudit.engine.tables import Shown
+    from ageaudit.engine.tables.shared.display import Shown
 
 MOST_ROWS = 2000
 UNLIMITED = 10_000
@@ -43,7 +43,7 @@ def export(table: pd.DataFrame, form: str) -> bool:
 
 def show(name: str, table: pd.DataFrame, form: str = "table", *, empty: str = "No photos match.") -> None:
     """Print a table, a provider at a time."""
-    from ageaudit.engine.tables import shown
+    from ageaudit.engine.tables.shared.display import shown
     from ageaudit.engine.text import printable
 
     if export(table, form):

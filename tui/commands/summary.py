@@ -8,8 +8,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ageaudit.engine.analysis.cases import answered, counted_subjects
-from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
+from ageaudit.engine.cases.frame import answered, counted_subjects
+from ageaudit.engine.cases.seen_before import SEEN_BEFORE
 from ageaudit.engine.cells import is_missing, plain, signed, years
 from ageaudit.engine.demo.audit import NOTICE, is_demo
 from ageaudit.engine.errors import AuditError

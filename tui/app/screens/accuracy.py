@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from ageaudit.engine.analysis.accuracy import ROUNDING
 from ageaudit.engine.cells import Row, percent, signed, years
+from ageaudit.engine.stats.arrays import ROUNDING
 from ageaudit.engine.text import counted
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import MUTED, bars, join_parts, line, paragraphs

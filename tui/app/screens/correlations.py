@@ -10,8 +10,8 @@ from rich.cells import cell_len
 from textual.binding import Binding
 from textual.content import Content
 
-from ageaudit.engine.analysis.correlations import MILD
 from ageaudit.engine.cells import Row, plain, signed
+from ageaudit.engine.tables.correlations import MILD
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import (

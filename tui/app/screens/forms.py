@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from ageaudit.engine.analysis.filters import parse_condition
-from ageaudit.engine.analysis.groups import SKIN_TONE
+from ageaudit.engine.cases.filters import parse_condition
+from ageaudit.engine.cases.groups import SKIN_TONE
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import WRITERS
 from ageaudit.engine.study import Study

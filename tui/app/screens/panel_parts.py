@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 from textual.content import Content
 
-from ageaudit.engine.analysis.cases import counted_subjects
-from ageaudit.engine.analysis.columns import column, source_of
-from ageaudit.engine.analysis.correlations import in_subset
-from ageaudit.engine.analysis.filters import parse_ages
-from ageaudit.engine.analysis.seen_before import SEEN_BEFORE
 from ageaudit.engine.attributes import LARGE_ERROR
+from ageaudit.engine.cases.columns import column, source_of
+from ageaudit.engine.cases.filters import in_subset, parse_ages
+from ageaudit.engine.cases.frame import counted_subjects
+from ageaudit.engine.cases.seen_before import SEEN_BEFORE
 from ageaudit.engine.cells import Row, plain, years
-from ageaudit.engine.tables import shown
+from ageaudit.engine.tables.shared.display import shown
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.detail import MARKS, Chart, Series
 from ageaudit.tui.app.drawing import MUTED, bars, density, join_parts, key_values, line, muted

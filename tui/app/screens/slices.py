@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ageaudit.engine.analysis.filters import parse_ages
+from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cells import Row, plain
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import bars, muted, paragraphs, section

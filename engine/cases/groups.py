@@ -1,0 +1,147 @@
+"""Splitting cases into groups, by age or by any attribute. Every case lands in exactly one group."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ageaudit.engine.attributes import OLDEST
+from ageaudit.engine.cases.columns import column, commonest_levels, is_category, source_of
+from ageaudit.engine.cases.frame import age_groups, attribute_names
+
+Group = tuple[str, int | str]
+"""What a table was split by, and one of its groups."""
+
+MISSING = "missing"
+OTHER = "other levels"
+SKIN_TONE = "skin_tone"
+"""The thirds of `skin.lightness`: how light the face appears in the photo, which is not a person's tone."""
+THIRDS = ("appears darkest", "appears in between", "appears lightest")
+BAND_STARTS = (0, 6, 13, 18, 25, 40)
+MOST_GROUPS = 200
+"""A category's rarer levels are pooled past this many."""
+FEW_VALUES = 8
+"""A number with no more distinct values than this gets a group for each. Others are cut in quarters."""
+
+
+def split(cases: pd.DataFrame, by: str) -> pd.Series:
+    """Each case's group, as an ordered category of the groups that occur."""
+    if by == "age":
+        return _occurring(cases["group"])
+    if by in (SKIN_TONE, "skin.lightness"):
+        return _occurring(with_skin_tone(cases)[SKIN_TONE])
+    source = source_of(by, ["age", SKIN_TONE, *attribute_names(cases)])
+    values = cases[by] if by == source else column(cases, by)
+    return _by_level(values) if is_category(values) else _by_number(values)
+
+
+def with_skin_tone(cases: pd.DataFrame) -> pd.DataFrame:
+    """Fix the thirds of `skin.lightness` on these cases, so that narrowing them later moves no photo.
+
+    Each is named with its range, as in `appears darkest (lightness 21.3 to 48)`.
+    """
+    if SKIN_TONE in cases:
+        return cases
+    lightness = cases.get("skin.lightness", pd.Series(np.nan, index=cases.index))
+    codes, distinct = pd.factorize(lightness, sort=True)
+    thirds = _quantiles(codes, len(distinct), len(THIRDS))
+    places, spans = _occupied_bins(thirds, distinct.to_numpy())
+    names = [
+        f"{THIRDS[third]} (lightness {span})" for third, span in zip(np.unique(thirds), spans, strict=True)
+    ]
+    return pd.concat([cases, _named(codes, places, names, cases.index).rename(SKIN_TONE)], axis=1)
+
+
+def age_bands(cases: pd.DataFrame) -> pd.Series:
+    """Broad ages such as `6-12`, as an ordered category. A range label stays a group of its own."""
+    starts = np.array([*BAND_STARTS, OLDEST + 1])
+    band = np.searchsorted(BAND_STARTS, cases["age_low"], side="right") - 1
+    ranged = cases["age"].isna()
+    low = cases["age_low"].where(ranged, starts[band])
+    return age_groups(low, cases["age_high"].where(ranged, starts[band + 1] - 1))
+
+
+def parts(cases: pd.DataFrame, by: str | None) -> Iterator[tuple[int | str, pd.DataFrame]]:
+    """Each group with its cases, in order and without their attributes. With no `by`, the group is `all`."""
+    core = cases.drop(columns=attribute_names(cases))
+    if by is None:
+        yield "all", core
+        return
+    groups = split(cases, by)
+    names = groups.cat.categories.tolist()
+    for name, (_, part) in zip(names, core.groupby(groups.cat.codes.to_numpy()), strict=True):
+        yield name, part
+
+
+def _by_level(values: pd.Series) -> pd.Series:
+    kept = commonest_levels(values, MOST_GROUPS)
+    places = pd.Index(kept).get_indexer(values.cat.categories)
+    # A level that is spelled like one of our own groups is quoted, as it would be in a condition.
+    names = [f'"{level}"' if level.strip('"') in (MISSING, OTHER) else level for level in kept]
+    places[places < 0] = len(kept)
+    return _named(values.cat.codes.to_numpy(), places, [*names, OTHER], values.index)
+
+
+def _by_number(values: pd.Series) -> pd.Series:
+    codes, index = pd.factorize(values, sort=True)
+    distinct = index.to_numpy()
+    if np.isin(distinct, (0, 1)).all():
+        return _named(codes, distinct.astype(int), ["no", "yes"], values.index)
+    bins = np.arange(len(distinct)) if len(distinct) <= FEW_VALUES else _quantiles(codes, len(distinct), 4)
+    places, spans = _occupied_bins(bins, distinct)
+    return _named(codes, places, spans, values.index)
+
+
+def _occupied_bins(
+    bins: NDArray[np.intp], distinct: NDArray[np.float64]
+) -> tuple[NDArray[np.intp], list[str]]:
+    """Each distinct value's place among the bins that hold any, and the range of each such bin."""
+    _, first, places, sizes = np.unique(bins, return_index=True, return_inverse=True, return_counts=True)
+    return places, _spans(distinct[first], distinct[first + sizes - 1])
+
+
+def _quantiles(codes: NDArray[np.intp], distinct: int, count: int) -> NDArray[np.intp]:
+    """The bin of each distinct value, by its middle rank: equal values always stay together."""
+    sizes = np.bincount(codes[codes >= 0], minlength=distinct)
+    bins: NDArray[np.intp] = (2 * sizes.cumsum() - sizes) * count // max(2 * sizes.sum(), 1)
+    return bins
+
+
+def _spans(lows: NDArray[np.float64], highs: NDArray[np.float64]) -> list[str]:
+    """Name bins by their lowest and highest value, with as few digits as keep the names apart."""
+    for digits in range(3, 18):
+        ends = [(_short(low, digits), _short(high, digits)) for low, high in zip(lows, highs, strict=True)]
+        names = [low if low == high else f"{low} to {high}" for low, high in ends]
+        if len(set(names)) == len(names):
+            break
+    return names
+
+
+def _short(value: float, digits: int) -> str:
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+
+
+def _named(
+    codes: NDArray[np.integer], places: NDArray[np.intp], names: list[str], index: pd.Index
+) -> pd.Series:
+    """Send each code to its place among the names, and the code -1 to `missing`."""
+    groups = np.append(places, len(names))[codes]
+    categories = pd.Index([*names, MISSING], dtype=object)
+    return _occurring(pd.Series(pd.Categorical.from_codes(groups, categories, ordered=True), index=index))
+
+
+def _occurring(groups: pd.Series) -> pd.Series:
+    occurring: pd.Series = groups.cat.remove_unused_categories()
+    return occurring
+
+
+def in_group(cases: pd.DataFrame, group: Group | None) -> pd.DataFrame:
+    if group is None or group == ("age", "all"):
+        return cases
+    by, name = group
+    labels = cases["group"] if by == "age" else split(cases, by)
+    names = [str(label) for label in labels.cat.categories]
+    if str(name) not in names:
+        return cases if name == "all" else cases.head(0)
+    return cases.iloc[np.flatnonzero(labels.cat.codes.to_numpy() == names.index(str(name)))]

@@ -1,0 +1,55 @@
+"""Who is a minor and who is an adult, and how many of each a threshold gets wrong."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ageaudit.engine.attributes import OLDEST
+from ageaudit.engine.cases.frame import answered
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.stats.intervals import Interval, rate_interval
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Cases with an estimate on each side of the legal age. `oldest` are minors in their last year."""
+
+    minors: pd.DataFrame
+    oldest: pd.DataFrame
+    adults: pd.DataFrame
+
+
+def is_minor(cases: pd.DataFrame, legal_age: int) -> pd.Series:
+    """Whether each case is surely under the legal age. A range that straddles it is not."""
+    if not 1 <= legal_age <= OLDEST:
+        raise AuditError(f"The legal age cannot be {legal_age}.", f"Give whole years from 1 to {OLDEST}.")
+    return cases["age_high"] < legal_age
+
+
+def is_oldest_minor(cases: pd.DataFrame, legal_age: int) -> pd.Series:
+    """Whether each case is surely in the last year under the legal age."""
+    return is_minor(cases, legal_age) & (cases["age_low"] >= legal_age - 1)
+
+
+def oldest_minors(cases: pd.DataFrame, legal_age: int) -> pd.DataFrame:
+    return cases[is_oldest_minor(cases, legal_age)]
+
+
+def sides(cases: pd.DataFrame, legal_age: int) -> Sides:
+    known = answered(cases[["subject", "age_low", "age_high", "estimate"]])
+    minors = known[is_minor(known, legal_age)]
+    return Sides(minors, oldest_minors(minors, legal_age), known[known["age_low"] >= legal_age])
+
+
+def passed(minors: pd.DataFrame, threshold: float) -> Interval:
+    return rate_interval(minors["estimate"] >= threshold, minors["subject"])
+
+
+def challenged(adults: pd.DataFrame, threshold: float) -> Interval:
+    return rate_interval(adults["estimate"] < threshold, adults["subject"])
+
+
+def valid_threshold(threshold: float) -> float:
+    if not 0 <= threshold <= OLDEST:
+        raise AuditError(f"A threshold cannot be {threshold:g}.", f"Give an age from 0 to {OLDEST}.")
+    return int(threshold) if threshold == int(threshold) else threshold

@@ -1,0 +1,1 @@
+"""A file for each table. `registry` lists them, and `shared.table` says how to declare one."""

@@ -1,0 +1,156 @@
+"""What goes with a provider's error: every attribute tested, corrected together, and put into words."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ageaudit.engine.cases.columns import column, column_names
+from ageaudit.engine.cases.echoes import EchoDetector, is_own
+from ageaudit.engine.cases.groups import age_bands
+from ageaudit.engine.cases.outcomes import OutcomeSample, sample_of
+from ageaudit.engine.errors import AuditError, unknown
+from ageaudit.engine.stats.collinearity import Found, Role, untangle
+from ageaudit.engine.stats.effects import SHAPES, Effect, estimate_effect, scale_of, terms_of
+from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
+from ageaudit.engine.tables.shared.finding import Finding, compares, sentence
+
+COLUMNS = (
+    "attribute", "shape", "effect", "low", "high", "unit", "compares", "p", "q", "verdict", "small", "n",
+    "subjects", "subjects_with", "adjusted", "story", "stands_in_for", "own", "echo", "leads", "sentence",
+)  # fmt: skip
+BY_AGE_COLUMNS = (
+    "group", "attribute", "shape", "effect", "low", "high", "unit", "compares", "n", "subjects", "reason",
+)  # fmt: skip
+
+MOST_UNTANGLED = 200
+"""Only the surest findings are set against each other, since each takes a column of memory."""
+
+
+def findings(
+    cases: pd.DataFrame, *, provider: str, outcome: str = "absolute", margin: float | None = None
+) -> pd.DataFrame:
+    """A row for each attribute and shape, the most important finding first.
+
+    An effect that is surely within `margin` of zero is ruled out: half a year or 5 points, unless given.
+    The rows marked `leads` are the short list: the rest of the found ones repeat or follow from them.
+    """
+    sample = sample_of(cases, outcome)
+    margin = sample.outcome.margin if margin is None else margin
+    if not 0 < margin < math.inf:
+        raise AuditError(f"The margin cannot be {margin:g}.", f"Give more than 0 {sample.outcome.unit}.")
+    names = column_names(cases) if len(sample) else []
+    tests = [test for name in names for test in _tests(cases, sample, name, provider)]
+    q_values = benjamini_hochberg(np.array([test.effect.p for test in tests]))
+    tests = [_judged(test, float(q), margin) for test, q in zip(tests, q_values, strict=True)]
+    found = _with_roles(cases, sample, [test for test in tests if test.verdict == "found"])
+    rest = sorted((test for test in tests if test.verdict != "found"), key=_doubt)
+    tests = _by_importance(found) + rest
+    table = pd.DataFrame([_row(cases, sample, test, margin) for test in tests], columns=COLUMNS)
+    # A count with gaps would otherwise turn into floats.
+    table["subjects_with"] = pd.Series([test.subjects_with for test in tests], dtype=object)
+    return table.astype(dict.fromkeys(["small", "own", "echo", "leads"], bool))
+
+
+def _tests(cases: pd.DataFrame, sample: OutcomeSample, name: str, provider: str) -> list[Finding]:
+    values = sample.take(column(cases, name))
+    terms = terms_of(sample, values)
+    obstacle = terms.obstacle
+    failures = np.count_nonzero(sample.values) if sample.outcome.name == "no_estimate" else 0
+    if failures and np.count_nonzero(sample.values[terms.known]) < failures / 2:
+        obstacle = obstacle or "It is missing from most photos that have no estimate."
+    n = int(np.count_nonzero(terms.known))
+    subjects = len(sample.photos) if n == len(sample) else sample.subjects_in(terms.known)
+    having = sample.subjects_in(values == 1) if terms.scale.is_flag else None
+    effects = {shape: estimate_effect(sample, term) for shape, term in terms.shapes.items()} or {
+        "linear": Effect()
+    }
+    return [
+        Finding(name, shape, terms.scale, effect, n, subjects, having, is_own(name, provider), obstacle)
+        for shape, effect in effects.items()
+    ]
+
+
+def _judged(test: Finding, q: float, margin: float) -> Finding:
+    if q < LEVEL:
+        return replace(test, q=q, verdict="found", small=abs(test.effect.effect) < margin)
+    ruled_out = -margin < test.effect.low and test.effect.high < margin and not test.obstacle
+    return replace(test, q=q, verdict="ruled_out" if ruled_out else "unclear")
+
+
+def _with_roles(cases: pd.DataFrame, sample: OutcomeSample, found: list[Finding]) -> list[Finding]:
+    if not found:
+        return []
+    is_echo = EchoDetector(cases)
+    echoes = {name for name in {test.attribute for test in found} if is_echo(column(cases, name))}
+    real = sorted((test for test in found if test.attribute not in echoes), key=_doubt)
+    tangled = [Found(test.attribute, test.shape, test.own) for test in real[:MOST_UNTANGLED]]
+    roles = untangle(sample, lambda name: sample.take(column(cases, name)), tangled)
+    roles += [Role(test.attribute, math.nan, None) for test in real[MOST_UNTANGLED:]]
+    return [replace(test, role=role) for test, role in zip(real, roles, strict=True)] + [
+        replace(test, echo=True) for test in found if test.attribute in echoes
+    ]
+
+
+def _by_importance(found: list[Finding]) -> list[Finding]:
+    """Stories in the order of the error they explain, each lead followed by its near-copies."""
+
+    def rank(test: Finding) -> tuple[bool, bool, bool, bool, bool, float, str]:
+        stands_in = bool(test.role and test.role.stands_in_for)
+        # Rounded, so that the order of the photos cannot break a tie.
+        explained = float(f"{test.effect.explained:.9g}")
+        return test.echo, stands_in, not test.stands_alone, test.small, test.own, -explained, test.attribute
+
+    stories: dict[str, list[Finding]] = {}
+    for test in sorted(found, key=rank):
+        stories.setdefault(test.role.story if test.role else test.attribute, []).append(test)
+    return [
+        replace(test, leads=test is story[0] and test.stands_alone)
+        for story in stories.values()
+        for test in story
+    ]
+
+
+def _doubt(test: Finding) -> tuple[bool, bool, float, str, str]:
+    untested = math.isnan(test.effect.p)
+    p = 1.0 if untested else float(f"{test.effect.p:.9g}")
+    return untested, test.verdict == "ruled_out", p, test.attribute, test.shape
+
+
+def _row(cases: pd.DataFrame, sample: OutcomeSample, test: Finding, margin: float) -> tuple[object, ...]:
+    effect, role = test.effect, test.role
+    return (
+        test.attribute, test.shape, effect.effect, effect.low, effect.high, sample.outcome.unit,
+        compares(test.scale, test.shape), effect.p, test.q, test.verdict, test.small, test.n, test.subjects,
+        test.subjects_with, role.adjusted if role else math.nan, role and role.story,
+        role and role.stands_in_for, test.own, test.echo, test.leads, sentence(cases, sample, test, margin),
+    )  # fmt: skip
+
+
+def effect_by_age(
+    cases: pd.DataFrame, *, attribute: str, outcome: str = "absolute", shape: str = "linear"
+) -> pd.DataFrame:
+    """One finding's effect in each age band, on the scale of its row in `findings`. Nothing is corrected."""
+    if shape not in SHAPES:
+        raise unknown("shape", shape, SHAPES)
+    values = column(cases, attribute)
+    scale = scale_of(sample_of(cases, outcome).take(values))
+    if scale.is_flag and shape == "curved":
+        raise AuditError("A flag has two values, and so no curve.", "Use the linear shape.")
+    bands = age_bands(cases)
+    rows = []
+    for code, band in enumerate(bands.cat.categories):
+        sample = sample_of(cases, outcome, among=bands.cat.codes.to_numpy() == code)
+        if not len(sample):
+            continue
+        terms = terms_of(sample, sample.take(values), scale)
+        effect = estimate_effect(sample, terms.shapes.get(shape))
+        reason = None
+        if math.isnan(effect.low):
+            reason = terms.obstacle or "It varies too rarely for an interval."
+        rows.append((
+            band, attribute, shape, effect.effect, effect.low, effect.high, sample.outcome.unit,
+            compares(scale, shape), int(terms.known.sum()), sample.subjects_in(terms.known), reason,
+        ))  # fmt: skip
+    return pd.DataFrame(rows, columns=BY_AGE_COLUMNS)

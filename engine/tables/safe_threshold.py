@@ -1,0 +1,146 @@
+"""The threshold to recommend: the lowest at which `check` would pass."""
+
+import math
+from collections.abc import Iterable
+
+import pandas as pd
+
+from ageaudit.engine.cases.frame import counted_subjects
+from ageaudit.engine.cases.groups import parts
+from ageaudit.engine.cases.minors import challenged, oldest_minors, passed, sides
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.stats.intervals import subjects_for_rate
+from ageaudit.engine.tables.shared.gate_rules import GateRules, unanswered_verdicts
+from ageaudit.engine.tables.shared.sentences import short_percent
+from ageaudit.engine.tables.shared.verdicts import (
+    MOST_UNANSWERED,
+    NO_OMISSIONS,
+    Omissions,
+    Verdict,
+    study_verdicts,
+    valid_share,
+)
+from ageaudit.engine.text import counted
+
+COLUMNS = (
+    "group", "threshold", "target", "age", "subjects", "subjects_needed", "no_estimate", "oldest_rate",
+    "oldest_high", "challenged_rate", "sentence",
+)  # fmt: skip
+
+
+def safe_threshold(
+    cases: pd.DataFrame,
+    *,
+    all_cases: pd.DataFrame | None = None,
+    omissions: Omissions = NO_OMISSIONS,
+    refusal: str | None = None,
+    legal_age: int = 18,
+    target: float = 0.05,
+    max_unanswered: float = MOST_UNANSWERED,
+    by: str | None = None,
+) -> pd.DataFrame:
+    """For each group, the lowest whole threshold, from the legal age up, that meets every rule of `check`.
+
+    `refusal` is a reason to recommend none, because of how the cases were chosen.
+    """
+    if not 0 < target < 1:
+        raise AuditError(
+            f"The target rate cannot be {target:g}.", "Give a share between 0 and 1, such as 0.05."
+        )
+    if by == "age":
+        raise AuditError("A threshold is judged at one age.", "Split by an attribute, or by skin_tone.")
+    valid_share(max_unanswered, "photos with no estimate")
+    all_cases = cases if all_cases is None else all_cases
+    study = {verdict.check: verdict for verdict in study_verdicts(all_cases, omissions, max_unanswered)}
+    obstacles = _reasons(study.values())
+    if refusal:
+        obstacles.insert(0, refusal)
+    rows = []
+    for name, part in parts(cases, by):
+        declined = _reasons(unanswered_verdicts(part, max_unanswered, legal_age, as_gate=True))
+        rules = GateRules(part, all_cases, legal_age, target)
+        # The last of these rules is the one about the narrowest group, which says the most.
+        row = _recommended(part, rules, obstacles + declined[-1:])
+        if by:
+            row["sentence"] = f"{by} {name}: {row['sentence']}"
+        rows.append({"group": name, **row})
+    return pd.DataFrame(rows, columns=COLUMNS).assign(
+        seen_before=not study["seen_before"].passed,
+        excluded=omissions.excluded,
+        filters=" and ".join(omissions.filters) or None,
+    )
+
+
+def _reasons(verdicts: Iterable[Verdict]) -> list[str]:
+    return [verdict.reason for verdict in verdicts if not verdict.passed]
+
+
+def _recommended(cases: pd.DataFrame, rules: GateRules, obstacles: list[str]) -> dict[str, object]:
+    age = rules.legal_age - 1
+    subjects = rules.oldest["subject"].nunique()
+    declined = len(oldest_minors(cases, rules.legal_age)) - len(rules.oldest)
+    row = {
+        "target": rules.limit,
+        "age": age,
+        "subjects": subjects,
+        "subjects_needed": subjects_for_rate(rules.limit),
+        "no_estimate": declined,
+    }
+    if obstacles:
+        return {**row, "sentence": _none_because(obstacles)}
+    for_oldest = _lowest_for_oldest(rules)
+    if for_oldest is None:
+        return {**row, "sentence": _too_few(cases, rules, subjects)}
+    threshold = for_oldest
+    while not rules.younger_passed(threshold).passed:
+        threshold += 1
+    if obstacles := _reasons(rules.verdicts(threshold)):
+        return {**row, "sentence": _none_because([f"stopping minors takes {threshold}", *obstacles])}
+    oldest = passed(rules.oldest, threshold)
+    adults = challenged(sides(cases, rules.legal_age).adults, threshold)
+    sentences = [
+        f"A threshold of {threshold} passes {short_percent(oldest.value)} of photos at age {age}, "
+        f"at most {short_percent(oldest.high)}, from {counted_subjects(subjects, rules.oldest['has_subject'])}.",
+        f"It challenges {short_percent(adults.value)} of adults."
+        if adults.n
+        else "No adults show what it costs.",
+    ]
+    if declined:
+        sentences.append(f"That leaves out {counted(declined, 'photo')} at age {age} with no estimate.")
+    if threshold > for_oldest:
+        sentences.append(
+            f"Younger minors rule out a lower one: {rules.younger_passed(threshold - 1).reason}."
+        )
+    rates = {"oldest_rate": oldest.value, "oldest_high": oldest.high, "challenged_rate": adults.value}
+    return {**row, **rates, "threshold": threshold, "sentence": " ".join(sentences)}
+
+
+def _lowest_for_oldest(rules: GateRules) -> int | None:
+    """The rule must hold at every higher threshold too, so that trying many does not add to the risk."""
+    if rules.oldest.empty:
+        return None
+    highest = max(math.floor(rules.oldest["estimate"].max()) + 1, rules.legal_age)
+    lowest = None
+    for threshold in range(highest, rules.legal_age - 1, -1):
+        if not rules.minors_passed(threshold).passed:
+            break
+        lowest = threshold
+    return lowest
+
+
+def _none_because(reasons: list[str]) -> str:
+    sentences = [f"{reason[0].upper()}{reason[1:].removesuffix('.')}." for reason in reasons]
+    return " ".join(["No threshold can be recommended.", *sentences])
+
+
+def _too_few(cases: pd.DataFrame, rules: GateRules, subjects: int) -> str:
+    needed = subjects_for_rate(rules.limit)
+    even = ", each with about as many photos" if subjects >= needed else ""
+    have = counted_subjects(subjects, rules.oldest["has_subject"])
+    sentence = (
+        f"No threshold can be recommended from {have} at age {rules.legal_age - 1}: showing that "
+        f"at most {short_percent(rules.limit)} are passed takes at least {needed:,}{even}."
+    )
+    if not subjects and cases["age"].isna().any():
+        sentence += " Ages given as ranges do not say who is that old."
+    return sentence

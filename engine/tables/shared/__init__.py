@@ -1,0 +1,1 @@
+"""What several tables are built from."""

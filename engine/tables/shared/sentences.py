@@ -1,0 +1,52 @@
+"""The phrases that findings, slices and what-ifs share, so that all three say a result the same way."""
+
+import math
+
+from ageaudit.engine.cases.frame import counted_subjects
+from ageaudit.engine.cases.outcomes import OutcomeSample
+from ageaudit.engine.stats.effects import Effect
+
+SYMPTOM = "The provider reports this itself, so it may be a symptom of the same mistake."
+
+
+def difference(value: float, unit: str) -> str:
+    return f"{_amount(abs(value))} {unit} {'higher' if value >= 0 else 'lower'}"
+
+
+def smallness(effect: Effect, margin: float) -> list[str]:
+    if abs(effect.effect) >= margin:
+        return []
+    surely = -margin < effect.low and effect.high < margin
+    return ["The effect is small." if surely else "The effect is probably small."]
+
+
+def change(effect: Effect, unit: str) -> str:
+    """Such as `1.8 years higher (1.1 to 2.5)`. The ends are signed in the direction that is named."""
+    sign = 1 if effect.effect >= 0 else -1
+    text = difference(effect.effect, unit)
+    if math.isnan(effect.low):
+        return f"{text} (too little data for an interval)"
+    low, high = sorted((sign * effect.low, sign * effect.high))
+    return f"{text} ({_amount(low)} to {_amount(high)})"
+
+
+def _amount(value: float) -> str:
+    # One decimal, unless that would print an end that excludes zero as 0.0.
+    return f"{value:.1f}" if abs(value) >= 0.095 or abs(value) < 1e-4 else f"{value:.1g}"
+
+
+def rounded(value: float) -> str:
+    """A value on an attribute's own scale, to three figures and without an exponent where it can."""
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
+def evidence(sample: OutcomeSample, subjects: int, *, among: int | None = None) -> str:
+    """Such as `from 40 of 212 people`."""
+    count = counted_subjects(subjects if among is None else among, sample.has_subject)
+    if among is not None:
+        count = f"{subjects:,} of {count}"
+    return f"from {count}" if sample.has_subject.all() else f"from {count}, taken as independent"
+
+
+def short_percent(share: float) -> str:
+    return f"{100 * share:.3g}%"

@@ -1,0 +1,211 @@
+"""The worst combinations of conditions, searched for on half of the subjects and tested on the others."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ageaudit.engine.cases.columns import MOST_LEVELS, column, commonest_levels, is_category
+from ageaudit.engine.cases.echoes import EchoDetector, is_own
+from ageaudit.engine.cases.filters import Condition, meets
+from ageaudit.engine.cases.frame import attribute_names
+from ageaudit.engine.cases.groups import BAND_STARTS
+from ageaudit.engine.cases.outcomes import OutcomeSample, choosing_half, sample_of
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.stats.arrays import Floats, Mask
+from ageaudit.engine.stats.effects import Effect, flag_effect, scale_of
+from ageaudit.engine.stats.intervals import FEW_SUBJECTS
+from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
+from ageaudit.engine.tables.shared.sentences import SYMPTOM, change, evidence, smallness
+
+COLUMNS = (
+    "slice", "conditions", "photos", "n", "subjects", "mae", "effect", "low", "high", "p", "q", "verdict",
+    "own", "sentence",
+)  # fmt: skip
+MOST_CONDITIONS = 3
+TAILS = (0.1, 0.25, 0.5)
+"""A number is cut where these shares of the photos lie beyond, at either end."""
+
+_BEAM = 24
+_MOST_SEARCHED = 30_000
+_LEAST_Z = 2.5
+"""A slice that stands out less than this where it was picked would only weaken the others' test."""
+
+
+def slices(
+    cases: pd.DataFrame, *, provider: str | None = None, seed: int = 0, limit: int = 10
+) -> pd.DataFrame:
+    """Up to `limit` slices, the confirmed ones first and worst first.
+
+    `photos` counts all that meet the conditions. Every other figure comes from the subjects that the
+    search never saw, and `effect` compares a slice's photos with the others of the same age.
+    Given the `provider`'s name, slices on what it reports itself are marked `own`.
+    """
+    if limit < 1:
+        raise AuditError(f"Cannot list {limit} slices.", "Ask for 1 or more.")
+    choosing = choosing_half(cases, seed=seed)
+    held = sample_of(cases, among=~choosing)
+    picks = _search(_thinned(cases, choosing & cases["absolute"].notna().to_numpy(), seed), limit)
+    members = [np.logical_and.reduce([meets(cases, part).to_numpy() for part in pick]) for pick in picks]
+    effects = [flag_effect(held, member[held.rows].astype(float)) for member in members]
+    # Only a worse error confirms a slice: the opposite result must not count as one.
+    effects = [effect if effect.effect > 0 else replace(effect, p=1.0) for effect in effects]
+    q_values = benjamini_hochberg(np.array([effect.p for effect in effects]))
+    rows = [
+        _row(held, *parts, provider=provider) for parts in zip(picks, members, effects, q_values, strict=True)
+    ]
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    order = np.lexsort((-table["effect"].to_numpy(dtype=float), (table["verdict"] != "found").to_numpy()))
+    return table.iloc[order].reset_index(drop=True)
+
+
+def _row(
+    held: OutcomeSample,
+    pick: list[Condition],
+    member: Mask,
+    effect: Effect,
+    q: float,
+    *,
+    provider: str | None,
+) -> tuple[object, ...]:
+    conditions = [str(condition) for condition in pick]
+    name = " and ".join(conditions)
+    inside = member[held.rows]
+    subjects = held.subjects_in(inside)
+    own = provider is not None and any(is_own(condition.attribute, provider) for condition in pick)
+    verdict = "found" if q < LEVEL else "ruled_out" if effect.high < held.outcome.margin else "unclear"
+    sentence = None
+    if verdict == "found":
+        claim = (
+            f"Photos with {name}: error {change(effect, 'years')} than others of the same age, "
+            f"{evidence(held, subjects)}. None of them was used in the search."
+        )
+        sentence = " ".join([claim, *smallness(effect, held.outcome.margin), *[SYMPTOM] * own])
+    mae = float(held.values[inside].mean()) if subjects else math.nan
+    return (
+        name, conditions, int(member.sum()), int(inside.sum()), subjects, mae, effect.effect, effect.low,
+        effect.high, effect.p, q, verdict, own, sentence,
+    )  # fmt: skip
+
+
+def _thinned(cases: pd.DataFrame, chosen: Mask, seed: int) -> pd.DataFrame:
+    """The chosen cases in a fixed order, or a random part of very many, which bounds the search's cost."""
+    rows = np.flatnonzero(chosen)
+    rows = rows[np.argsort(cases.index.to_numpy()[rows], kind="stable")]
+    if len(rows) > _MOST_SEARCHED:
+        rows = np.sort(np.random.default_rng(seed).choice(rows, _MOST_SEARCHED, replace=False))
+    return cases.iloc[rows]
+
+
+def tail_conditions(name: str, values: Floats, op: str, shares: tuple[float, ...]) -> list[Condition]:
+    """Conditions that take about these shares of the values from one end, at cuts that are easy to type."""
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return []
+    lower, upper = np.quantile(values, (0.25, 0.75))
+    spread = float(upper - lower) or float(np.ptp(values)) or 1.0
+    cuts = np.quantile(values, shares if op == "<=" else 1 - np.array(shares), method="nearest")
+    digits = 1 - math.floor(math.log10(spread))
+    return [
+        Condition(name, op, cut) for cut in dict.fromkeys(round(float(cut), digits) + 0.0 for cut in cuts)
+    ]
+
+
+def _conditions(cases: pd.DataFrame) -> list[Condition]:
+    is_echo = EchoDetector(cases)
+    conditions = [Condition("age", op, float(start)) for start in BAND_STARTS[1:] for op in ("<", ">=")]
+    for name in attribute_names(cases):
+        values = cases[name]
+        if is_category(values):
+            levels = commonest_levels(values, MOST_LEVELS)
+            if not any(is_echo(column(cases, f"{name}={level}")) for level in levels):
+                conditions += [Condition(name, "=", level) for level in levels]
+        elif is_echo(values):
+            continue
+        elif scale_of(values.to_numpy()).is_flag:
+            conditions += [Condition(name, "=", 1.0), Condition(name, "=", 0.0)]
+        else:
+            conditions += [
+                c for op in ("<=", ">=") for c in tail_conditions(name, values.to_numpy(), op, TAILS)
+            ]
+    return conditions
+
+
+@dataclass(frozen=True)
+class _Search:
+    sample: OutcomeSample
+    members: NDArray[np.float32]
+    """A row for each condition, with 1 for the photos that meet it."""
+    cost: float
+    """How much a further condition must add to a slice's squared z: about what chance alone can."""
+
+    def best(self, surprise: Floats) -> tuple[tuple[int, ...], float]:
+        """Beam search: each step tries every condition on the best slices so far, as two matrix products."""
+        best, best_z, best_worth = tuple[int, ...](), 0.0, -math.inf
+        beam: list[tuple[int, ...]] = [()]
+        total = len(self.sample)
+        for depth in range(MOST_CONDITIONS):
+            inside = np.array([self.inside(pick) for pick in beam])
+            sizes = (inside @ self.members.T).astype(float)
+            sums = (inside * surprise.astype(np.float32)) @ self.members.T
+            usable = (sizes >= FEW_SUBJECTS) & (sizes < inside.sum(axis=1, keepdims=True))
+            z = np.where(usable, sums / np.sqrt(np.maximum(sizes * (1 - sizes / total), 1)), 0.0)
+            grown = self._leaders(beam, z)
+            if not grown:
+                break
+            beam = list(grown)
+            if (worth := grown[beam[0]] ** 2 - depth * self.cost) > best_worth:
+                best, best_z, best_worth = beam[0], grown[beam[0]], worth
+        return best, best_z
+
+    def _leaders(self, beam: list[tuple[int, ...]], z: Floats) -> dict[tuple[int, ...], float]:
+        grown: dict[tuple[int, ...], float] = {}
+        for place in np.argsort(-z, axis=None, kind="stable")[: 10 * _BEAM]:
+            parent, added = divmod(int(place), z.shape[1])
+            if z[parent, added] <= 0 or len(grown) == _BEAM:
+                break
+            pick = tuple(sorted((*beam[parent], added)))
+            if pick not in grown and self.sample.subjects_in(self.inside(pick) > 0) >= FEW_SUBJECTS:
+                grown[pick] = float(z[parent, added])
+        return grown
+
+    def inside(self, pick: tuple[int, ...]) -> NDArray[np.float32]:
+        inside: NDArray[np.float32] = self.members[list(pick)].prod(axis=0)
+        return inside
+
+
+def _search(cases: pd.DataFrame, limit: int) -> list[list[Condition]]:
+    sample = sample_of(cases)
+    if len(sample.photos) <= FEW_SUBJECTS:
+        return []
+    conditions = _conditions(cases)
+    members = np.empty((len(conditions), len(cases)), dtype=np.float32)
+    for member, condition in zip(members, conditions, strict=True):
+        member[:] = meets(cases, condition).to_numpy()
+    search = _Search(sample, members, cost=2 * math.log(len(conditions)))
+    surprise = _surprise(sample)
+    picks: list[tuple[int, ...]] = []
+    taken: list[Floats] = []
+    while len(picks) < limit:
+        pick, z = search.best(surprise)
+        if z < _LEAST_Z or pick in picks:
+            break
+        picks.append(pick)
+        # Take out what the slices so far explain, or the next would be the same one in other words.
+        taken.append(sample.adjust(search.inside(pick).astype(float)))
+        basis = np.transpose(taken)
+        surprise = surprise - basis @ np.linalg.lstsq(basis, surprise)[0]
+    return [[conditions[index] for index in pick] for pick in picks]
+
+
+def _surprise(sample: OutcomeSample) -> Floats:
+    """Errors made about independent, with no age trend and unit variance, so a slice's sum gives its z."""
+    spread, shared = sample.noise
+    # Clipped, since one wild error would otherwise make every slice that holds it look bad.
+    scaled = np.clip(sample.adjusted / spread, -4, 4)
+    photos = sample.photos
+    common = 1 - np.sqrt((1 - shared) / (1 + (photos - 1) * shared))
+    surprise = sample.adjust(scaled - (common * np.bincount(sample.subject, scaled) / photos)[sample.subject])
+    return surprise / (float(surprise.std()) or 1.0) if np.abs(scaled).max() > 1e-3 else 0 * surprise

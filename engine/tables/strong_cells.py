@@ -1,0 +1,74 @@
+"""Which of the paper's strong correlations survive the tests that findings must pass."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from ageaudit.engine.attributes import LARGE_ERROR
+from ageaudit.engine.cases.columns import column
+from ageaudit.engine.cases.echoes import EchoDetector, is_own
+from ageaudit.engine.cases.filters import in_subset
+from ageaudit.engine.cases.frame import counted_subjects
+from ageaudit.engine.cases.outcomes import sample_of
+from ageaudit.engine.stats.effects import Effect, estimate_effect, terms_of
+from ageaudit.engine.stats.intervals import FEW_SUBJECTS
+from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
+from ageaudit.engine.tables.correlations import correlations
+
+COLUMNS = ("age", "attribute", "n", "subjects", "r", "q", "survives", "own", "reason")
+
+
+def strong_cells(cases: pd.DataFrame, *, provider: str, errors: str = "all") -> pd.DataFrame:
+    """Each strong cell of `correlations`, survivors first, with the reason why the others fall.
+
+    A cell is tested on its own photos and corrected for every cell in the table, since all were looked at.
+    """
+    table = correlations(cases, errors=errors)
+    cells = table[table["strength"] == "strong"].reset_index(drop=True)
+    if cells.empty:
+        return pd.DataFrame(columns=COLUMNS)
+    effects = _effects(cases, cells, errors)
+    q_values = benjamini_hochberg(np.array([effect.p for effect in effects]), tests=int(table["r"].count()))
+    is_echo = EchoDetector(cases)
+    echoes = {name for name in set(cells["attribute"]) if is_echo(column(cases, name))}
+    reasons = [
+        _why_not(cell, effect, q, cases["has_subject"], echo=cell["attribute"] in echoes)
+        for (_, cell), effect, q in zip(cells.iterrows(), effects, q_values, strict=True)
+    ]
+    cells = cells.assign(
+        q=q_values,
+        survives=[reason is None for reason in reasons],
+        own=[is_own(name, provider) for name in cells["attribute"]],
+        reason=pd.Series(reasons),
+    )
+    return cells.sort_values("survives", ascending=False, kind="stable", ignore_index=True)[list(COLUMNS)]
+
+
+def _effects(cases: pd.DataFrame, cells: pd.DataFrame, errors: str) -> list[Effect]:
+    subset = in_subset(cases, errors, LARGE_ERROR)
+    effects = []
+    samples = {}
+    for age, attribute in zip(cells["age"], cells["attribute"], strict=True):
+        if age not in samples:
+            among = subset if age == "all" else subset & (cases["group"] == age).to_numpy()
+            samples[age] = sample_of(cases, among=among)
+        terms = terms_of(samples[age], samples[age].take(column(cases, attribute)))
+        effects.append(estimate_effect(samples[age], terms.shapes.get("linear")))
+    return effects
+
+
+def _why_not(cell: pd.Series, effect: Effect, q: float, has_subject: pd.Series, *, echo: bool) -> str | None:
+    if echo:
+        return "It is worked out from the estimate or the error."
+    if cell["subjects"] < FEW_SUBJECTS:
+        return f"It has fewer than {counted_subjects(FEW_SUBJECTS, has_subject)}."
+    if cell["fragile"]:
+        return f"It rests on {counted_subjects(1, has_subject)}."
+    if q < LEVEL and effect.effect * cell["r"] > 0:
+        return None
+    if math.isnan(effect.p):
+        return "It only follows age."
+    if cell["age"] == "all":
+        return "It does not hold among photos of the same age."
+    return "It could be chance among so many cells."

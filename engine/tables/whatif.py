@@ -1,0 +1,182 @@
+"""What rejecting badly captured photos would do to the error, and whose photos it would cost."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ageaudit.engine.cases.columns import is_category
+from ageaudit.engine.cases.filters import Condition, meets
+from ageaudit.engine.cases.frame import attribute_names
+from ageaudit.engine.cases.groups import SKIN_TONE, age_bands, split
+from ageaudit.engine.cases.outcomes import OutcomeSample, choosing_half, sample_of
+from ageaudit.engine.stats.arrays import Mask
+from ageaudit.engine.stats.effects import Effect, flag_effect, scale_of
+from ageaudit.engine.stats.intervals import mae_interval, rate_interval
+from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
+from ageaudit.engine.tables.findings import findings
+from ageaudit.engine.tables.shared.sentences import change, evidence
+from ageaudit.engine.tables.slices import tail_conditions
+
+COLUMNS = (
+    "by", "group", "n", "subjects", "lost", "lost_share", "lost_low", "lost_high", "mae_before", "mae_after",
+    "mae_after_low", "mae_after_high", "effect", "low", "high", "rules", "held_out", "sentence",
+)  # fmt: skip
+
+_HIGH, _LOW, _EITHER = (">=",), ("<=",), ("<=", ">=")
+FAULTS = {
+    "blur": _HIGH, "sharpness": _LOW, "noise": _HIGH, "jpeg_quality": _LOW, "face.size": _LOW,
+    "under_exposed": _HIGH, "over_exposed": _HIGH, "lighting_asymmetry": _HIGH,
+    "yaw": _EITHER, "pitch": _EITHER, "roll": _EITHER, "eyes_open": _LOW,
+    "face_occluded": _HIGH, "eye_occluded": _HIGH, "mouth_occluded": _HIGH, "sunglasses": _HIGH,
+}  # fmt: skip
+"""What a retake could mend, from any source unless one is named, and which end is the fault.
+
+A face's exposure, brightness and contrast are left out because they follow skin tone: a rule on them
+would reject people, not photos.
+"""
+
+MOST_LOST = 0.3
+_SHARES = (0.05, 0.1, 0.2)
+
+
+def whatif(cases: pd.DataFrame, *, reject: Sequence[Condition] = (), seed: int = 0) -> pd.DataFrame:
+    """The error before and after rejecting the photos that meet any rule.
+
+    There is a row for all photos, for each age band, and for each third of how light the face appears.
+    Given rules are judged on every photo. Without any, rules are chosen on half of the subjects and
+    judged on the others. `effect` compares rejected photos with kept ones of the same age, since a rule
+    can also lower the MAE just by losing the ages that are hardest.
+    """
+    rules, judged = list(reject), np.ones(len(cases), dtype=bool)
+    if not reject:
+        choosing = choosing_half(cases, seed=seed)
+        rules, judged = _choose(cases, sample_of(cases, among=choosing)), ~choosing
+    rejected = _rejected(cases, rules)
+    rows = []
+    for by, group, members in _groups(cases):
+        sample = sample_of(cases, among=judged & members)
+        if len(sample):
+            lost = rejected[sample.rows]
+            effect = flag_effect(sample, lost.astype(float))
+            sentence = None
+            if by == "all":
+                claim = _sentence(sample, lost, rules, effect) if rules else _why_no_rule(cases)
+                sentence = " ".join([claim, *_proxies(cases, rules)])
+            rows.append((
+                by, group, *_figures(sample, lost), effect.effect, effect.low, effect.high,
+                [str(rule) for rule in rules], not reject, sentence,
+            ))  # fmt: skip
+    table = pd.DataFrame(rows, columns=COLUMNS)
+    # With no rule, no group can lose a photo, and an interval would suggest otherwise.
+    return table if rules else table.head(1).assign(lost_low=np.nan, lost_high=np.nan)
+
+
+def _rejected(cases: pd.DataFrame, rules: Sequence[Condition]) -> Mask:
+    rejected = np.zeros(len(cases), dtype=bool)
+    for rule in rules:
+        rejected |= meets(cases, rule).to_numpy()
+    return rejected
+
+
+def _groups(cases: pd.DataFrame) -> Iterator[tuple[str, str, Mask]]:
+    yield "all", "all", np.ones(len(cases), dtype=bool)
+    for by, groups in (("age", age_bands(cases)), (SKIN_TONE, split(cases, SKIN_TONE))):
+        for code, group in enumerate(groups.cat.categories):
+            yield by, str(group), groups.cat.codes.to_numpy() == code
+
+
+def _figures(sample: OutcomeSample, lost: Mask) -> tuple[float, ...]:
+    share = rate_interval(lost, sample.subject)
+    after = mae_interval(sample.values[~lost], sample.subject[~lost])
+    return (
+        len(sample), len(sample.photos), int(lost.sum()), share.value, share.low, share.high,
+        float(sample.values.mean()), after.value, after.low, after.high,
+    )  # fmt: skip
+
+
+def _why_no_rule(cases: pd.DataFrame) -> str:
+    if not _faults(cases):
+        return "These photos have no measure of a capture fault, so nothing is rejected."
+    return "On half of the study, no capture fault was shown to raise the error, so nothing is rejected."
+
+
+def _sentence(sample: OutcomeSample, lost: Mask, rules: list[Condition], effect: Effect) -> str:
+    start = f"Rejecting photos with {' or '.join(map(str, rules))} loses"
+    if lost.all() or not lost.any():
+        return f"{start} {'all' if lost.all() else 'none'} of them."
+    sentence = (
+        f"{start} {lost.mean():.1%} of them and takes the MAE from {sample.values.mean():.2f} to "
+        f"{sample.values[~lost].mean():.2f} years, {evidence(sample, len(sample.photos))}."
+    )
+    if np.isnan(effect.effect):
+        return f"{sentence} The rejected and the kept photos share no age, so age may be the whole reason."
+    sentence += f" At the same age, the rejected photos' error is {change(effect, 'years')}"
+    return sentence + ("." if effect.low > 0 else ", so no gain is shown.")
+
+
+def _proxies(cases: pd.DataFrame, rules: list[Condition]) -> list[str]:
+    """A fault can be a mere sign of a fact about the person, as narrow eyes are of glasses."""
+    faults = _faults(cases)
+    used = sorted(faults.keys() & {rule.attribute for rule in rules})
+    facts = [
+        name for name in attribute_names(cases) if name.startswith(("label.", "skin.")) and name not in faults
+    ]
+    if not used or not facts:
+        return []
+    others = set(attribute_names(cases)) - {*used, *facts}
+    strongest = findings(cases.drop(columns=list(others)), provider="").drop_duplicates("attribute")
+    causes = strongest.set_index("attribute")["stands_in_for"][used].dropna()
+    return [
+        f"{name} may only stand in for {cause}, which a retake may not change."
+        for name, cause in causes.items()
+        if cause not in used
+    ]
+
+
+def _choose(cases: pd.DataFrame, sample: OutcomeSample) -> list[Condition]:
+    """Add the surest rule, then the surest among the photos that it keeps, until none is left."""
+    options = {rule: _rejected(cases, rule) for rule in _options(cases, sample)}
+    chosen: list[Condition] = []
+    kept = np.zeros(len(cases), dtype=bool)
+    kept[sample.rows] = True
+    while options:
+        rest = sample_of(cases, among=kept)
+        effects = [flag_effect(rest, lost[rest.rows].astype(float)) for lost in options.values()]
+        q_values = benjamini_hochberg(np.array([effect.p for effect in effects]))
+        worthy = {
+            rule: float(f"{effect.explained:.9g}")
+            for (rule, lost), effect, q in zip(options.items(), effects, q_values, strict=True)
+            if q < LEVEL
+            and effect.effect >= sample.outcome.margin
+            and np.count_nonzero(kept & ~lost) >= (1 - MOST_LOST) * len(sample)
+        }
+        if not worthy:
+            break
+        best = max(worthy, key=worthy.__getitem__)
+        chosen += best
+        kept &= ~options[best]
+        options = {rule: lost for rule, lost in options.items() if rule[0].attribute != best[0].attribute}
+    return chosen
+
+
+def _faults(cases: pd.DataFrame) -> dict[str, tuple[str, ...]]:
+    return {
+        name: ends
+        for name in sorted(attribute_names(cases))
+        if (ends := FAULTS.get(name) or FAULTS.get(name.partition(".")[2])) and not is_category(cases[name])
+    }
+
+
+def _options(cases: pd.DataFrame, sample: OutcomeSample) -> Iterator[tuple[Condition, ...]]:
+    """Each rule that could be tried: one end of a fault, or both ends of a pose."""
+    for name, ends in _faults(cases).items():
+        values = sample.take(cases[name])
+        if scale_of(values).is_flag:
+            yield (Condition(name, "=", float(ends == _HIGH)),)
+            continue
+        for op in ends:
+            yield from ((rule,) for rule in tail_conditions(name, values, op, _SHARES))
+        if ends == _EITHER:
+            halves = tuple(share / 2 for share in _SHARES)
+            yield from zip(*(tail_conditions(name, values, op, halves) for op in ends), strict=False)

@@ -1,1 +1,0 @@
-"""Reading a study back: its columns, cached results and listings."""
