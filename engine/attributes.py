@@ -5,6 +5,7 @@ from typing import Literal
 
 Kind = Literal["number", "flag", "category"]
 Value = float | bool | str
+Fault = Literal["high", "low", "either"]
 
 OLDEST = 120
 """The highest age that a label or an estimate may give, and the upper end of an open range such as "70+"."""
@@ -18,10 +19,18 @@ class Attribute:
     kind: Kind
     unit: str
     meaning: str
+    title: str = ""
+    """What a sentence calls it, as in "the error goes with head tilt". By default, its name in words."""
+    caveat: str = ""
+    """A sentence that follows every finding about it."""
+    fault: Fault | None = None
+    """If taking the photo again could mend it: which end of its range is the fault."""
 
 
-def number(name: str, unit: str, meaning: str) -> Attribute:
-    return Attribute(name, "number", unit, meaning)
+def number(
+    name: str, unit: str, meaning: str, *, title: str = "", caveat: str = "", fault: Fault | None = None
+) -> Attribute:
+    return Attribute(name, "number", unit, meaning, title, caveat, fault)
 
 
 def is_estimate(value: float) -> bool:

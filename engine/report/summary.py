@@ -1,6 +1,5 @@
 """The first page: what a manager needs, in plain words, and how far it can be trusted."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 import pandas as pd
@@ -12,6 +11,7 @@ from ageaudit.engine.report import gate, left_out, stress
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, Tiles
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
+from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.tolerance import MOST_LOST
 from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import FACTORS
@@ -159,7 +159,7 @@ def _drivers(audit: Audit, provider: str) -> Point:
             continue
         # What a provider says of a photo may be a symptom of its mistake, so it is not offered as a reason.
         leads = tests["attribute"][tests["leads"] & ~tests["own"]]
-        names = [name for name in leads.map(_in_words) if name not in said]
+        names = [name for name in leads.map(title_of) if name not in said]
         if names:
             also = "also " * bool(said)
             sentences.append(f"Among {cohort.name}, the error {also}goes with {_listed(names)}.")
@@ -184,11 +184,11 @@ def _experiment(audit: Audit, provider: str, cohort: Cohort, curves: pd.DataFram
         f"Of {counted(len(limits), 'degradation')} tried on {counted(own['asked'].max(), 'photo')} of "
         f"{cohort.name}, "
         f"{limits['breaks_at'].count() or 'none'} moved estimates by over a year or lost faces"
-        + (f"; {_listed(map(_in_words, weakest))} did so at the smallest dose." if len(weakest) else ".")
+        + (f"; {_listed(map(title_of, weakest))} did so at the smallest dose." if len(weakest) else ".")
     ]
     for result, words in (("confirmed", "Confirmed as a cause"), ("not confirmed", "Not confirmed")):
         if len(names := limits["factor"][limits["experiment"] == result]):
-            sentences.append(f"{words}: {_listed(map(_in_words, names))}.")
+            sentences.append(f"{words}: {_listed(map(title_of, names))}.")
     losing = own.iloc[int(own["lost_rate"].fillna(0).argmax())]
     if losing["lost_rate"] > MOST_LOST:
         sentences.append(
@@ -204,7 +204,7 @@ def _experiment(audit: Audit, provider: str, cohort: Cohort, curves: pd.DataFram
 
 
 def _dose(row: pd.Series) -> str:
-    return f"{_in_words(row['factor'])} at {FACTORS[row['factor']].amount(row['dose'])}"
+    return f"{title_of(row['factor'])} at {FACTORS[row['factor']].amount(row['dose'])}"
 
 
 def _comparisons(audit: Audit) -> Blocks:
@@ -255,13 +255,6 @@ def _limits(audit: Audit, status: pd.DataFrame) -> Iterator[str]:
     dropped += status["count"][(status["stage"] == "measure") & (status["outcome"] == "many_faces")].sum()
     if dropped:
         yield f"{dropped:,} of the study's {total} could not be used. “What was left out” says why."
-
-
-def _in_words(name: str) -> str:
-    """`face.eyes_open` as `eyes open`. All measures of skin are one thing to a reader."""
-    if name.startswith("skin."):
-        return "how the skin appears in the photo"
-    return re.sub(r"^(face|label)\.|_|(?<=^image)\.", " ", name).strip()
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -98,9 +98,10 @@ def _recommended(cases: pd.DataFrame, rules: GateRules, obstacles: list[str]) ->
         return {**row, "sentence": _none_because([f"stopping minors takes {threshold}", *obstacles])}
     oldest = passed(rules.oldest, threshold)
     adults = challenged(sides(cases, rules.legal_age).adults, threshold)
+    people = counted_subjects(subjects, rules.oldest["has_subject"])
     sentences = [
         f"A threshold of {threshold} passes {short_percent(oldest.value)} of photos at age {age}, "
-        f"at most {short_percent(oldest.high)}, from {counted_subjects(subjects, rules.oldest['has_subject'])}.",
+        f"at most {short_percent(oldest.high)}, from {people}.",
         f"It challenges {short_percent(adults.value)} of adults."
         if adults.n
         else "No adults show what it costs.",

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from ageaudit.engine.attributes import Fault
 from ageaudit.engine.cases.columns import is_category
 from ageaudit.engine.cases.filters import Condition, meets
 from ageaudit.engine.cases.frame import attribute_names
@@ -15,6 +16,7 @@ from ageaudit.engine.stats.effects import Effect, flag_effect, scale_of
 from ageaudit.engine.stats.intervals import mae_interval, rate_interval
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
 from ageaudit.engine.tables.findings import findings
+from ageaudit.engine.tables.shared.catalogue import fault_of
 from ageaudit.engine.tables.shared.sentences import change, evidence
 from ageaudit.engine.tables.slices import tail_conditions
 
@@ -23,18 +25,8 @@ COLUMNS = (
     "mae_after_low", "mae_after_high", "effect", "low", "high", "rules", "held_out", "sentence",
 )  # fmt: skip
 
-_HIGH, _LOW, _EITHER = (">=",), ("<=",), ("<=", ">=")
-FAULTS = {
-    "blur": _HIGH, "sharpness": _LOW, "noise": _HIGH, "jpeg_quality": _LOW, "face.size": _LOW,
-    "under_exposed": _HIGH, "over_exposed": _HIGH, "lighting_asymmetry": _HIGH,
-    "yaw": _EITHER, "pitch": _EITHER, "roll": _EITHER, "eyes_open": _LOW,
-    "face_occluded": _HIGH, "eye_occluded": _HIGH, "mouth_occluded": _HIGH, "sunglasses": _HIGH,
-}  # fmt: skip
-"""What a retake could mend, from any source unless one is named, and which end is the fault.
-
-A face's exposure, brightness and contrast are left out because they follow skin tone: a rule on them
-would reject people, not photos.
-"""
+_ENDS = {"high": (">=",), "low": ("<=",), "either": ("<=", ">=")}
+"""For each kind of fault, the comparisons that pick out the faulty photos."""
 
 MOST_LOST = 0.3
 _SHARES = (0.05, 0.1, 0.2)
@@ -160,23 +152,24 @@ def _choose(cases: pd.DataFrame, sample: OutcomeSample) -> list[Condition]:
     return chosen
 
 
-def _faults(cases: pd.DataFrame) -> dict[str, tuple[str, ...]]:
+def _faults(cases: pd.DataFrame) -> dict[str, Fault]:
+    """The attributes that a retake could mend."""
     return {
-        name: ends
+        name: fault
         for name in sorted(attribute_names(cases))
-        if (ends := FAULTS.get(name) or FAULTS.get(name.partition(".")[2])) and not is_category(cases[name])
+        if (fault := fault_of(name)) and not is_category(cases[name])
     }
 
 
 def _options(cases: pd.DataFrame, sample: OutcomeSample) -> Iterator[tuple[Condition, ...]]:
     """Each rule that could be tried: one end of a fault, or both ends of a pose."""
-    for name, ends in _faults(cases).items():
-        values = sample.take(cases[name])
+    for name, fault in _faults(cases).items():
+        ends, values = _ENDS[fault], sample.take(cases[name])
         if scale_of(values).is_flag:
-            yield (Condition(name, "=", float(ends == _HIGH)),)
+            yield (Condition(name, "=", float(fault == "high")),)
             continue
         for op in ends:
             yield from ((rule,) for rule in tail_conditions(name, values, op, _SHARES))
-        if ends == _EITHER:
+        if fault == "either":
             halves = tuple(share / 2 for share in _SHARES)
             yield from zip(*(tail_conditions(name, values, op, halves) for op in ends), strict=False)

@@ -28,7 +28,7 @@ def study(tmp_path_factory):
         (folder / file).rename(folder / f"secret_{file}")
     labels = labels.assign(file="secret_" + labels["file"], subject="secret_" + labels["subject"])
     labels["thumbnail"] = "thumbs/" + labels["file"]
-    labels["sheet"] = [f"scans/secret_sheet_{place % 3}.png" for place in labels.index]
+    labels["sheet"] = [f"scans/secret_sheet_{place % 3}.pdf" for place in labels.index]
     labels[MARKUP] = [(MARKUP, FORMULA)[place % 2] for place in labels.index]
     labels.to_csv(table, index=False)
     (folder / labels["file"][0]).write_bytes(b"not a photo")
@@ -38,7 +38,7 @@ def study(tmp_path_factory):
     study.run(folder, labels=table, providers=f"py:{home / 'secret_model.py'}:guess", options=options)
     study.stress(factors=["darken", "roll"], sample=14, options=options)
     study.stress(
-        factors=["darken"], sample=1, where="label.sheet != scans/secret_sheet_1.png", options=options
+        factors=["darken"], sample=1, where="label.sheet != scans/secret_sheet_1.pdf", options=options
     )
     study.exclude(labels["file"][4], reason="consent was withdrawn")
     study.exclude(labels["file"][5], reason="the same sitting as SECRET_s003")

@@ -18,9 +18,19 @@ if TYPE_CHECKING:
 class Detect(Measure):
     attributes = (
         Attribute(
-            "face.profile", "flag", "", "The face is seen from the side, too far to measure anything else"
+            "face.profile",
+            "flag",
+            "",
+            "The face is seen from the side, too far to measure anything else",
+            title="a side view",
         ),
-        Attribute("image.faces", "number", "faces", "How many faces were found in the photo"),
+        Attribute(
+            "image.faces",
+            "number",
+            "faces",
+            "How many faces were found in the photo",
+            title="the number of faces",
+        ),
     )
 
     def fingerprint(self) -> dict[str, str]:

@@ -7,25 +7,82 @@ from ageaudit.engine.steps.measures.head import TOO_LITTLE, head_of, why_no_head
 from ageaudit.engine.steps.step import DETECT, Input, Measure, Result
 
 _FROM_LANDMARKS = (
-    number("face.yaw", "degrees", "Head turned; positive is towards the photo's right"),
-    number("face.pitch", "degrees", "Head nodded; positive is up"),
-    number("face.roll", "degrees", "Head tilted; positive is clockwise, and near 90 or -90 is sideways"),
-    number("face.eyes_open", "ratio", "The eyes' height over their width"),
-    number("face.mouth_open", "ratio", "The gap between the lips over the mouth's width"),
-    number("face.smile", "ratio", "The mouth's width over the distance between the outer eye corners"),
+    number(
+        "face.yaw",
+        "degrees",
+        "Head turned; positive is towards the photo's right",
+        title="head turn",
+        fault="either",
+    ),
+    number(
+        "face.pitch", "degrees", "Head nodded; positive is up", title="looking up or down", fault="either"
+    ),
+    number(
+        "face.roll",
+        "degrees",
+        "Head tilted; positive is clockwise, and near 90 or -90 is sideways",
+        title="head tilt",
+        fault="either",
+    ),
+    number(
+        "face.eyes_open",
+        "ratio",
+        "The eyes' height over their width",
+        title="how open the eyes are",
+        fault="low",
+    ),
+    number(
+        "face.mouth_open",
+        "ratio",
+        "The gap between the lips over the mouth's width",
+        title="how open the mouth is",
+    ),
+    number(
+        "face.smile",
+        "ratio",
+        "The mouth's width over the distance between the outer eye corners",
+        title="smiling",
+    ),
 )
 
 
 class FaceMeasures(Measure):
     needs = (DETECT,)
     attributes = (
-        number("face.blur", "ratio", "How soft the face's strongest edges are; higher is blurrier"),
-        number("face.noise", "grey levels", "Grain on the face, as a standard deviation"),
-        number("face.exposure", "0-1", "The face's mean brightness; it also follows skin tone"),
-        number("face.over_exposed", "0-1", "The share of the face that is burnt out"),
+        number(
+            "face.blur", "ratio", "How soft the face's strongest edges are; higher is blurrier", fault="high"
+        ),
+        number("face.noise", "grey levels", "Grain on the face, as a standard deviation", fault="high"),
+        # Exposure and contrast have no `fault`: they follow skin tone, so a rule would reject people.
+        number(
+            "face.exposure",
+            "0-1",
+            "The face's mean brightness; it also follows skin tone",
+            title="the face's brightness",
+            caveat="A face's brightness also follows skin tone.",
+        ),
+        number(
+            "face.over_exposed",
+            "0-1",
+            "The share of the face that is burnt out",
+            title="over-exposure",
+            fault="high",
+        ),
         number("face.contrast", "ratio", "The spread of the face's brightness over its mean"),
-        number("face.lighting_asymmetry", "0-1", "How much brighter one side of the face is than the other"),
-        number("face.size", "pixels", "The face's width in the original photo"),
+        number(
+            "face.lighting_asymmetry",
+            "0-1",
+            "How much brighter one side of the face is than the other",
+            title="uneven lighting",
+            fault="high",
+        ),
+        number(
+            "face.size",
+            "pixels",
+            "The face's width in the original photo",
+            title="the face's size",
+            fault="low",
+        ),
         *_FROM_LANDMARKS,
     )
 

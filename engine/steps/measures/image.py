@@ -8,11 +8,23 @@ from ageaudit.engine.steps.step import Input, Measure, Result
 
 class ImageMeasures(Measure):
     attributes = (
-        number("face.under_exposed", "0-1", "How far the photo's highlights fall short of white"),
+        number(
+            "face.under_exposed",
+            "0-1",
+            "How far the photo's highlights fall short of white",
+            title="under-exposure",
+            fault="high",
+        ),
         number("image.width", "pixels", "The upright photo's width"),
         number("image.height", "pixels", "The upright photo's height"),
         number("image.area", "pixels", "Width times height"),
-        number("image.jpeg_quality", "1-100", "The quality setting at which the JPEG was last saved"),
+        number(
+            "image.jpeg_quality",
+            "1-100",
+            "The quality setting at which the JPEG was last saved",
+            title="JPEG quality",
+            fault="low",
+        ),
     )
 
     def fingerprint(self) -> dict[str, str]:

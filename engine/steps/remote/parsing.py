@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from ageaudit.engine.attributes import OLDEST, Attribute, Kind, Value
+from ageaudit.engine.attributes import OLDEST, Attribute, Fault, Kind, Value
 from ageaudit.engine.steps.step import Result, has_rival
 from ageaudit.engine.vision.boxes import Box, best_match
 
@@ -81,16 +81,26 @@ class Field:
     read: Callable[[Node], Value | None]
 
 
-def field(name: str, kind: Kind, unit: str, meaning: str, read: Callable[[Node], Value | None]) -> Field:
-    return Field(Attribute(name, kind, unit, meaning), read)
+def field(
+    name: str,
+    kind: Kind,
+    unit: str,
+    meaning: str,
+    read: Callable[[Node], Value | None],
+    *,
+    fault: Fault | None = None,
+) -> Field:
+    return Field(Attribute(name, kind, unit, meaning, fault=fault), read)
 
 
-def number(name: str, path: str, unit: str, meaning: str, *, per: float = 1) -> Field:
-    return field(name, "number", unit, meaning, lambda face: face[path].number(per=per))
+def number(
+    name: str, path: str, unit: str, meaning: str, *, per: float = 1, fault: Fault | None = None
+) -> Field:
+    return field(name, "number", unit, meaning, lambda face: face[path].number(per=per), fault=fault)
 
 
-def flag(name: str, path: str, meaning: str) -> Field:
-    return field(name, "flag", "", meaning, lambda face: face[path].flag())
+def flag(name: str, path: str, meaning: str, *, fault: Fault | None = None) -> Field:
+    return field(name, "flag", "", meaning, lambda face: face[path].flag(), fault=fault)
 
 
 def category(name: str, path: str, levels: Sequence[str], meaning: str) -> Field:

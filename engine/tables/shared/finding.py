@@ -10,12 +10,8 @@ from ageaudit.engine.cases.columns import column
 from ageaudit.engine.cases.outcomes import OutcomeSample
 from ageaudit.engine.stats.collinearity import Role
 from ageaudit.engine.stats.effects import Effect, Scale
+from ageaudit.engine.tables.shared.catalogue import caveat_of
 from ageaudit.engine.tables.shared.sentences import SYMPTOM, change, difference, evidence, rounded, smallness
-
-_ENTANGLED = {
-    "skin.": "Measured skin tone also follows the lighting.",
-    "face.exposure": "A face's brightness also follows skin tone.",
-}
 
 
 @dataclass(frozen=True)
@@ -97,5 +93,5 @@ def _caveats(finding: Finding, margin: float) -> list[str]:
         caveats.append(f"It may only stand in for {finding.role.stands_in_for}.")
     elif not finding.stands_alone:
         caveats.append(f"It is a near-copy of {finding.role.story}.")
-    caveats += [note for start, note in _ENTANGLED.items() if finding.attribute.startswith(start)]
+    caveats.append(caveat_of(finding.attribute))
     return [note for note in (*caveats, SYMPTOM if finding.own else "", finding.obstacle) if note]
