@@ -75,11 +75,14 @@ def open_file(path: Path, wait_seconds: float = WAIT_SECONDS) -> Iterator[Connec
 
 
 @contextmanager
-def transaction(db: Connection, *, overwrite_deleted: bool = False) -> Iterator[None]:
-    """Take the write lock at once: upgrading a read lock later can fail without waiting."""
+def transaction(db: Connection, *, overwrite_deleted: bool = False, spill: bool = False) -> Iterator[None]:
+    """Take the write lock at once: upgrading a read lock later can fail without waiting.
+
+    Changes stay in memory, so that only the commit itself keeps readers out. With `spill`, for more than
+    memory may hold, they go to the file as they are made.
+    """
     db.execute(f"PRAGMA secure_delete = {overwrite_deleted}")
-    # Changes stay in memory until the commit, so that only the commit itself keeps readers out.
-    db.execute("PRAGMA cache_spill = OFF")
+    db.execute(f"PRAGMA cache_spill = {spill}")
     db.execute("BEGIN IMMEDIATE")
     try:
         yield

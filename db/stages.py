@@ -29,7 +29,7 @@ INGEST = Stage(
 def is_result_of(step: steps.StoredStep | None) -> str:
     """The condition under which `results r` is the step's result for the untouched photo of `cases c`."""
     if step is None:
-        return "r.id IS NULL"
+        return "r.id = 0"  # No result has this id.
     if not step.imported:
         return f"r.step_id = {step.id:d} AND r.variant_id = 0 AND r.target_id = c.target_id"
     return f"""r.id = (SELECT imported.id FROM case_labels l CROSS JOIN results imported

@@ -111,7 +111,6 @@ def _migrate(path: Path) -> None:
     """One transaction, so that a kill or a full disk leaves the file as it was."""
     from ageaudit.db.migrations import apply_migrations
 
-    with open_file(path) as db, transaction(db):
-        db.execute("PRAGMA cache_spill = ON")  # A whole study may not fit in memory.
+    with open_file(path) as db, transaction(db, spill=True):
         if scalar(db, "PRAGMA user_version") < FORMAT:  # Another process may have been quicker.
             apply_migrations(db)

@@ -9,12 +9,13 @@ import pytest
 from hypothesis import settings
 
 from tests.support import loopback
+from tests.support.skips import NO_DATA, SHARED
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 loopback.confine()
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+DATA = SHARED / "data"
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +30,7 @@ def no_outside_connection():
 def data():
     """The public research data, which is not part of the project."""
     if not DATA.is_dir():
-        pytest.skip("the research data is not at ../shared/data")
+        pytest.skip(NO_DATA)
     return DATA
 
 
@@ -40,6 +41,15 @@ def models():
     if len(list(folder.glob("*.onnx")) + list(folder.glob("*.dat"))) < 2:
         pytest.skip("the model files are not installed; `make test` fetches them")
     return folder
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Do a job's steps in this process, which is quicker and lets a test see and register them."""
+    from ageaudit.engine.jobs import dispatch
+    from tests.support.lab import InProcess
+
+    monkeypatch.setattr(dispatch, "Pool", InProcess)
 
 
 @pytest.fixture

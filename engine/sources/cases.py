@@ -122,7 +122,8 @@ def _with_duplicates(frame: pd.DataFrame, linked: pd.DataFrame) -> pd.DataFrame:
     copies = usable[usable.duplicated(["image_id", "box"], keep=False)]
     if copies.empty:
         return frame
-    imports = linked["case"][~linked["in_folder"]].value_counts().reindex(copies.index, fill_value=0)
+    in_force = linked[~linked["in_folder"] & ~linked["replaced"]].drop_duplicates(["case", "source_id"])
+    imports = in_force["case"].value_counts().reindex(copies.index, fill_value=0)
     copies = copies.iloc[np.argsort(-imports.to_numpy(), kind="stable")]
     groups = copies.groupby(["image_id", "box"], sort=False)
     is_first = groups.cumcount() == 0

@@ -2,11 +2,12 @@
 
 import os
 import signal
+import threading
 
 import pandas as pd
 import pytest
 
-from ageaudit.engine.errors import AuditError
+from ageaudit.engine.errors import AuditError, JobStopped
 from ageaudit.engine.jobs import cluster as cluster_jobs
 from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.engine.vision.models import YUNET, Setup
@@ -15,14 +16,18 @@ from tests.support.lab import Lab, wait_for
 distributed = pytest.importorskip("distributed")
 
 
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+}
+
+
 @pytest.fixture(scope="module")
 def cluster():
-    loopback = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as started:
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, env={"ORT_DISABLE_TELEMETRY": "0"}, **LOOPBACK
+    ) as started:
         yield started
 
 
@@ -55,3 +60,25 @@ def test_a_worker_that_lacks_something_is_named_at_the_start(tmp_path, cluster):
         cluster_jobs.Cluster(cluster.scheduler_address, 10, Setup(None, None), [tmp_path / "absent.jpg"])
     with pytest.raises(AuditError, match=r"tcp://127\.0\.0\.1:\d+ .*SHA-256 differs"):
         cluster_jobs.Cluster(cluster.scheduler_address, 10, Setup(other, None), [])
+
+
+def test_telemetry_is_off_in_the_clusters_workers(lab, cluster):
+    cluster.wait_for_workers(2)
+    lab.draw(1)
+    source = "import os\nSEEN = os.environ['ORT_DISABLE_TELEMETRY']\nguess = lambda *_: 6 + int(SEEN)"
+    lab.run(lab.model(source=source), scheduler=cluster.scheduler_address)
+    assert lab.study.photos()["guess.estimate"].item() == 7
+
+
+def test_a_job_stops_once_its_workers_are_gone_and_can_be_resumed(lab, monkeypatch):
+    monkeypatch.setattr(cluster_jobs, "NO_WORKERS_SECONDS", 1.0)
+    lab.draw(40)
+    spec = lab.model("time.sleep(0.1 if (HERE / 'slow').exists() else 0)")
+    (lab.home / "slow").touch()
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **LOOPBACK) as alone:
+        threading.Thread(target=lambda: (wait_for(lambda: lab.calls > 2), alone.scale(0))).start()
+        with pytest.raises(JobStopped, match="no workers left"):
+            lab.run(spec, scheduler=alone.scheduler_address)
+    (lab.home / "slow").unlink()
+    lab.run()
+    assert lab.study.accuracy()["n"].item() == 40

@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import time
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -56,6 +57,24 @@ def invoke(*arguments):
     return CliRunner().invoke(main, [str(argument) for argument in arguments], catch_exceptions=False)
 
 
+class InProcess:
+    size = 1
+
+    def __init__(self, *_):
+        pass
+
+    def submit(self, function, *arguments):
+        future = Future()
+        try:
+            future.set_result(function(*arguments))
+        except Exception as error:
+            future.set_exception(error)
+        return future
+
+    def close(self):
+        pass
+
+
 class Notes(Watcher):
     def __init__(self):
         self.text = ""
@@ -102,12 +121,13 @@ class Lab:
         (self.home / name).write_text("\n".join(lines) + "\n")
         return self.home / name
 
-    def run(self, *providers, photos=True, labels=None, add=False, **options):
+    def run(self, *providers, photos=True, labels=None, add=False, unlabelled=False, **options):
         return self.study.run(
             self.photos if photos is True else photos,
             labels=labels,
             providers=providers,
             add=add,
+            unlabelled=unlabelled,
             options=replace(self.options, **options),
             watcher=self.notes,
         )
