@@ -97,7 +97,12 @@ def interval(low: str, high: str, form: Format, heading: str = "95% interval") -
 def at_least(key: str, heading: str) -> Column:
     """An error in years, marked where ages given as ranges make it a lower bound."""
     column = number(key, heading, years)
-    return Column(key, heading, lambda row: (shown := column.show(row)) and "≥" * row["lower_bound"] + shown)
+
+    def show(row: Row) -> str:
+        shown = column.show(row)
+        return f"≥{shown}" if shown and row["lower_bound"] else shown
+
+    return Column(key, heading, show)
 
 
 def out_of(key: str, total: str, heading: str) -> Column:

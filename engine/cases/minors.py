@@ -5,9 +5,14 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ageaudit.engine.attributes import OLDEST
+from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cases.frame import answered
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.intervals import Interval, rate_interval
+
+LEGAL_AGE = 18
+MINORS = f"0-{LEGAL_AGE - 1}"
+"""The ages that summaries lead with."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,22 @@ def is_minor(cases: pd.DataFrame, legal_age: int) -> pd.Series:
     if not 1 <= legal_age <= OLDEST:
         raise AuditError(f"The legal age cannot be {legal_age}.", f"Give whole years from 1 to {OLDEST}.")
     return cases["age_high"] < legal_age
+
+
+def minor_ages(legal_age: int, among: str | None = None) -> str | None:
+    """The part of these ages, by default all, that is under the legal age, as `ages` takes it."""
+    spans = [(first, min(last, legal_age - 1)) for first, last in parse_ages(among or "all")]
+    return ",".join(f"{first}-{last}" for first, last in spans if first <= last) or None
+
+
+def minor_condition(legal_age: int) -> str:
+    """`is_minor`, as `where` takes it."""
+    return f"age < {legal_age}"
+
+
+def is_minor_group(group: object, legal_age: int) -> bool:
+    """`is_minor` for one of a table's age groups, such as 7 or `3-9`. The group `all` is not."""
+    return parse_ages(str(group))[-1][1] < legal_age
 
 
 def is_oldest_minor(cases: pd.DataFrame, legal_age: int) -> pd.Series:

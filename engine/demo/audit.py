@@ -9,11 +9,8 @@ import platformdirs
 
 from ageaudit.engine.jobs.options import JobOptions, Watcher
 from ageaudit.engine.study import Study
+from ageaudit.engine.synthetic import DEMO_PROVIDERS
 
-NOTICE = (
-    "This study is synthetic: its faces are drawn, and its two estimators were fitted on other drawn faces."
-)
-PROVIDERS = [f"py:{__package__}.estimators:{name}" for name in ("clean", "varied")]
 STRESS_SAMPLE = 24
 
 
@@ -25,10 +22,6 @@ def demo_path() -> Path:
         / f"demo-{hashlib.sha256(source).hexdigest()[:8]}"
         / "demo.db"
     )
-
-
-def is_demo(study: Study) -> bool:
-    return any(spec in PROVIDERS for spec in study.specs().values())
 
 
 def audit_demo(path: Path | None = None, *, options: JobOptions, watcher: Watcher) -> Study:
@@ -45,6 +38,8 @@ def audit_demo(path: Path | None = None, *, options: JobOptions, watcher: Watche
         finally:
             shutil.rmtree(scratch)
     study = Study.open(path or demo_path())
-    study.run(photos, labels=photos / "labels.csv", providers=PROVIDERS, options=options, watcher=watcher)
-    study.stress(sample=STRESS_SAMPLE, provider=PROVIDERS, options=options, watcher=watcher)
+    study.run(
+        photos, labels=photos / "labels.csv", providers=DEMO_PROVIDERS, options=options, watcher=watcher
+    )
+    study.stress(sample=STRESS_SAMPLE, provider=DEMO_PROVIDERS, options=options, watcher=watcher)
     return study

@@ -37,6 +37,13 @@ def status(study: Path) -> pd.DataFrame:
         return pd.DataFrame(counters.read(db), columns=["stage", "outcome", "count"])
 
 
+def changed_labels(study: Path) -> list[str]:
+    """The folders' label tables that have changed on disk since the last run read them."""
+    with connect(study) as db:
+        located = relocation.located_sources(db, study)
+    return [tables.title(one) for one in located if one.folder_id is not None and tables.has_changed(one)]
+
+
 @dataclass(frozen=True)
 class View:
     """The study as one request sees it."""
@@ -93,10 +100,7 @@ class View:
         return registry.changed_files(spec, stored.fingerprint)
 
     def changed_labels(self) -> list[str]:
-        """The folders' label tables that have changed on disk since the last run read them."""
-        with self.connect() as db:
-            located = relocation.located_sources(db, self.snapshot.study)
-        return [tables.title(one) for one in located if one.folder_id is not None and tables.has_changed(one)]
+        return changed_labels(self.snapshot.study)
 
     def experiments(self, provider: str) -> pd.DataFrame:
         """The provider's answers about degraded photos: photo, factor, dose, outcome and estimate."""
@@ -128,7 +132,7 @@ class Reader:
 
     def __init__(self, study: Path) -> None:
         self.cache = Cache(study)
-        self._study = study
+        self.study = study
         self._snapshot: Snapshot | None = None
         self._snapshot_lock = threading.Lock()
         self._tables: LRUCache[tuple[int, str], pd.DataFrame] = LRUCache(TABLES_IN_MEMORY)
@@ -142,7 +146,7 @@ class Reader:
 
     def table(self, request: object, compute: Callable[[View], pd.DataFrame]) -> pd.DataFrame:
         """`request` must say everything that the table depends on, besides the study."""
-        with connect(self._study) as db:
+        with connect(self.study) as db:
             revision = state.revision(db)
         key = f"{revision.edits} {request!r}"
         with self._tables_lock:
@@ -162,9 +166,9 @@ class Reader:
 
     def _view(self, *, rebuild: bool) -> View:
         with self._snapshot_lock:
-            with connect(self._study) as db:
+            with connect(self.study) as db:
                 revision, stored = state.revision(db), steps.providers(db)
             if rebuild or self._snapshot is None or self._snapshot.revision != revision.data:
                 self._snapshot = None  # Free the old columns before the new ones are built.
-                self._snapshot = Snapshot(self._study, self.cache, revision.data, rebuild=rebuild)
+                self._snapshot = Snapshot(self.study, self.cache, revision.data, rebuild=rebuild)
             return View(self._snapshot, revision.edits, stored)

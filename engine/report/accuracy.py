@@ -7,15 +7,15 @@ from collections.abc import Iterator
 import pandas as pd
 from PIL import Image
 
-from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cases.groups import FEW_VALUES, MISSING, SKIN_TONE
-from ageaudit.engine.cases.seen_before import SEEN_BEFORE
+from ageaudit.engine.cases.minors import is_minor_group
 from ageaudit.engine.cells import plain
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.export import records
 from ageaudit.engine.reading.photo import Photo
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit
-from ageaudit.engine.report.blocks import Blocks, Figure, Gallery, Heading, Text, table
+from ageaudit.engine.report.blocks import Blocks, Figure, Gallery, Heading, Text, stated, table
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.vision.decode import Picture
 
@@ -33,9 +33,11 @@ def section(audit: Audit) -> Blocks:
         "Intervals count each subject once, however many photos they have. A photo with no subject id "
         "counts as a subject of its own."
     )
-    for provider in audit.memorisers:
-        yield Text(f"{provider}: {SEEN_BEFORE}", "warning")
-    overall = [study.accuracy(**cohort.scope()).assign(group=cohort.name) for cohort in audit.cohorts]
+    results = {cohort.name: study.table("accuracy", **cohort.scope()) for cohort in audit.cohorts}
+    for warning in results[lead.name].warnings:
+        yield Text(str(warning), "warning")
+    yield stated(statement for result in results.values() for statement in result.headline)
+    overall = [result.rows.assign(group=name) for name, result in results.items()]
     caption = "Error in years. “Within 3” is the share of estimates within three years of the age."
     yield table("accuracy", pd.concat(overall), f"{caption} “Age-balanced” gives each age the same weight.")
     by_age = study.accuracy(by="age", **audit.everyone.scope())
@@ -70,7 +72,7 @@ def _by_age(by_age: pd.DataFrame, audit: Audit) -> str:
     for axes, (measure, title) in zip(panels, measures.items(), strict=True):
         places = drawing.age_axis(axes, by_age["group"].tolist())
         for age, at in places.items():
-            if parse_ages(str(age))[0][1] < audit.legal_age:
+            if is_minor_group(age, audit.legal_age):
                 axes.axvspan(at - 0.5, at + 0.5, color=drawing.WASH, zorder=0)
         keys = measure, f"{measure}_low", f"{measure}_high"
         drawing.dots(axes, by_age[firm], places, audit.providers, keys)
@@ -107,13 +109,13 @@ def _worst(audit: Audit) -> Blocks:
     yield Heading(f"The largest errors, among {audit.lead.name}")
     for provider in audit.providers:
         worst = audit.study.outliers(limit=WORST, **audit.lead.scope(provider))
-        hidden = () if audit.file_names else ("file", "subject")
+        hidden = [] if audit.file_names else worst.columns.intersection(["file", "subject", "box"]).tolist()
         yield table("outliers", worst, f"The largest errors of {provider}.", without=hidden)
         if audit.photos:
             faces = [
-                (face, f"Age {plain(age)}, estimated {plain(estimate)}")
-                for file, age, estimate in zip(worst["file"], worst["age"], worst["estimate"], strict=True)
-                if (face := _face(audit.study.photo(file)))
+                (face, f"Age {plain(row['age'])}, estimated {plain(row['estimate'])}")
+                for row in records(worst)
+                if (face := _face(audit.study.photo(row["file"], box=row.get("box"))))
             ]
             yield Gallery(faces)
             if len(faces) < len(worst):

@@ -7,11 +7,12 @@ from functools import cached_property
 
 import pandas as pd
 
+from ageaudit.engine.api.reading import ReadableStudy
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cases.frame import answered
+from ageaudit.engine.cases.minors import minor_ages
 from ageaudit.engine.cases.selection import Scope, Selection
 from ageaudit.engine.report.numbered import NumberedStudy
-from ageaudit.engine.study import Study
 
 _SKIN_TONE_LABEL = re.compile(
     r"skin.?(tone|type|colou?r|shade)|fitzpatrick|phototype|complexion|(?<![a-z])(monk|mst|fst)(?![a-z])|^skin$",
@@ -32,7 +33,7 @@ class Cohort:
 
 @dataclass(frozen=True, kw_only=True)
 class Audit:
-    study: Study
+    study: ReadableStudy
     """A `NumberedStudy`, unless `file_names` asks for the labels as they were typed."""
     ages: str | None
     where: Sequence[str]
@@ -50,11 +51,6 @@ class Audit:
     def providers(self) -> list[str]:
         return self.overall["provider"].tolist()
 
-    @cached_property
-    def memorisers(self) -> list[str]:
-        """The providers that seem to have seen these photos before."""
-        return self.overall["provider"][self.overall["seen_before"]].tolist()
-
     @property
     def narrows_ages(self) -> bool:
         return parse_ages(self.ages or "all") != parse_ages("all")
@@ -67,15 +63,10 @@ class Audit:
     @cached_property
     def cohorts(self) -> list[Cohort]:
         """Minors and then everyone, or just one of them where there are no minors or nobody else."""
-        spans = [span for span in parse_ages(self.ages or "all") if span[0] < self.legal_age]
-        if not spans:
-            return [self.everyone]
-        ages = ",".join(f"{first}-{min(last, self.legal_age - 1)}" for first, last in spans)
-        minors = Cohort("minors", {"ages": ages, "where": self.where}, self.providers)
-        count = asked(self.study.accuracy(**minors.scope()))
-        if not count:
-            return [self.everyone]
-        return [minors] if count == asked(self.overall) else [minors, self.everyone]
+        under_age = minor_ages(self.legal_age, self.ages)
+        minors = Cohort("minors", {"ages": under_age, "where": self.where}, self.providers)
+        leading = self.study.leading_ages(legal_age=self.legal_age, **self.everyone.scope())
+        return [minors if under_age and ages == under_age else self.everyone for ages in leading]
 
     @cached_property
     def attributes(self) -> pd.DataFrame:

@@ -1,11 +1,12 @@
 """What a report is made of. `page.html` has a macro for each kind of block, and escapes all of its text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from ageaudit.engine.tables.shared.display import shown
+from ageaudit.engine.tables.display import shown
+from ageaudit.engine.tables.result import Statement
 
 
 class Block:
@@ -84,6 +85,11 @@ def table(name: str, frame: pd.DataFrame, caption: str, *, without: Sequence[str
     styles = ["number" if column.numeric else "" for column in text.columns]
     headings = [Cell(column.heading, style) for column, style in zip(text.columns, styles, strict=True)]
     return Table(caption, headings, [list(map(Cell, row, styles)) for row in text.rows])
+
+
+def stated(statements: Iterable[Statement]) -> Points:
+    """What the engine says about a table, each statement after its provider's name."""
+    return Points([(f"{one.provider}:" if one.provider else "", one.text) for one in statements])
 
 
 def plain_table(caption: str, headings: Sequence[str], rows: Sequence[Sequence[str | int]]) -> Table:

@@ -7,7 +7,6 @@ import pandas as pd
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.report.blocks import Blocks, Figure, Heading, Points, Text, table
-from ageaudit.engine.text import counted
 
 MOST_SENTENCES = 8
 MOST_ROWS = 14
@@ -19,8 +18,8 @@ def section(audit: Audit) -> Blocks:
     yield Text(
         "Each attribute is tested against the absolute error, among photos of the same age, and all tests "
         "are corrected together. An effect is found when its corrected q is under 0.05, ruled out when its "
-        "interval lies within half a year of zero, and otherwise unclear. A finding is an association: only "
-        "an experiment shows a cause. The last table of the report says what each attribute means."
+        "interval lies within half a year of zero, among minors alone too, and otherwise unclear. "
+        "The last table of the report says what each attribute means."
     )
     for cohort in audit.cohorts:
         for provider in audit.providers:
@@ -30,17 +29,13 @@ def section(audit: Audit) -> Blocks:
 
 def _tests(audit: Audit, cohort: Cohort, provider: str) -> Blocks:
     scope = cohort.scope(provider)
-    tests = audit.study.findings(**scope)
+    result = audit.study.table("findings", **scope)
+    tests = result.rows
     if tests.empty:
-        yield Text("There is nothing to test: no photo has both an estimate and an attribute.")
+        yield Text(result.table.empty)
         return
-    found, ruled_out, unclear = (tests[tests["verdict"] == v] for v in ("found", "ruled_out", "unclear"))
-    tally = (
-        f"Of {counted(len(tests), 'test')}, {len(found) or 'none'} found an effect, "
-        f"{len(ruled_out) or 'none'} ruled one out and {len(unclear) or 'none'} stayed unclear."
-    )
-    caveat = " Unclear means too little evidence, not no effect." if len(unclear) > len(tests) / 2 else ""
-    yield Text(tally + caveat)
+    found = tests[tests["verdict"] == "found"]
+    yield Text(" ".join(statement.text for statement in (*result.headline, *result.notes)))
     points = [("", sentence) for sentence in tests["sentence"][tests["leads"]].head(MOST_SENTENCES)]
     if cohort is audit.lead:
         slices = audit.study.slices(**scope)["sentence"].dropna().head(MOST_SLICES)

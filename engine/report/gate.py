@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ageaudit.engine.cases.groups import MISSING, SKIN_TONE
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit
-from ageaudit.engine.report.blocks import Blocks, Figure, Points, Text, table
+from ageaudit.engine.report.blocks import Blocks, Figure, Text, stated, table
 
 BUFFERS = (0, 3, 5, 7, 12)
 """The thresholds that are tabled, in years over the legal age. 7 makes the usual Challenge 25."""
@@ -24,8 +24,7 @@ def section(audit: Audit) -> Blocks:
     if not (rates["minors"] + rates["adults"]).any():
         yield Text("No photo with an estimate is known to be on one side of the legal age.")
         return
-    safe = study.safe_threshold(legal_age=legal_age, **scope)
-    yield Points([(f"{name}:", text) for name, text in zip(safe["provider"], safe["sentence"], strict=True)])
+    yield stated(study.table("safe_threshold", {"legal_age": legal_age}, **scope).headline)
     yield Figure("Each rate as the threshold rises, with 95% intervals.", _by_threshold(rates, audit))
     chosen = rates[(rates["threshold"] - legal_age).isin(BUFFERS)]
     caption = "Rates at chosen thresholds. “At most” is the upper end of the 95% interval."

@@ -11,12 +11,12 @@ from typing import TypeVar
 
 import pandas as pd
 
+from ageaudit.engine.api.reading import ReadableStudy
 from ageaudit.engine.cases.filters import meets, parse_condition
 from ageaudit.engine.cases.selection import Selection
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.reader import Reader, View
 from ageaudit.engine.report.vocabulary import is_plain, stand_ins
-from ageaudit.engine.study import Study
 
 T = TypeVar("T")
 StandIns = Mapping[str, dict[str, str]]
@@ -25,7 +25,7 @@ StandIns = Mapping[str, dict[str, str]]
 WITHHELD = "(a condition that is not shown)"
 
 
-class NumberedStudy(Study):
+class NumberedStudy(ReadableStudy):
     """`where` still takes the real levels. Only what comes back is numbered."""
 
     _reader: "_NumberedReader"

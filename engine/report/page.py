@@ -1,20 +1,21 @@
 """Writes the report: one HTML file that holds its own figures and loads nothing."""
 
 import tempfile
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
 
 import jinja2
 
-from ageaudit.engine.cases.selection import ages_of
-from ageaudit.engine.demo.audit import NOTICE, is_demo
+from ageaudit.engine.api.base import Conditions, Providers
+from ageaudit.engine.api.reading import ReadableStudy
+from ageaudit.engine.cases.minors import LEGAL_AGE
+from ageaudit.engine.cases.selection import ages_of, as_list
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.report import accuracy, drawing, findings, gate, left_out, paper, record, stress, summary
 from ageaudit.engine.report.audit import Audit, asked
 from ageaudit.engine.report.numbered import NumberedStudy
-from ageaudit.engine.study import Study
+from ageaudit.engine.synthetic import NOTICE, is_demo
 from ageaudit.engine.text import printable
 
 SECTIONS = {
@@ -30,28 +31,25 @@ SECTIONS = {
 
 
 def write_report(
-    study: Study,
+    study: ReadableStudy,
     path: str | Path,
     *,
     ages: str | int | None = None,
-    where: Sequence[str] = (),
-    provider: Sequence[str] | None = None,
-    legal_age: int = 18,
+    where: Conditions = (),
+    provider: Providers = None,
+    legal_age: int = LEGAL_AGE,
     file_names: bool = False,
     photos: bool = False,
 ) -> Path:
-    """Return the page's path.
-
-    It holds no name or free text unless `file_names` asks, and no face unless `photos` does.
-    """
+    """Write the page and return its path. `Study.report` describes the options."""
     target = study.output_path(path)
     if target.suffix.lower() not in (".html", ".htm"):
         raise AuditError(f"{printable(target.name)} is not the name of a web page.", "End it with .html.")
     audit = Audit(
         study=study if file_names else NumberedStudy(study.path),
         ages=ages_of({"ages": ages}),
-        where=where,
-        chosen=provider,
+        where=as_list(where),
+        chosen=as_list(provider),
         legal_age=legal_age,
         file_names=file_names,
         photos=photos,

@@ -1,13 +1,18 @@
 """The section that repeats the paper's own figures and tables on this study."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
+from ageaudit.engine.cases.filters import SUBSETS
+from ageaudit.engine.cells import Row
+from ageaudit.engine.export import records
 from ageaudit.engine.report import paper_figures
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Cell, Figure, Heading, Table, Text, plain_table, table
-from ageaudit.engine.tables.correlations import MILD, STRONG
+from ageaudit.engine.tables.correlations import MILD, STRONG, subset_title
+from ageaudit.engine.tables.shared.matrix import cell_text, is_notable, matrix_of
 
-SUBSETS = {"all": "all errors", "low": "errors up to 5 years", "high": "errors over 5 years"}
 MOST_AGES, MOST_ATTRIBUTES = 19, 24
 """What fits on a page."""
 MOST_SURVIVORS = 12
@@ -22,8 +27,7 @@ def section(audit: Audit) -> Blocks:
     )
     yield Text(
         "These correlations are many, uncorrected, and often rest on a few photos, so strong ones arise by "
-        "chance. One is fragile when it has under 10 subjects or falls apart without one of them. "
-        "Draw conclusions from the findings above.",
+        "chance. Draw conclusions from the findings above.",
         "warning",
     )
     for provider in audit.providers:
@@ -44,7 +48,7 @@ def _provider(audit: Audit, provider: str) -> Blocks:
     yield from _tally(audit, provider, cells)
     # The paper draws the large errors. A provider that makes too few of them is drawn whole.
     errors = "high" if (cells["high"]["age"] != "all").any() else "all"
-    about = f"{provider}, {SUBSETS[errors]}"
+    about = f"{provider}, {subset_title(errors)}"
     summary = study.correlation_summary(errors=errors, **scope)
     summary = summary[(summary["age"] != "all") & (summary["attributes"] > 0)]
     if len(summary):
@@ -61,7 +65,9 @@ def _provider(audit: Audit, provider: str) -> Blocks:
         )
         yield Figure(caption, paper_figures.ranked(strong))
     for shown in dict.fromkeys((errors, "all")):
-        yield _matrix(cells[shown], f"{provider}, {SUBSETS[shown]}")
+        result = study.table("correlations", {"errors": shown}, **scope)
+        yield Text(" ".join(statement.text for statement in (*result.headline, *result.notes)), "note")
+        yield _matrix(cells[shown], f"{provider}, {subset_title(shown)}")
 
 
 def _tally(audit: Audit, provider: str, cells: dict[str, pd.DataFrame]) -> Blocks:
@@ -70,7 +76,7 @@ def _tally(audit: Audit, provider: str, cells: dict[str, pd.DataFrame]) -> Block
     }
     rows: list[list[str | int]] = [
         [
-            SUBSETS[errors].capitalize(),
+            subset_title(errors).capitalize(),
             len(part),
             int((part["strength"] == "mild").sum()),
             len(tested[errors]),
@@ -85,38 +91,37 @@ def _tally(audit: Audit, provider: str, cells: dict[str, pd.DataFrame]) -> Block
     for errors, part in tested.items():
         survivors = part[part["survives"].astype(bool)].head(MOST_SURVIVORS)
         if len(survivors):
-            caption = f"{provider}, {SUBSETS[errors]}: strong correlations that survive."
+            caption = f"{provider}, {subset_title(errors)}: strong correlations that survive."
             yield table("strong_cells", survivors, caption, without=["survives"])
 
 
 def _matrix(cells: pd.DataFrame, about: str) -> Table | Text:
-    notable = cells[cells["strength"].isin(("mild", "strong"))]
-    if notable.empty:
+    whole = matrix_of(records(cells)).only(is_notable)
+    if not whole.cells:
         return Text(f"{about}: no correlation is mild or strong, so the paper's Table III would be empty.")
-    photos = cells.groupby("age", sort=False)["n"].max()
-    photos = photos[photos.index.isin(notable["age"])]
-    kept = photos[photos.index.isin(photos.nlargest(MOST_AGES).index)]
-    visible = notable[notable["age"].isin(kept.index)]
-    # Firm correlations decide the order, and fragile ones only break ties.
-    weight = visible["r"].abs() * visible["fragile"].map({False: 1, True: 0.001})
-    attributes = weight.groupby(visible["attribute"]).sum().nlargest(MOST_ATTRIBUTES).index
-    filled = {
-        (cell["attribute"], cell["age"]): Cell(
-            f"{cell['r']:.2f}".replace("0.", ".").replace("1.00", "1.0") + "*" * cell["fragile"],
-            f"number {cell['strength']} {'up' if cell['r'] > 0 else 'down'}",
-        )
-        for cell in visible.to_dict("records")
-    }
-    rows = [[Cell("Photos"), *(Cell(f"{count:,}", "number") for count in kept)]]
-    rows += [
-        [Cell(name), *(filled.get((name, age), Cell("", "number")) for age in kept.index)]
-        for name in attributes
+    ages = [age for age in whole.photos if any(age in row for row in whole.cells.values())]
+    fullest = sorted(ages, key=lambda age: -whole.photos[age])[:MOST_AGES]
+    kept = [age for age in ages if age in fullest]
+    matrix = whole.only(lambda cell: cell["age"] in kept)
+    attributes = sorted(matrix.cells, key=lambda name: (-_weight(matrix.cells[name].values()), name))[
+        :MOST_ATTRIBUTES
     ]
-    caption = (
-        f"{about}: mild and strong (bold) r by attribute and age, as in the paper's Table III. * is fragile."
-    )
-    if len(attributes) < (total := notable["attribute"].nunique()):
-        caption += f" It shows the leading {len(attributes)} of {total} attributes."
-    if len(kept) < len(photos):
-        caption += f" It shows the {len(kept)} of {len(photos)} ages with most photos."
-    return Table(caption, [Cell("Age"), *(Cell(str(age), "number") for age in kept.index)], rows, "matrix")
+    rows = [[Cell("Photos"), *(Cell(f"{matrix.photos[age]:,}", "number") for age in kept)]]
+    rows += [[Cell(name), *(_cell(matrix.cells[name].get(age)) for age in kept)] for name in attributes]
+    caption = f"{about}: mild and strong (bold) r by attribute and age, as in the paper's Table III."
+    if len(attributes) < len(whole.cells):
+        caption += f" It shows the leading {len(attributes)} of {len(whole.cells)} attributes."
+    if len(kept) < len(ages):
+        caption += f" It shows the {len(kept)} of {len(ages)} ages with most photos."
+    return Table(caption, [Cell("Age"), *(Cell(str(age), "number") for age in kept)], rows, "matrix")
+
+
+def _weight(cells: Iterable[Row]) -> float:
+    """Firm correlations decide an attribute's place, and fragile ones only break ties."""
+    return float(sum(abs(cell["r"]) * (0.001 if cell["fragile"] else 1) for cell in cells))
+
+
+def _cell(cell: Row | None) -> Cell:
+    if cell is None:
+        return Cell("", "number")
+    return Cell(cell_text(cell), f"number {cell['strength']} {'up' if cell['r'] > 0 else 'down'}")

@@ -169,5 +169,5 @@ def _spread(row: Mapping[Any, Any]) -> tuple[Cell, Cell]:
     else:
         counts = np.array([*row["levels"].values(), *[0] * BARS][:BARS])
         levels = [f"{level} ({count:,})" for level, count in row["levels"].items()]
-        text = ", ".join(levels[:MOST_LEVELS] + ["…"] * (len(levels) > MOST_LEVELS))
+        text = ", ".join([*levels[:MOST_LEVELS], "…"] if len(levels) > MOST_LEVELS else levels)
     return Cell(text), Cell("", bars=(counts / counts.max()).tolist())

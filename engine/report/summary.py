@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from ageaudit.engine.cases.groups import MISSING
-from ageaudit.engine.cases.seen_before import SEEN_BEFORE
-from ageaudit.engine.cells import is_missing, percent, years
+from ageaudit.engine.cells import Row, percent, years
+from ageaudit.engine.export import records
 from ageaudit.engine.report import gate, left_out, stress
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, Tiles
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
+from ageaudit.engine.tables.accuracy import mae_bounds, mae_figure
 from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.tolerance import MOST_LOST
 from ageaudit.engine.text import counted
@@ -28,12 +29,15 @@ def section(audit: Audit) -> Blocks:
     for stage, _, count in status[status["outcome"] == "pending"].to_numpy().tolist():
         name = left_out.STAGES.get(stage, stage)
         yield Text(f"Incomplete: {name} has no result for {counted(count, 'photo')} of the study.", "warning")
+    for warning in audit.study.table("status").warnings:
+        yield Text(warning.text, "warning")
     experiments = stress.results(audit)
     for provider in audit.providers:
         yield Heading(provider)
-        if provider in audit.memorisers:
-            yield Text(SEEN_BEFORE, "warning")
-        accuracy = [audit.study.accuracy(**cohort.scope(provider)).iloc[0] for cohort in audit.cohorts]
+        results = [audit.study.table("accuracy", **cohort.scope(provider)) for cohort in audit.cohorts]
+        for warning in results[0].warnings:
+            yield Text(warning.text, "warning")
+        accuracy = [next(records(result.rows)) for result in results]
         rates = audit.study.gate(legal_age=audit.legal_age, **audit.everyone.scope(provider)).iloc[0]
         errors = list(map(_error_tile, audit.cohorts, accuracy))
         yield Tiles([errors[0], *_gate_tiles(rates, audit.legal_age), *errors[1:]])
@@ -87,16 +91,11 @@ def _photos_and_people(cases: pd.DataFrame) -> str:
     return f"{photos} ({len(known):,} of {people}, and {len(cases) - len(known):,} with no subject id)"
 
 
-def _error_tile(cohort: Cohort, row: pd.Series) -> Tile:
+def _error_tile(cohort: Cohort, row: Row) -> Tile:
     name = f"Average error, {cohort.name}"
     if not row["n"]:
         return name, "none", "no photo has an estimate"
-    spread = "" if is_missing(row["mae_low"]) else f"{row['mae_low']:.1f} to {row['mae_high']:.1f}; "
-    return (
-        name,
-        f"{'≥ ' * bool(row['lower_bound'])}{row['mae']:.1f} years",
-        spread + counted(row["n"], "photo"),
-    )
+    return name, mae_figure(row), "; ".join(filter(None, [mae_bounds(row), counted(row["n"], "photo")]))
 
 
 def _gate_tiles(rates: pd.Series, legal_age: int) -> Iterator[Tile]:
@@ -109,15 +108,13 @@ def _gate_tiles(rates: pd.Series, legal_age: int) -> Iterator[Tile]:
             yield name, percent(rates[f"{rate}_rate"]), f"{spread}; {counted(rates[count], 'photo')}"
 
 
-def _lean(cohort: Cohort, row: pd.Series) -> Iterator[Point]:
+def _lean(cohort: Cohort, row: Row) -> Iterator[Point]:
     if not row["n"]:
         return
     text = f"Among {cohort.name}, {percent(row['within_3'])} of estimates are within three years"
     text += " of the labelled age or range." if row["lower_bound"] else "."
-    if row["bias_low"] > 0 or row["bias_high"] < 0:
-        text += (
-            f" On average they are {abs(row['bias']):.1f} years too {'old' if row['bias'] > 0 else 'young'}."
-        )
+    if (row["bias_low"] or 0) > 0 or (row["bias_high"] or 0) < 0:
+        text += f" On average they are {years(abs(row['bias']))} years too {'old' if row['bias'] > 0 else 'young'}."
     if row["no_estimate"]:
         text += f" There is no estimate for another {counted(row['no_estimate'], 'photo')}."
     yield "Accuracy.", text
@@ -136,8 +133,7 @@ def _skin_tone(audit: Audit, provider: str) -> Iterator[Point]:
         yield "Skin tone.", f"{start} fewer than two groups are large enough to compare."
         return
     lowest, highest = (
-        f"{row['mae']:.1f} years ({row['mae_low']:.1f} to {row['mae_high']:.1f}) for “{row['group']}”"
-        for row in (firm.iloc[0], firm.iloc[-1])
+        f"{mae_figure(row)} ({mae_bounds(row)}) for “{row['group']}”" for row in records(firm.iloc[[0, -1]])
     )
     text = f"{start} the average error runs from {lowest} to {highest}. The groups may differ in age too."
     if len(firm) < len(groups):
@@ -161,11 +157,13 @@ def _drivers(audit: Audit, provider: str) -> Point:
         leads = tests["attribute"][tests["leads"] & ~tests["own"]]
         names = [name for name in leads.map(title_of) if name not in said]
         if names:
-            also = "also " * bool(said)
+            also = "also " if said else ""
             sentences.append(f"Among {cohort.name}, the error {also}goes with {_listed(names)}.")
         elif not sentences:
             unclear = (tests["verdict"] == "unclear").sum()
-            doubt = f"; {unclear:,} of {counted(len(tests), 'test')} had too little evidence" * bool(unclear)
+            doubt = (
+                f"; {unclear:,} of {counted(len(tests), 'test')} had too little evidence" if unclear else ""
+            )
             sentences.append(
                 f"Among {cohort.name}, nothing about the photos is shown to go with the error{doubt}."
             )
@@ -209,19 +207,9 @@ def _dose(row: pd.Series) -> str:
 
 def _comparisons(audit: Audit) -> Blocks:
     first, *others = audit.providers
-    sentences = []
-    for other in others:
-        row = audit.study.compare(first, other, **audit.lead.selection).iloc[-1]
-        if seen := [name for name in (first, other) if name in audit.memorisers]:
-            sentences.append(
-                f"{first} and {other} cannot be compared here: {_listed(seen)} may have seen these photos."
-            )
-        elif row["better"] in ("a", "b"):
-            better, worse = (first, other) if row["better"] == "a" else (other, first)
-            gap = f"{years(abs(row['mae_difference']))} years"
-            sentences.append(f"The average error of {better} is {gap} lower than that of {worse}.")
-        elif row["n"]:
-            sentences.append(f"Neither {first} nor {other} is shown to be more accurate.")
+    pairs = ({"a": first, "b": other, "legal_age": audit.legal_age} for other in others)
+    results = (audit.study.table("compare", pair, **audit.lead.selection) for pair in pairs)
+    sentences = [statement.text for result in results for statement in result.headline]
     if sentences:
         yield Heading(f"Compared on the same photos, {audit.lead.name}")
         yield Text(" ".join(sentences))
@@ -229,15 +217,12 @@ def _comparisons(audit: Audit) -> Blocks:
 
 def _limits(audit: Audit, status: pd.DataFrame) -> Iterator[str]:
     row = _fullest(audit.study.accuracy(**audit.lead.scope()))
-    yield "The figures hold for photos like these. Other cameras, people or lighting can give other results."
+    yield "The figures hold for photos like these. Other cameras, faces or lighting can give other results."
     cases = audit.answered(audit.lead, row["provider"])
     if row["subjects"] < 3 * FEW_SUBJECTS:
         yield f"The figures for {audit.lead.name} rest on only {_photos_and_people(cases)}."
-    if not audit.answered(audit.everyone, row["provider"])["has_subject"].all():
-        yield (
-            "Photos with no subject id are treated as independent. If one person is in several, the "
-            "intervals are too narrow."
-        )
+    notes = audit.study.table("accuracy", **audit.everyone.scope()).notes
+    yield from dict.fromkeys(note.text for note in notes)
     if audit.skin_tone_label is None:
         yield "No label gives skin tone, so this report cannot say whether the error differs with it."
     if audit.numbered_attributes:

@@ -36,9 +36,12 @@ class Found:
 
 @dataclass(frozen=True)
 class Role:
-    story: str
+    head: str
+    """The attribute that heads its cluster of near-copies, which may be itself."""
     adjusted: float
+    """Its effect in a multiple regression with the findings that hold up."""
     stands_in_for: str | None
+    """The finding that confounds it, if one does."""
 
 
 @dataclass(frozen=True)

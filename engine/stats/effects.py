@@ -9,12 +9,15 @@ the spread at each age, which those cannot fool and one extreme error can.
 import math
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import Literal
 
 import numpy as np
 
 from ageaudit.engine.stats.arrays import Floats, Mask
 from ageaudit.engine.stats.multiple_testing import LEVEL
 from ageaudit.engine.stats.samples import AgeAdjuster, Sample
+
+Obstacle = Literal["no_values", "constant", "follows_age"]
 
 SHAPES = ("linear", "curved")
 _Z = NormalDist().inv_cdf(1 - LEVEL / 2)
@@ -65,7 +68,7 @@ class Terms:
     known: Mask
     scale: Scale
     shapes: dict[str, Term]
-    obstacle: str = ""
+    obstacle: Obstacle | None = None
     """Why there is no linear term."""
 
 
@@ -74,9 +77,9 @@ def terms_of(sample: Sample, values: Floats, scale: Scale | None = None) -> Term
     known = np.isfinite(values)
     scale = scale or scale_of(values)
     if not known.any():
-        return Terms(known, scale, {}, "No photo has a value for it.")
+        return Terms(known, scale, {}, "no_values")
     if values.min(where=known, initial=np.inf) == values.max(where=known, initial=-np.inf):
-        return Terms(known, scale, {}, "It is the same in every photo.")
+        return Terms(known, scale, {}, "constant")
     scaled = (values - scale.centre) / scale.step
     if known.all():
         adjust, outcome = sample.adjust, sample.adjusted
@@ -86,7 +89,7 @@ def terms_of(sample: Sample, values: Floats, scale: Scale | None = None) -> Term
         outcome = adjust(sample.values)
     line = adjust(scaled)
     if not _is_free(line, scaled, adjust):
-        return Terms(known, scale, {}, "It hardly varies among photos of the same age.")
+        return Terms(known, scale, {}, "follows_age")
     shapes = {"linear": Term(line, outcome, adjust.weight)}
     if not scale.is_flag:
         lever = adjust.weight * line

@@ -1,17 +1,25 @@
 """A pass or fail for pipelines. What the data cannot show does not pass."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ageaudit.engine.cases.frame import answered, counted_subjects
-from ageaudit.engine.cases.minors import valid_threshold
+from ageaudit.engine.cases.minors import LEGAL_AGE, valid_threshold
+from ageaudit.engine.cells import number, text
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.reading.reader import View
 from ageaudit.engine.stats.arrays import ROUNDING
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS, mae_interval
 from ageaudit.engine.tables.shared.gate_rules import GateRules, unanswered_verdicts
+from ageaudit.engine.tables.shared.omissions import circular_selection, omissions_of
+from ageaudit.engine.tables.shared.request import Request
+from ageaudit.engine.tables.shared.table import NOTE, ProviderTable
 from ageaudit.engine.tables.shared.verdicts import (
+    FOR_THE_RECORD,
     MOST_UNANSWERED,
     NO_OMISSIONS,
     Omissions,
@@ -23,36 +31,87 @@ from ageaudit.engine.tables.shared.verdicts import (
 from ageaudit.engine.text import counted
 
 
-def check(
-    cases: pd.DataFrame,
-    *,
-    all_cases: pd.DataFrame | None = None,
-    omissions: Omissions = NO_OMISSIONS,
-    max_mae: float | None = None,
-    threshold: float | None = None,
-    max_minors_passed: float | None = None,
-    max_unanswered: float = MOST_UNANSWERED,
-    legal_age: int = 18,
-) -> pd.DataFrame:
-    """A row for each rule. Where `cases` are filtered, `all_cases` are the provider's cases before that."""
-    if (threshold is None) != (max_minors_passed is None):
-        raise AuditError(
-            "A threshold and a limit on minors passed go together.",
-            "Give both, such as --threshold 25 --max-minors-passed 0.05.",
-        )
-    valid_share(max_unanswered, "photos with no estimate")
-    all_cases = cases if all_cases is None else all_cases
-    verdicts = [
-        *study_verdicts(all_cases, omissions, max_unanswered),
-        *selection_notes(omissions),
-        *unanswered_verdicts(cases, max_unanswered, legal_age, as_gate=threshold is not None),
-    ]
-    if max_mae is not None:
-        verdicts.append(_mae(answered(cases), max_mae))
-    if threshold is not None and max_minors_passed is not None:
-        rules = GateRules(cases, all_cases, legal_age, valid_share(max_minors_passed, "minors passed"))
-        verdicts += rules.verdicts(valid_threshold(threshold))
-    return pd.DataFrame(verdicts)
+@dataclass(frozen=True, kw_only=True)
+class CheckTable(ProviderTable):
+    """A pass or fail for pipelines: a row for each limit, with `passed`. Nothing passes on no data.
+
+    Args:
+        max_mae: The upper bound allowed for the MAE, in years.
+        threshold: The gate's threshold.
+        max_minors_passed: The upper bound allowed for the oldest minors, and the rate for each younger age.
+        max_unanswered: The share of photos that may lack an estimate, or have an unclear age or face.
+        legal_age: The age of adulthood.
+    """
+
+    max_mae: float | None = None
+    threshold: float | None = None
+    max_minors_passed: float | None = None
+    max_unanswered: float = MOST_UNANSWERED
+    legal_age: int = LEGAL_AGE
+
+    keys = ("provider", *Verdict._fields)
+    columns = (text("check"), number("value"), number("limit"), text("passed"), NOTE)
+
+    def providers(self, request: Request) -> list[str]:
+        """A provider that has not been asked yet must fail, so it is not left out."""
+        return request.reader.read(lambda view: view.providers(request.named, unasked=True))
+
+    def frame_of(self, request: Request) -> pd.DataFrame:
+        name, selection = request.provider, request.selection
+
+        def judge(view: View) -> pd.DataFrame:
+            if why := circular_selection(view, name, selection):
+                raise AuditError(
+                    f"This filter cannot be part of a check: {why}.",
+                    "Filter on the age, a label or one of ageaudit's own measures.",
+                )
+            cases, omissions = view.cases(name, selection, []), omissions_of(view, name, selection)
+            return self.rows(cases, all_cases=view.cases(name, {}, []), omissions=omissions)
+
+        return request.reader.read(judge)
+
+    def rows(
+        self,
+        cases: pd.DataFrame,
+        *,
+        all_cases: pd.DataFrame | None = None,
+        omissions: Omissions = NO_OMISSIONS,
+    ) -> pd.DataFrame:
+        """Where `cases` are filtered, `all_cases` are the provider's cases before that."""
+        if (self.threshold is None) != (self.max_minors_passed is None):
+            raise AuditError(
+                "A threshold and a limit on minors passed go together.",
+                "Give both, such as --threshold 25 --max-minors-passed 0.05.",
+            )
+        valid_share(self.max_unanswered, "photos with no estimate")
+        all_cases = cases if all_cases is None else all_cases
+        verdicts = [
+            *study_verdicts(all_cases, omissions, self.max_unanswered),
+            *selection_notes(omissions),
+            *unanswered_verdicts(
+                cases, self.max_unanswered, self.legal_age, as_gate=self.threshold is not None
+            ),
+        ]
+        if self.max_mae is not None:
+            verdicts.append(_mae(answered(cases), self.max_mae))
+        if self.threshold is not None and self.max_minors_passed is not None:
+            rules = GateRules(
+                cases, all_cases, self.legal_age, valid_share(self.max_minors_passed, "minors passed")
+            )
+            verdicts += rules.verdicts(valid_threshold(self.threshold))
+        return pd.DataFrame(verdicts)
+
+    def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        limits = rows[~rows["check"].isin(FOR_THE_RECORD)]
+        if self.fails(rows):
+            yield f"Fails {(~limits['passed']).sum()} of {len(limits)} limits."
+        elif self.max_mae is None and self.threshold is None:
+            yield "No limit on the error is set."
+        else:
+            yield f"Passes all {len(limits)} limits."
+
+    def fails(self, rows: pd.DataFrame) -> bool:
+        return not rows["passed"].all()
 
 
 def _mae(cases: pd.DataFrame, limit: float) -> Verdict:

@@ -1,45 +1,80 @@
 """Two providers on the photos that both answered."""
 
-import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
 from ageaudit.engine.cases.groups import parts
-from ageaudit.engine.cases.minors import Sides, is_minor, sides
+from ageaudit.engine.cases.minors import is_minor
+from ageaudit.engine.cells import at_least, if_any, interval, number, signed, text, years
+from ageaudit.engine.export import records
 from ageaudit.engine.stats.intervals import mean_interval
-from ageaudit.engine.tables.shared.sentences import short_percent
+from ageaudit.engine.tables.shared.caveats import has_memorised
+from ageaudit.engine.tables.shared.pairs import PairTable, aligned
+from ageaudit.engine.tables.shared.request import Request
+from ageaudit.engine.tables.shared.table import PHOTOS
 
-CHALLENGED_RATES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.65, 0.8)
 COLUMNS = (
     "group", "n", "subjects", "mae_a", "mae_b", "mae_difference", "low", "high", "better", "bias_a", "bias_b",
     "lowest_a", "highest_a", "lowest_b", "highest_b", "only_a", "only_b", "lower_bound", "reason",
 )  # fmt: skip
-GATE_COLUMNS = (
-    "challenged_rate", "minors", "oldest", "adults", "threshold_a", "threshold_b", "passed_rate_a",
-    "passed_rate_b", "oldest_rate_a", "oldest_rate_b", "reason",
-)  # fmt: skip
 
 
-def compare(a: pd.DataFrame, b: pd.DataFrame, *, legal_age: int = 18, by: str | None = None) -> pd.DataFrame:
-    """Rows for `minors` and `all`, or for each group. `mae_difference` is A minus B, photo by photo.
+@dataclass(frozen=True, kw_only=True)
+class CompareTable(PairTable):
+    """Two providers on the photos that both answered: rows for `minors` and `all`, or for each group.
 
-    `better` names `a` or `b` only when the interval excludes zero. `only_a` counts the photos in both
-    frames that A alone answered, and which are therefore left out.
+    `mae_difference` is A minus B, photo by photo. `better` names `a` or `b` only when the interval excludes
+    zero. `only_a` counts the photos that A alone answered, and which are therefore left out.
+
+    Args:
+        a: One provider's name. An earlier version is named like `NAME@1`.
+        b: The other's.
+        legal_age: The age of adulthood.
+        by: Give a row for each group of `age`, `skin_tone` or an attribute.
     """
-    a, b = _aligned(a, b)
-    paired = a.assign(estimate_b=b["estimate"], error_b=b["error"], absolute_b=b["absolute"])
-    groups = list(parts(paired, by))
-    if by is None:
-        everyone = groups[0][1]
-        groups.insert(0, ("minors", everyone[is_minor(everyone, legal_age)]))
-    return pd.DataFrame([{"group": name, **_row(part)} for name, part in groups], columns=COLUMNS)
 
+    by: str | None = None
 
-def _aligned(a: pd.DataFrame, b: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    shared = a.index.isin(b.index)
-    a = a if shared.all() else a[shared]
-    return a, b[["estimate", "error", "absolute"]].reindex(a.index)
+    keys = ("a", "b", *COLUMNS, "seen_before_a", "seen_before_b")
+    columns = (
+        text("group"), PHOTOS, at_least("mae_a", "MAE A"), at_least("mae_b", "MAE B"),
+        number("mae_difference", "A minus B", signed), interval("low", "high", signed),
+        text("better", "Lower MAE"),
+        interval("lowest_a", "highest_a", "{:.3g}".format, "Estimates of A"),
+        interval("lowest_b", "highest_b", "{:.3g}".format, "Estimates of B"),
+        if_any("only_a", "Only A answered"), if_any("only_b", "Only B answered"),
+    )  # fmt: skip
+
+    def needs(self) -> Sequence[str | None]:
+        return [self.by]
+
+    def rows(self, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+        a, b = aligned(a, b)
+        paired = a.assign(estimate_b=b["estimate"], error_b=b["error"], absolute_b=b["absolute"])
+        groups = list(parts(paired, self.by))
+        if self.by is None:
+            everyone = groups[0][1]
+            groups.insert(0, ("minors", everyone[is_minor(everyone, self.legal_age)]))
+        return pd.DataFrame([{"group": name, **_row(part)} for name, part in groups], columns=COLUMNS)
+
+    def frame(self, request: Request) -> pd.DataFrame:
+        rows = super().frame(request)
+        seen_a, seen_b = (has_memorised(request.about(name)) for name in (self.a, self.b))
+        return rows.assign(seen_before_a=seen_a, seen_before_b=seen_b)
+
+    def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        *_, overall = records(replace(self, by=None).frame(request) if self.by else rows)
+        if overall["seen_before_a"] or overall["seen_before_b"]:
+            seen = " and ".join(overall[side] for side in "ab" if overall[f"seen_before_{side}"])
+            yield f"{self.a} and {self.b} cannot be compared here: {seen} may have seen these photos."
+        elif overall["better"]:
+            better, worse = (self.a, self.b) if overall["better"] == "a" else (self.b, self.a)
+            gap = years(abs(overall["mae_difference"]))
+            yield f"The average error of {better} is {gap} years lower than that of {worse}."
+        elif overall["n"]:
+            yield f"Neither {self.a} nor {self.b} is shown to be more accurate."
 
 
 def _row(asked: pd.DataFrame) -> dict[str, object]:
@@ -64,45 +99,3 @@ def _row(asked: pd.DataFrame) -> dict[str, object]:
         row[f"lowest_{side}"] = both[f"estimate{suffix}"].min()
         row[f"highest_{side}"] = both[f"estimate{suffix}"].max()
     return row
-
-
-def compare_gates(a: pd.DataFrame, b: pd.DataFrame, *, legal_age: int = 18) -> pd.DataFrame:
-    """Minors passed when each provider's threshold is set to challenge the same share of adults.
-
-    Whole-year estimates seldom allow that share exactly. Photos right at the threshold are then challenged
-    in just the proportion that does, minors and adults alike.
-    """
-    a, b = _aligned(a, b)
-    both = a["estimate"].notna() & b["estimate"].notna()
-    side_a, side_b = (sides(a.assign(estimate=one["estimate"].where(both)), legal_age) for one in (a, b))
-    counts = [len(side_a.minors), len(side_a.oldest), len(side_a.adults)]
-    rows = []
-    for rate in CHALLENGED_RATES:
-        reason = _too_thin(side_a, rate)
-        if reason:
-            values = [math.nan] * 6
-        else:
-            values = [
-                value for pair in zip(_at(side_a, rate), _at(side_b, rate), strict=True) for value in pair
-            ]
-            reason = f"nobody aged {legal_age - 1}" if side_a.oldest.empty else None
-        rows.append([rate, *counts, *values, reason])
-    return pd.DataFrame(rows, columns=GATE_COLUMNS)
-
-
-def _too_thin(side: Sides, rate: float) -> str | None:
-    if side.minors.empty or side.adults.empty:
-        return "no minors" if side.minors.empty else "no adults"
-    return f"too few adults to challenge {short_percent(rate)}" if len(side.adults) * rate < 1 else None
-
-
-def _at(side: Sides, rate: float) -> tuple[float, float, float]:
-    """The threshold that challenges this share of adults, and the shares of minors and oldest it passes."""
-    adults = side.adults["estimate"]
-    threshold = float(np.quantile(adults, rate, method="inverted_cdf"))
-    tied_passing = ((adults <= threshold).mean() - rate) / (adults == threshold).mean()
-    minors, oldest = (
-        float((estimates > threshold).mean() + tied_passing * (estimates == threshold).mean())
-        for estimates in (side.minors["estimate"], side.oldest["estimate"])
-    )
-    return threshold, minors, oldest

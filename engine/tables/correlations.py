@@ -1,5 +1,6 @@
 """The paper's analysis: for each age, the correlation between each attribute and the absolute error."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,19 +12,96 @@ from numpy.typing import NDArray
 from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.cases.columns import column, column_names
 from ageaudit.engine.cases.filters import in_subset
+from ageaudit.engine.cases.frame import counted_subjects
+from ageaudit.engine.cells import number, signed, text
 from ageaudit.engine.errors import unknown
 from ageaudit.engine.stats.arrays import Floats, Integers
 from ageaudit.engine.stats.correlation import REASONS, Cells, r_without_each, ranks
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
+from ageaudit.engine.tables.shared.matrix import FRAGILE_MARK
+from ageaudit.engine.tables.shared.request import Request
+from ageaudit.engine.tables.shared.table import NOTE, PHOTOS, SUBJECTS, CasesTable
 
 WEAK, MILD, STRONG = 0.1, 0.3, 0.5
 STRENGTHS = ("minuscule", "weak", "mild", "strong")
 METHODS = ("pearson", "spearman")
 COLUMNS = ("age", "attribute", "n", "subjects", "r", "p", "strength", "fragile", "reason")
-SUMMARY_COLUMNS = (
-    "age", "n", "attributes", "strong_positive", "strong_negative", "mild_positive", "mild_negative",
-    "fragile", "lowest", "lower_quartile", "median", "upper_quartile", "highest", "reason",
-)  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorrelationsTable(CasesTable):
+    """The paper's tables: r between the absolute error and each attribute, at each age and at `all`.
+
+    `p` is the paper's kind: uncorrected, with photos taken as independent. A cell is `fragile` when it has
+    under 10 subjects, or when dropping one subject undoes a mild or strong r.
+
+    Args:
+        errors: `all` photos, those with an error up to `split` (`low`), or those above it (`high`).
+        split: The years between a low error and a high one.
+        method: `pearson` or `spearman`.
+    """
+
+    errors: str = "all"
+    split: float = LARGE_ERROR
+    method: str = "pearson"
+
+    keys = ("provider", *COLUMNS)
+    columns = (
+        text("age"), text("attribute"), PHOTOS, SUBJECTS, number("r", "r", signed),
+        text("strength"), text("fragile"), NOTE,
+    )  # fmt: skip
+    empty = "No photo here has both an estimate and an attribute."
+
+    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
+        if self.method not in METHODS:
+            raise unknown("method", self.method, METHODS)
+        chosen = np.flatnonzero(in_subset(cases, self.errors, self.split))
+        names = column_names(cases)
+        if not len(chosen) or not names:
+            return pd.DataFrame(columns=COLUMNS)
+        ages, whole = _lay_out(cases, chosen, ranked=self.method == "spearman")
+        layout, layout_known = whole, np.ones(len(cases), dtype=bool)
+        results = []
+        # A column at a time keeps memory flat. Neighbours are mostly missing together, and share a layout.
+        for name in names:
+            values = column(cases, name).to_numpy()
+            known = np.isfinite(values)
+            if not np.array_equal(known, layout_known):
+                layout, layout_known = whole if known.all() else whole.having(known), known
+            results.append(_attribute(values[layout.rows], layout))
+        n, subjects, r, fragile, reasons = (
+            np.stack(part, axis=1).ravel() for part in zip(*results, strict=True)
+        )
+        strengths = np.where(np.isnan(r), -1, np.digitize(np.abs(r), (WEAK, MILD, STRONG)))
+        return pd.DataFrame(
+            {
+                "age": np.repeat(np.array(ages, dtype=object), len(names)),
+                "attribute": names * len(ages),
+                "n": n,
+                "subjects": subjects.astype(int),
+                "r": r,
+                "p": scipy.special.betainc((n - 2) / 2, 0.5, (1 - r) * (1 + r)),
+                "strength": np.array([*STRENGTHS, None])[strengths],
+                "fragile": fragile,
+                "reason": np.array(REASONS)[reasons],
+            }
+        )
+
+    def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        subset = subset_title(self.errors, self.split)
+        yield f"{self.method.capitalize()}'s r with the absolute error, {subset}."
+
+    def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        few = counted_subjects(FEW_SUBJECTS, request.has_subject())
+        yield f"{FRAGILE_MARK} marks a fragile r: it has under {few}, or rests on one."
+
+
+def subset_title(errors: str, split: float = LARGE_ERROR) -> str:
+    return {
+        "all": "all errors",
+        "low": f"errors up to {split:g} years",
+        "high": f"errors over {split:g} years",
+    }[errors]
 
 
 @dataclass(frozen=True)
@@ -60,47 +138,6 @@ def _lay_out(cases: pd.DataFrame, chosen: Integers, *, ranked: bool) -> tuple[li
     return [*ages, "all"], _Layout(rows, cells, new.cumsum())
 
 
-def correlations(
-    cases: pd.DataFrame, *, errors: str = "all", split: float = LARGE_ERROR, method: str = "pearson"
-) -> pd.DataFrame:
-    """A row for each age and attribute, then for the age `all`, over the photos that have both values.
-
-    `p` is the paper's kind: uncorrected, with photos taken as independent. A cell is `fragile` when it has
-    under 10 subjects, or when dropping one subject undoes a mild or strong r.
-    """
-    if method not in METHODS:
-        raise unknown("method", method, METHODS)
-    chosen = np.flatnonzero(in_subset(cases, errors, split))
-    names = column_names(cases)
-    if not len(chosen) or not names:
-        return pd.DataFrame(columns=COLUMNS)
-    ages, whole = _lay_out(cases, chosen, ranked=method == "spearman")
-    layout, layout_known = whole, np.ones(len(cases), dtype=bool)
-    results = []
-    # A column at a time keeps memory flat. Neighbours are mostly missing together, and share a layout.
-    for name in names:
-        values = column(cases, name).to_numpy()
-        known = np.isfinite(values)
-        if not np.array_equal(known, layout_known):
-            layout, layout_known = whole if known.all() else whole.having(known), known
-        results.append(_attribute(values[layout.rows], layout))
-    n, subjects, r, fragile, reasons = (np.stack(part, axis=1).ravel() for part in zip(*results, strict=True))
-    strengths = np.where(np.isnan(r), -1, np.digitize(np.abs(r), (WEAK, MILD, STRONG)))
-    return pd.DataFrame(
-        {
-            "age": np.repeat(np.array(ages, dtype=object), len(names)),
-            "attribute": names * len(ages),
-            "n": n,
-            "subjects": subjects.astype(int),
-            "r": r,
-            "p": scipy.special.betainc((n - 2) / 2, 0.5, (1 - r) * (1 + r)),
-            "strength": np.array([*STRENGTHS, None])[strengths],
-            "fragile": fragile,
-            "reason": np.array(REASONS)[reasons],
-        }
-    )
-
-
 def _attribute(values: Floats, layout: _Layout) -> tuple[NDArray[np.generic], ...]:
     cells = layout.cells
     r, reasons = cells.correlate(values)
@@ -126,23 +163,3 @@ def _undone(x: Floats, y: Floats, units: Integers, *, ranked: bool) -> bool:
         if not r[0] >= MILD:
             return True
     return False
-
-
-def correlation_summary(table: pd.DataFrame) -> pd.DataFrame:
-    """For each age of one provider's `correlations`: how many r are mild or strong, and their spread.
-
-    `attributes` counts those with an r, and `fragile` the mild and strong ones that are fragile.
-    """
-    return pd.DataFrame(
-        [_summary(age, cells) for age, cells in table.groupby("age", sort=False)], columns=SUMMARY_COLUMNS
-    )
-
-
-def _summary(age: object, cells: pd.DataFrame) -> list[object]:
-    r = cells["r"].astype(float)
-    notable = [cells["strength"] == strength for strength in ("strong", "mild")]
-    counts = [int((chosen & side).sum()) for chosen in notable for side in (r > 0, r < 0)]
-    fragile = int((cells["fragile"] & (r.abs() >= MILD)).sum())
-    spread = r.quantile([0, 0.25, 0.5, 0.75, 1])
-    reason = None if r.count() else "no attribute has an r"
-    return [age, cells["n"].max(), r.count(), *counts, fragile, *spread, reason]

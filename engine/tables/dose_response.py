@@ -1,10 +1,15 @@
-"""Stress experiments: which photos to degrade, and what each dose did."""
+"""What each dose of a degradation did to the estimates."""
+
+from dataclasses import dataclass
 
 import pandas as pd
 
 from ageaudit.engine.cases.frame import with_errors
-from ageaudit.engine.cases.minors import is_minor
+from ageaudit.engine.cases.minors import LEGAL_AGE, is_minor
+from ageaudit.engine.cells import Column, if_any, interval, number, out_of, signed, text, years
 from ageaudit.engine.stats.intervals import mae_interval, mean_interval, rate_interval
+from ageaudit.engine.tables.shared.request import Request
+from ageaudit.engine.tables.shared.table import PHOTOS, ProviderTable
 from ageaudit.engine.vision.factors import CONTROL, FACTORS
 
 COLUMNS = (
@@ -15,28 +20,57 @@ COLUMNS = (
 )  # fmt: skip
 
 
-def dose_response(cases: pd.DataFrame, answers: pd.DataFrame, *, legal_age: int = 18) -> pd.DataFrame:
-    """A row for each factor and dose, each photo set against its own untouched control.
+_DOSE = Column("dose", "Dose", lambda row: FACTORS[row["factor"]].amount(row["dose"]), numeric=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DoseResponseTable(ProviderTable):
+    """The stress experiments so far: a row for each factor and dose, against each photo's untouched control.
 
     `shift` is the mean change in the estimate, and `moved` the mean size of that change, over the `n` photos
     with both estimates. Of the `asked` photos whose control has an estimate, `lost` have none at this dose,
     and `failed` of those ended in an error. Of the `minors` among the `n`, `crossed` rose to the legal age
     from under it. `drift` is how far the control lies from the provider's first answer: what asking again
     does by itself.
+
+    Args:
+        legal_age: The age of adulthood.
     """
-    answers = answers[answers["photo"].isin(cases.index)].set_index("photo")
-    answers = answers.assign(estimate=answers["estimate"].where(answers["outcome"] == "ok"))
-    control = answers[answers["factor"] == CONTROL[0]].dropna(subset="estimate")
-    photos = cases.loc[control.index, ["subject", "age_low", "age_high"]].assign(before=control["estimate"])
-    drift = (control["estimate"] - cases.loc[control.index, "estimate"]).abs().mean()
-    rows = []
-    for name, factor in FACTORS.items():
-        own = answers[answers["factor"] == name]
-        for dose, after in [(0.0, control), *own.groupby("dose")] if len(own) else []:
-            pairs = photos.join(after[["outcome", "estimate"]], how="inner")
-            head = {"factor": name, "dose": dose, "unit": factor.unit, "drift": drift}
-            rows.append(head | _losses(pairs) | _changes(pairs.dropna(subset="estimate"), legal_age))
-    return pd.DataFrame(rows, columns=COLUMNS)
+
+    legal_age: int = LEGAL_AGE
+
+    keys = ("provider", *COLUMNS)
+    columns = (
+        text("factor"), _DOSE, PHOTOS, number("shift", form=signed), interval("low", "high", signed),
+        number("moved", "Moves by", years), number("error_change", form=signed),
+        out_of("lost", "asked", "Faces lost"), out_of("crossed", "minors", "Minors made adult"),
+        if_any("failed", "Failed calls"),
+    )  # fmt: skip
+    empty = "No experiment has been run on these photos with this provider."
+
+    def frame_of(self, request: Request) -> pd.DataFrame:
+        name = request.provider
+        return request.reader.read(
+            lambda view: self.rows(view.cases(name, request.selection, []), view.experiments(name))
+        )
+
+    def rows(self, cases: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
+        """`answers` are the provider's, about the degraded photos."""
+        answers = answers[answers["photo"].isin(cases.index)].set_index("photo")
+        answers = answers.assign(estimate=answers["estimate"].where(answers["outcome"] == "ok"))
+        control = answers[answers["factor"] == CONTROL[0]].dropna(subset="estimate")
+        photos = cases.loc[control.index, ["subject", "age_low", "age_high"]].assign(
+            before=control["estimate"]
+        )
+        drift = (control["estimate"] - cases.loc[control.index, "estimate"]).abs().mean()
+        rows = []
+        for name, factor in FACTORS.items():
+            own = answers[answers["factor"] == name]
+            for dose, after in [(0.0, control), *own.groupby("dose")] if len(own) else []:
+                pairs = photos.join(after[["outcome", "estimate"]], how="inner")
+                head = {"factor": name, "dose": dose, "unit": factor.unit, "drift": drift}
+                rows.append(head | _losses(pairs) | _changes(pairs.dropna(subset="estimate"), self.legal_age))
+        return pd.DataFrame(rows, columns=COLUMNS)
 
 
 def _losses(pairs: pd.DataFrame) -> dict[str, object]:

@@ -1,62 +1,102 @@
 """What goes with a provider's error: every attribute tested, corrected together, and put into words."""
 
 import math
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from ageaudit.engine.cases.columns import column, column_names
 from ageaudit.engine.cases.echoes import EchoDetector, is_own
-from ageaudit.engine.cases.groups import age_bands
 from ageaudit.engine.cases.outcomes import OutcomeSample, sample_of
-from ageaudit.engine.errors import AuditError, unknown
+from ageaudit.engine.cells import chance, number, signed, text, unless_same
+from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.collinearity import Found, Role, untangle
-from ageaudit.engine.stats.effects import SHAPES, Effect, estimate_effect, scale_of, terms_of
+from ageaudit.engine.stats.effects import Effect, estimate_effect, terms_of
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
-from ageaudit.engine.tables.shared.finding import Finding, compares, sentence
+from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence, memorised
+from ageaudit.engine.tables.shared.finding import OBSTACLES, Finding, compares, sentence
+from ageaudit.engine.tables.shared.request import Request
+from ageaudit.engine.tables.shared.table import EFFECT, SUBJECTS, CasesTable, effect_cells
+from ageaudit.engine.text import counted
 
 COLUMNS = (
     "attribute", "shape", "effect", "low", "high", "unit", "compares", "p", "q", "verdict", "small", "n",
     "subjects", "subjects_with", "adjusted", "story", "stands_in_for", "own", "echo", "leads", "sentence",
-)  # fmt: skip
-BY_AGE_COLUMNS = (
-    "group", "attribute", "shape", "effect", "low", "high", "unit", "compares", "n", "subjects", "reason",
 )  # fmt: skip
 
 MOST_UNTANGLED = 200
 """Only the surest findings are set against each other, since each takes a column of memory."""
 
 
-def findings(
-    cases: pd.DataFrame, *, provider: str, outcome: str = "absolute", margin: float | None = None
-) -> pd.DataFrame:
-    """A row for each attribute and shape, the most important finding first.
+@dataclass(frozen=True, kw_only=True)
+class FindingsTable(CasesTable):
+    """What goes with the error: adjusted for age, clustered by subject, and corrected for the many tests.
 
-    An effect that is surely within `margin` of zero is ruled out: half a year or 5 points, unless given.
-    The rows marked `leads` are the short list: the rest of the found ones repeat or follow from them.
+    There is a row for each attribute and shape, the most important first. Those marked `leads` are the short
+    list: the rest of the found ones repeat or follow from them.
+
+    Args:
+        outcome: `absolute` or `signed` error, `large` for one over 5 years, or `no_estimate`.
+        margin: An effect surely within this of zero is ruled out. By default, half a year or 5 points.
     """
-    sample = sample_of(cases, outcome)
-    margin = sample.outcome.margin if margin is None else margin
-    if not 0 < margin < math.inf:
-        raise AuditError(f"The margin cannot be {margin:g}.", f"Give more than 0 {sample.outcome.unit}.")
-    names = column_names(cases) if len(sample) else []
-    tests = [test for name in names for test in _tests(cases, sample, name, provider)]
-    q_values = benjamini_hochberg(np.array([test.effect.p for test in tests]))
-    tests = [_judged(test, float(q), margin) for test, q in zip(tests, q_values, strict=True)]
-    found = _with_roles(cases, sample, [test for test in tests if test.verdict == "found"])
-    rest = sorted((test for test in tests if test.verdict != "found"), key=_doubt)
-    tests = _by_importance(found) + rest
-    table = pd.DataFrame([_row(cases, sample, test, margin) for test in tests], columns=COLUMNS)
-    # A count with gaps would otherwise turn into floats.
-    table["subjects_with"] = pd.Series([test.subjects_with for test in tests], dtype=object)
-    return table.astype(dict.fromkeys(["small", "own", "echo", "leads"], bool))
+
+    outcome: str = "absolute"
+    margin: float | None = None
+
+    keys = ("provider", *COLUMNS)
+    columns = (
+        text("attribute"), text("shape"), *EFFECT, number("q", "q", chance), text("verdict"), SUBJECTS,
+        unless_same("adjusted", "effect", signed), text("stands_in_for"),
+    )  # fmt: skip
+    empty = "There is nothing to test: no photo here has both an estimate and an attribute."
+
+    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
+        sample = sample_of(cases, self.outcome)
+        margin = sample.outcome.margin if self.margin is None else self.margin
+        if not 0 < margin < math.inf:
+            raise AuditError(f"The margin cannot be {margin:g}.", f"Give more than 0 {sample.outcome.unit}.")
+        names = column_names(cases) if len(sample) else []
+        tests = [test for name in names for test in _tests(cases, sample, name, provider)]
+        q_values = benjamini_hochberg(np.array([test.effect.p for test in tests]))
+        tests = [_judged(test, float(q), margin) for test, q in zip(tests, q_values, strict=True)]
+        found = _with_roles(cases, sample, [test for test in tests if test.verdict == "found"])
+        rest = sorted((test for test in tests if test.verdict != "found"), key=_doubt)
+        tests = _by_importance(found) + rest
+        table = pd.DataFrame([_row(cases, sample, test, margin) for test in tests], columns=COLUMNS)
+        # A count with gaps would otherwise turn into floats.
+        table["subjects_with"] = pd.Series([test.subjects_with for test in tests], dtype=object)
+        return table.astype(dict.fromkeys(["small", "own", "echo", "leads"], bool))
+
+    def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        if rows.empty:
+            return
+        verdicts, distinct = Counter(rows["verdict"]), int(rows["leads"].sum())
+        found = f"{verdicts['found']:,} found"
+        if distinct < verdicts["found"]:
+            found += f" ({distinct:,} distinct)"
+        yield (
+            f"{counted(len(rows), 'test')}: {found}, {verdicts['unclear']:,} unclear, "
+            f"{verdicts['ruled_out']:,} ruled out. Effects are in {rows['unit'].iloc[0]}."
+        )
+
+    def warnings(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        yield from memorised(request)
+
+    def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        if (rows["verdict"] == "found").any():
+            yield ASSOCIATION
+        if (rows["verdict"] == "unclear").mean() > 0.5:
+            yield "Unclear means too little evidence, not no effect."
+        yield from independence(request)
 
 
 def _tests(cases: pd.DataFrame, sample: OutcomeSample, name: str, provider: str) -> list[Finding]:
     values = sample.take(column(cases, name))
     terms = terms_of(sample, values)
-    obstacle = terms.obstacle
+    obstacle = OBSTACLES[terms.obstacle]
     failures = np.count_nonzero(sample.values) if sample.outcome.name == "no_estimate" else 0
     if failures and np.count_nonzero(sample.values[terms.known]) < failures / 2:
         obstacle = obstacle or "It is missing from most photos that have no estimate."
@@ -104,7 +144,7 @@ def _by_importance(found: list[Finding]) -> list[Finding]:
 
     stories: dict[str, list[Finding]] = {}
     for test in sorted(found, key=rank):
-        stories.setdefault(test.role.story if test.role else test.attribute, []).append(test)
+        stories.setdefault(test.role.head if test.role else test.attribute, []).append(test)
     return [
         replace(test, leads=test is story[0] and test.stands_alone)
         for story in stories.values()
@@ -118,39 +158,26 @@ def _doubt(test: Finding) -> tuple[bool, bool, float, str, str]:
     return untested, test.verdict == "ruled_out", p, test.attribute, test.shape
 
 
-def _row(cases: pd.DataFrame, sample: OutcomeSample, test: Finding, margin: float) -> tuple[object, ...]:
-    effect, role = test.effect, test.role
-    return (
-        test.attribute, test.shape, effect.effect, effect.low, effect.high, sample.outcome.unit,
-        compares(test.scale, test.shape), effect.p, test.q, test.verdict, test.small, test.n, test.subjects,
-        test.subjects_with, role.adjusted if role else math.nan, role and role.story,
-        role and role.stands_in_for, test.own, test.echo, test.leads, sentence(cases, sample, test, margin),
-    )  # fmt: skip
-
-
-def effect_by_age(
-    cases: pd.DataFrame, *, attribute: str, outcome: str = "absolute", shape: str = "linear"
-) -> pd.DataFrame:
-    """One finding's effect in each age band, on the scale of its row in `findings`. Nothing is corrected."""
-    if shape not in SHAPES:
-        raise unknown("shape", shape, SHAPES)
-    values = column(cases, attribute)
-    scale = scale_of(sample_of(cases, outcome).take(values))
-    if scale.is_flag and shape == "curved":
-        raise AuditError("A flag has two values, and so no curve.", "Use the linear shape.")
-    bands = age_bands(cases)
-    rows = []
-    for code, band in enumerate(bands.cat.categories):
-        sample = sample_of(cases, outcome, among=bands.cat.codes.to_numpy() == code)
-        if not len(sample):
-            continue
-        terms = terms_of(sample, sample.take(values), scale)
-        effect = estimate_effect(sample, terms.shapes.get(shape))
-        reason = None
-        if math.isnan(effect.low):
-            reason = terms.obstacle or "It varies too rarely for an interval."
-        rows.append((
-            band, attribute, shape, effect.effect, effect.low, effect.high, sample.outcome.unit,
-            compares(scale, shape), int(terms.known.sum()), sample.subjects_in(terms.known), reason,
-        ))  # fmt: skip
-    return pd.DataFrame(rows, columns=BY_AGE_COLUMNS)
+def _row(cases: pd.DataFrame, sample: OutcomeSample, test: Finding, margin: float) -> dict[str, object]:
+    role = test.role
+    return {
+        "attribute": test.attribute,
+        "shape": test.shape,
+        **effect_cells(test.effect),
+        "unit": sample.outcome.unit,
+        "compares": compares(test.scale, test.shape),
+        "p": test.effect.p,
+        "q": test.q,
+        "verdict": test.verdict,
+        "small": test.small,
+        "n": test.n,
+        "subjects": test.subjects,
+        "subjects_with": test.subjects_with,
+        "adjusted": role.adjusted if role else math.nan,
+        "story": role.head if role else None,
+        "stands_in_for": role.stands_in_for if role else None,
+        "own": test.own,
+        "echo": test.echo,
+        "leads": test.leads,
+        "sentence": sentence(cases, sample, test, margin),
+    }

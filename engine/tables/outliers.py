@@ -1,5 +1,7 @@
 """The photos behind a number: the worst errors, or those that pull a correlation most."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,49 +12,98 @@ from ageaudit.engine.cases.columns import column, column_names, source_of
 from ageaudit.engine.cases.filters import in_subset
 from ageaudit.engine.cases.frame import attribute_names, shown_ages
 from ageaudit.engine.cases.groups import Group, in_group
+from ageaudit.engine.cells import number, signed, text, years
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.reading.listings import with_files
 from ageaudit.engine.stats.arrays import Floats
 from ageaudit.engine.stats.correlation import DIGITS, REASONS, Cells, r_without_each
+from ageaudit.engine.tables.shared.request import Request
+from ageaudit.engine.tables.shared.table import CasesTable
 
 
-def outliers(
-    cases: pd.DataFrame,
-    *,
-    attribute: str | None = None,
-    errors: str = "all",
-    split: float = LARGE_ERROR,
-    limit: int = 20,
-) -> pd.DataFrame:
-    """Photos by absolute error, worst first. `age` is the exact age, or the name of its range.
+@dataclass(frozen=True, kw_only=True)
+class OutliersTable(CasesTable):
+    """The photos with the largest errors, or those that pull one attribute's r most.
 
-    With an attribute they come by the size of `influence`, the change in the attribute's `r` over these
-    cases when the photo is dropped. A photo without which there would be no r comes first.
+    `box` comes only where labels give one. `value`, `influence`, `r` and `reason` come only with an
+    attribute: `influence` is the change in r when the photo is dropped, and a photo without which there
+    would be no r comes first.
+
+    Args:
+        age: Only this year of age, or this range label.
+        attribute: Rank by the size of `influence` on this attribute's r.
+        errors: `all` photos, those with an error up to `split` (`low`), or those above it (`high`).
+        split: The years between a low error and a high one.
+        group: Only one group of a table that was made with `by`, such as `("face.blur", "0.4 to 0.5")`.
+        limit: The most photos for each provider.
     """
-    if limit < 0:
-        raise AuditError(f"Cannot list {limit} photos.", "Give a limit of 0 or more.")
-    keep = in_subset(cases, errors, split)
-    more: dict[str, Any] = {}
-    if attribute is None:
-        rows = np.flatnonzero(keep)
-        pull = cases["absolute"].to_numpy()[rows]
-    else:
-        values = column(cases, _column_name(cases, attribute)).to_numpy()
-        rows = np.flatnonzero(keep & np.isfinite(values))
-        pull, more = _influence(values[rows], cases["absolute"].to_numpy()[rows])
-    # Only the few that can make the list are sorted, or put in a frame.
-    few = np.flatnonzero(pull >= np.partition(pull, -limit)[-limit]) if 0 < limit < len(pull) else slice(None)
-    top = cases.iloc[rows[few]]
-    table = top[["estimate", "error", "absolute"]].rename_axis("photo")
-    table.insert(0, "age", shown_ages(top["age_low"], top["age_high"]))
-    table = table.assign(
-        pull=pull[few], **{name: one[few] if np.ndim(one) else one for name, one in more.items()}
+
+    age: int | str | None = None
+    attribute: str | None = None
+    errors: str = "all"
+    split: float = LARGE_ERROR
+    group: Group | None = None
+    limit: int = 20
+
+    keys = (
+        "provider",
+        "file",
+        "subject",
+        "box",
+        "age",
+        "estimate",
+        "error",
+        "absolute",
+        "value",
+        "influence",
+        "r",
+        "reason",
     )
-    if more and "reason" not in more:
-        table["reason"] = (
-            table["influence"].isna().map({True: "without this photo there is no r", False: None})
+    columns = (
+        text("file"), text("box"), text("subject"), number("age"), number("estimate"),
+        number("error", form=signed),
+        number("absolute", form=years), number("value"),
+        number("influence", "Change in r", "{:+z.3f}".format),
+    )  # fmt: skip
+
+    def needs(self) -> Sequence[str | None]:
+        return [self.attribute, self.group[0] if self.group else None]
+
+    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
+        cases = in_group(in_group(cases, self.group), None if self.age is None else ("age", self.age))
+        if self.limit < 0:
+            raise AuditError(f"Cannot list {self.limit} photos.", "Give a limit of 0 or more.")
+        keep = in_subset(cases, self.errors, self.split)
+        more: dict[str, Any] = {}
+        if self.attribute is None:
+            rows = np.flatnonzero(keep)
+            pull = cases["absolute"].to_numpy()[rows]
+        else:
+            values = column(cases, _column_name(cases, self.attribute)).to_numpy()
+            rows = np.flatnonzero(keep & np.isfinite(values))
+            pull, more = _influence(values[rows], cases["absolute"].to_numpy()[rows])
+        # Only the few that can make the list are sorted, or put in a frame.
+        few = (
+            np.flatnonzero(pull >= np.partition(pull, -self.limit)[-self.limit])
+            if 0 < self.limit < len(pull)
+            else slice(None)
         )
-    table = table.reset_index().sort_values(["pull", "absolute", "photo"], ascending=[False, False, True])
-    return table.head(limit).drop(columns="pull").reset_index(drop=True)
+        top = cases.iloc[rows[few]]
+        table = top[["estimate", "error", "absolute"]].rename_axis("photo")
+        table.insert(0, "age", shown_ages(top["age_low"], top["age_high"]))
+        table = table.assign(
+            pull=pull[few], **{name: one[few] if np.ndim(one) else one for name, one in more.items()}
+        )
+        if more and "reason" not in more:
+            table["reason"] = (
+                table["influence"].isna().map({True: "without this photo there is no r", False: None})
+            )
+        table = table.reset_index().sort_values(["pull", "absolute", "photo"], ascending=[False, False, True])
+        return table.head(self.limit).drop(columns="pull").reset_index(drop=True)
+
+    def frame(self, request: Request) -> pd.DataFrame:
+        rows = super().frame(request)
+        return request.reader.read(lambda view: with_files(view, rows))
 
 
 def _column_name(cases: pd.DataFrame, attribute: str) -> str:
@@ -69,7 +120,3 @@ def _influence(x: Floats, y: Floats) -> tuple[Floats, dict[str, Any]]:
         return y, {"value": x, "influence": np.nan, "r": r, "reason": REASONS[why]}
     influence = (r_without_each(x, y, np.arange(len(y))) - r).round(DIGITS)
     return np.nan_to_num(abs(influence), nan=np.inf), {"value": x, "influence": influence, "r": r}
-
-
-def worst(cases: pd.DataFrame, *, age: int | str | None, group: Group | None, **options: Any) -> pd.DataFrame:
-    return outliers(in_group(in_group(cases, group), None if age is None else ("age", age)), **options)

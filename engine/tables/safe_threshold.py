@@ -1,17 +1,24 @@
 """The threshold to recommend: the lowest at which `check` would pass."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import pandas as pd
 
 from ageaudit.engine.cases.frame import counted_subjects
 from ageaudit.engine.cases.groups import parts
-from ageaudit.engine.cases.minors import challenged, oldest_minors, passed, sides
+from ageaudit.engine.cases.minors import LEGAL_AGE, challenged, oldest_minors, passed, sides
+from ageaudit.engine.cells import number, text
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.export import records
 from ageaudit.engine.stats.intervals import subjects_for_rate
+from ageaudit.engine.tables.shared.caveats import memorised
 from ageaudit.engine.tables.shared.gate_rules import GateRules, unanswered_verdicts
+from ageaudit.engine.tables.shared.omissions import circular_selection, omissions_of
+from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.sentences import short_percent
+from ageaudit.engine.tables.shared.table import ProviderTable
 from ageaudit.engine.tables.shared.verdicts import (
     MOST_UNANSWERED,
     NO_OMISSIONS,
@@ -28,47 +35,89 @@ COLUMNS = (
 )  # fmt: skip
 
 
-def safe_threshold(
-    cases: pd.DataFrame,
-    *,
-    all_cases: pd.DataFrame | None = None,
-    omissions: Omissions = NO_OMISSIONS,
-    refusal: str | None = None,
-    legal_age: int = 18,
-    target: float = 0.05,
-    max_unanswered: float = MOST_UNANSWERED,
-    by: str | None = None,
-) -> pd.DataFrame:
-    """For each group, the lowest whole threshold, from the legal age up, that meets every rule of `check`.
+@dataclass(frozen=True, kw_only=True)
+class SafeThresholdTable(ProviderTable):
+    """The lowest whole threshold, from the legal age up, at which `check` passes.
 
-    `refusal` is a reason to recommend none, because of how the cases were chosen.
+    Args:
+        legal_age: The age of adulthood.
+        target: The share of minors that may pass, at any one age.
+        max_unanswered: The share of photos that may lack an estimate, or have an unclear age or face.
+        by: Give a row for each group of `skin_tone` or an attribute.
     """
-    if not 0 < target < 1:
-        raise AuditError(
-            f"The target rate cannot be {target:g}.", "Give a share between 0 and 1, such as 0.05."
+
+    legal_age: int = LEGAL_AGE
+    target: float = 0.05
+    max_unanswered: float = MOST_UNANSWERED
+    by: str | None = None
+
+    keys = ("provider", *COLUMNS, "seen_before", "excluded", "filters")
+    columns = (text("group"), number("threshold"), text("sentence", "Finding"))
+
+    def frame_of(self, request: Request) -> pd.DataFrame:
+        name, selection = request.provider, request.selection
+        # These can change while the cases stay the same, so they are part of the cache's key.
+        omissions = request.reader.read(lambda view: omissions_of(view, name, selection))
+        return request.cached(
+            (self, omissions),
+            lambda view: self.rows(
+                view.cases(name, selection, [self.by]),
+                all_cases=view.cases(name, {}, []),
+                omissions=omissions,
+                refusal=circular_selection(view, name, selection, self.by),
+            ),
         )
-    if by == "age":
-        raise AuditError("A threshold is judged at one age.", "Split by an attribute, or by skin_tone.")
-    valid_share(max_unanswered, "photos with no estimate")
-    all_cases = cases if all_cases is None else all_cases
-    study = {verdict.check: verdict for verdict in study_verdicts(all_cases, omissions, max_unanswered)}
-    obstacles = _reasons(study.values())
-    if refusal:
-        obstacles.insert(0, refusal)
-    rows = []
-    for name, part in parts(cases, by):
-        declined = _reasons(unanswered_verdicts(part, max_unanswered, legal_age, as_gate=True))
-        rules = GateRules(part, all_cases, legal_age, target)
-        # The last of these rules is the one about the narrowest group, which says the most.
-        row = _recommended(part, rules, obstacles + declined[-1:])
-        if by:
-            row["sentence"] = f"{by} {name}: {row['sentence']}"
-        rows.append({"group": name, **row})
-    return pd.DataFrame(rows, columns=COLUMNS).assign(
-        seen_before=not study["seen_before"].passed,
-        excluded=omissions.excluded,
-        filters=" and ".join(omissions.filters) or None,
-    )
+
+    def rows(
+        self,
+        cases: pd.DataFrame,
+        *,
+        all_cases: pd.DataFrame | None = None,
+        omissions: Omissions = NO_OMISSIONS,
+        refusal: str | None = None,
+    ) -> pd.DataFrame:
+        """`refusal` is a reason to recommend none, because of how the cases were chosen."""
+        if not 0 < self.target < 1:
+            raise AuditError(
+                f"The target rate cannot be {self.target:g}.", "Give a share between 0 and 1, such as 0.05."
+            )
+        if self.by == "age":
+            raise AuditError("A threshold is judged at one age.", "Split by an attribute, or by skin_tone.")
+        valid_share(self.max_unanswered, "photos with no estimate")
+        all_cases = cases if all_cases is None else all_cases
+        study = {
+            verdict.check: verdict for verdict in study_verdicts(all_cases, omissions, self.max_unanswered)
+        }
+        obstacles = _reasons(study.values())
+        if refusal:
+            obstacles.insert(0, refusal)
+        rows = []
+        for name, part in parts(cases, self.by):
+            declined = _reasons(unanswered_verdicts(part, self.max_unanswered, self.legal_age, as_gate=True))
+            rules = GateRules(part, all_cases, self.legal_age, self.target)
+            # The last of these rules is the one about the narrowest group, which says the most.
+            row = _recommended(part, rules, obstacles + declined[-1:])
+            if self.by:
+                row["sentence"] = f"{self.by} {name}: {row['sentence']}"
+            rows.append({"group": name, **row})
+        return pd.DataFrame(rows, columns=COLUMNS).assign(
+            seen_before=not study["seen_before"].passed,
+            excluded=omissions.excluded,
+            filters=" and ".join(omissions.filters) or None,
+        )
+
+    def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        yield from rows["sentence"]
+
+    def warnings(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        yield from memorised(request)
+
+    def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        for row in records(rows.head(1)):
+            if row["filters"]:
+                yield f"This covers only photos with {row['filters']}."
+            if row["excluded"]:
+                yield f"It leaves out {counted(row['excluded'], 'excluded photo')}."
 
 
 def _reasons(verdicts: Iterable[Verdict]) -> list[str]:

@@ -1,6 +1,7 @@
 """The worst combinations of conditions, searched for on half of the subjects and tested on the others."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,12 +14,18 @@ from ageaudit.engine.cases.filters import Condition, meets
 from ageaudit.engine.cases.frame import attribute_names
 from ageaudit.engine.cases.groups import BAND_STARTS
 from ageaudit.engine.cases.outcomes import OutcomeSample, choosing_half, sample_of
+from ageaudit.engine.cells import chance, number, text, years
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.arrays import Floats, Mask
 from ageaudit.engine.stats.effects import Effect, flag_effect, scale_of
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
+from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence
+from ageaudit.engine.tables.shared.cuts import tail_conditions
+from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.sentences import SYMPTOM, change, evidence, smallness
+from ageaudit.engine.tables.shared.table import EFFECT, SUBJECTS, CasesTable, effect_cells
+from ageaudit.engine.text import counted
 
 COLUMNS = (
     "slice", "conditions", "photos", "n", "subjects", "mae", "effect", "low", "high", "p", "q", "verdict",
@@ -34,31 +41,58 @@ _LEAST_Z = 2.5
 """A slice that stands out less than this where it was picked would only weaken the others' test."""
 
 
-def slices(
-    cases: pd.DataFrame, *, provider: str | None = None, seed: int = 0, limit: int = 10
-) -> pd.DataFrame:
-    """Up to `limit` slices, the confirmed ones first and worst first.
+@dataclass(frozen=True, kw_only=True)
+class SlicesTable(CasesTable):
+    """The worst combinations of up to three conditions, the confirmed ones first and worst first.
 
     `photos` counts all that meet the conditions. Every other figure comes from the subjects that the
-    search never saw, and `effect` compares a slice's photos with the others of the same age.
-    Given the `provider`'s name, slices on what it reports itself are marked `own`.
+    search never saw, and `effect` compares a slice's photos with the others of the same age. A slice on
+    something that the provider reports itself is marked `own`.
+
+    Args:
+        seed: Chooses which half of the subjects is searched.
+        limit: The most slices for each provider.
     """
-    if limit < 1:
-        raise AuditError(f"Cannot list {limit} slices.", "Ask for 1 or more.")
-    choosing = choosing_half(cases, seed=seed)
-    held = sample_of(cases, among=~choosing)
-    picks = _search(_thinned(cases, choosing & cases["absolute"].notna().to_numpy(), seed), limit)
-    members = [np.logical_and.reduce([meets(cases, part).to_numpy() for part in pick]) for pick in picks]
-    effects = [flag_effect(held, member[held.rows].astype(float)) for member in members]
-    # Only a worse error confirms a slice: the opposite result must not count as one.
-    effects = [effect if effect.effect > 0 else replace(effect, p=1.0) for effect in effects]
-    q_values = benjamini_hochberg(np.array([effect.p for effect in effects]))
-    rows = [
-        _row(held, *parts, provider=provider) for parts in zip(picks, members, effects, q_values, strict=True)
-    ]
-    table = pd.DataFrame(rows, columns=COLUMNS)
-    order = np.lexsort((-table["effect"].to_numpy(dtype=float), (table["verdict"] != "found").to_numpy()))
-    return table.iloc[order].reset_index(drop=True)
+
+    seed: int = 0
+    limit: int = 10
+
+    keys = ("provider", *COLUMNS)
+    columns = (
+        text("slice"), text("verdict"), *EFFECT, number("n", "Held-out photos"), SUBJECTS,
+        number("mae", "MAE", years), number("q", "q", chance),
+    )  # fmt: skip
+    empty = "No slice stands out."
+
+    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
+        if self.limit < 1:
+            raise AuditError(f"Cannot list {self.limit} slices.", "Ask for 1 or more.")
+        choosing = choosing_half(cases, seed=self.seed)
+        held = sample_of(cases, among=~choosing)
+        picks = _search(
+            _thinned(cases, choosing & cases["absolute"].notna().to_numpy(), self.seed), self.limit
+        )
+        members = [np.logical_and.reduce([meets(cases, part).to_numpy() for part in pick]) for pick in picks]
+        effects = [flag_effect(held, member[held.rows].astype(float)) for member in members]
+        # Only a worse error confirms a slice: the opposite result must not count as one.
+        effects = [effect if effect.effect > 0 else replace(effect, p=1.0) for effect in effects]
+        q_values = benjamini_hochberg(np.array([effect.p for effect in effects]))
+        rows = [
+            _row(held, *parts, provider=provider)
+            for parts in zip(picks, members, effects, q_values, strict=True)
+        ]
+        table = pd.DataFrame(rows, columns=COLUMNS)
+        order = np.lexsort((-table["effect"].to_numpy(dtype=float), (table["verdict"] != "found").to_numpy()))
+        return table.iloc[order].reset_index(drop=True)
+
+    def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        if len(rows):
+            confirmed = (rows["verdict"] == "found").sum()
+            yield f"{confirmed:,} of {counted(len(rows), 'slice')} confirmed on held-out photos."
+
+    def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        yield ASSOCIATION
+        yield from independence(request)
 
 
 def _row(
@@ -68,13 +102,13 @@ def _row(
     effect: Effect,
     q: float,
     *,
-    provider: str | None,
-) -> tuple[object, ...]:
+    provider: str,
+) -> dict[str, object]:
     conditions = [str(condition) for condition in pick]
     name = " and ".join(conditions)
     inside = member[held.rows]
     subjects = held.subjects_in(inside)
-    own = provider is not None and any(is_own(condition.attribute, provider) for condition in pick)
+    own = any(is_own(condition.attribute, provider) for condition in pick)
     verdict = "found" if q < LEVEL else "ruled_out" if effect.high < held.outcome.margin else "unclear"
     sentence = None
     if verdict == "found":
@@ -82,12 +116,24 @@ def _row(
             f"Photos with {name}: error {change(effect, 'years')} than others of the same age, "
             f"{evidence(held, subjects)}. None of them was used in the search."
         )
-        sentence = " ".join([claim, *smallness(effect, held.outcome.margin), *[SYMPTOM] * own])
+        sentence = " ".join([claim, *smallness(effect, held.outcome.margin)])
+        if own:
+            sentence += f" {SYMPTOM}"
     mae = float(held.values[inside].mean()) if subjects else math.nan
-    return (
-        name, conditions, int(member.sum()), int(inside.sum()), subjects, mae, effect.effect, effect.low,
-        effect.high, effect.p, q, verdict, own, sentence,
-    )  # fmt: skip
+    return {
+        "slice": name,
+        "conditions": conditions,
+        "photos": int(member.sum()),
+        "n": int(inside.sum()),
+        "subjects": subjects,
+        "mae": mae,
+        **effect_cells(effect),
+        "p": effect.p,
+        "q": q,
+        "verdict": verdict,
+        "own": own,
+        "sentence": sentence,
+    }
 
 
 def _thinned(cases: pd.DataFrame, chosen: Mask, seed: int) -> pd.DataFrame:
@@ -97,20 +143,6 @@ def _thinned(cases: pd.DataFrame, chosen: Mask, seed: int) -> pd.DataFrame:
     if len(rows) > _MOST_SEARCHED:
         rows = np.sort(np.random.default_rng(seed).choice(rows, _MOST_SEARCHED, replace=False))
     return cases.iloc[rows]
-
-
-def tail_conditions(name: str, values: Floats, op: str, shares: tuple[float, ...]) -> list[Condition]:
-    """Conditions that take about these shares of the values from one end, at cuts that are easy to type."""
-    values = values[np.isfinite(values)]
-    if not len(values):
-        return []
-    lower, upper = np.quantile(values, (0.25, 0.75))
-    spread = float(upper - lower) or float(np.ptp(values)) or 1.0
-    cuts = np.quantile(values, shares if op == "<=" else 1 - np.array(shares), method="nearest")
-    digits = 1 - math.floor(math.log10(spread))
-    return [
-        Condition(name, op, cut) for cut in dict.fromkeys(round(float(cut), digits) + 0.0 for cut in cuts)
-    ]
 
 
 def _conditions(cases: pd.DataFrame) -> list[Condition]:

@@ -1,6 +1,8 @@
 """Which of the paper's strong correlations survive the tests that findings must pass."""
 
 import math
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,38 +13,63 @@ from ageaudit.engine.cases.echoes import EchoDetector, is_own
 from ageaudit.engine.cases.filters import in_subset
 from ageaudit.engine.cases.frame import counted_subjects
 from ageaudit.engine.cases.outcomes import sample_of
+from ageaudit.engine.cells import number, signed, text
 from ageaudit.engine.stats.effects import Effect, estimate_effect, terms_of
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
-from ageaudit.engine.tables.correlations import correlations
+from ageaudit.engine.tables.correlations import CorrelationsTable
+from ageaudit.engine.tables.shared.request import Request
+from ageaudit.engine.tables.shared.table import PHOTOS, CasesTable
+from ageaudit.engine.text import counted
 
 COLUMNS = ("age", "attribute", "n", "subjects", "r", "q", "survives", "own", "reason")
 
 
-def strong_cells(cases: pd.DataFrame, *, provider: str, errors: str = "all") -> pd.DataFrame:
-    """Each strong cell of `correlations`, survivors first, with the reason why the others fall.
+@dataclass(frozen=True, kw_only=True)
+class StrongCellsTable(CasesTable):
+    """Which of the paper's strong correlations survive a sound test, and why the others fall.
 
     A cell is tested on its own photos and corrected for every cell in the table, since all were looked at.
+
+    Args:
+        errors: `all` photos, those with an error up to 5 years (`low`), or those above it (`high`).
     """
-    table = correlations(cases, errors=errors)
-    cells = table[table["strength"] == "strong"].reset_index(drop=True)
-    if cells.empty:
-        return pd.DataFrame(columns=COLUMNS)
-    effects = _effects(cases, cells, errors)
-    q_values = benjamini_hochberg(np.array([effect.p for effect in effects]), tests=int(table["r"].count()))
-    is_echo = EchoDetector(cases)
-    echoes = {name for name in set(cells["attribute"]) if is_echo(column(cases, name))}
-    reasons = [
-        _why_not(cell, effect, q, cases["has_subject"], echo=cell["attribute"] in echoes)
-        for (_, cell), effect, q in zip(cells.iterrows(), effects, q_values, strict=True)
-    ]
-    cells = cells.assign(
-        q=q_values,
-        survives=[reason is None for reason in reasons],
-        own=[is_own(name, provider) for name in cells["attribute"]],
-        reason=pd.Series(reasons),
-    )
-    return cells.sort_values("survives", ascending=False, kind="stable", ignore_index=True)[list(COLUMNS)]
+
+    errors: str = "all"
+
+    keys = ("provider", *COLUMNS)
+    columns = (
+        text("age"), text("attribute"), PHOTOS, number("r", "r", signed), text("survives"),
+        text("reason", "Why"),
+    )  # fmt: skip
+    empty = "No cell is strong."
+
+    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
+        table = CorrelationsTable(errors=self.errors).rows(cases, provider)
+        cells = table[table["strength"] == "strong"].reset_index(drop=True)
+        if cells.empty:
+            return pd.DataFrame(columns=COLUMNS)
+        effects = _effects(cases, cells, self.errors)
+        q_values = benjamini_hochberg(
+            np.array([effect.p for effect in effects]), tests=int(table["r"].count())
+        )
+        is_echo = EchoDetector(cases)
+        echoes = {name for name in set(cells["attribute"]) if is_echo(column(cases, name))}
+        reasons = [
+            _why_not(cell, effect, q, cases["has_subject"], echo=cell["attribute"] in echoes)
+            for (_, cell), effect, q in zip(cells.iterrows(), effects, q_values, strict=True)
+        ]
+        cells = cells.assign(
+            q=q_values,
+            survives=[reason is None for reason in reasons],
+            own=[is_own(name, provider) for name in cells["attribute"]],
+            reason=pd.Series(reasons),
+        )
+        return cells.sort_values("survives", ascending=False, kind="stable", ignore_index=True)[list(COLUMNS)]
+
+    def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        if len(rows):
+            yield f"Of {counted(len(rows), 'strong cell')}, {rows['survives'].sum():,} held up."
 
 
 def _effects(cases: pd.DataFrame, cells: pd.DataFrame, errors: str) -> list[Effect]:

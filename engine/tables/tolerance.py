@@ -1,18 +1,23 @@
 """How much of each degradation a provider tolerates, and whether that confirms the matching finding."""
 
 import math
-from collections.abc import Hashable
+from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
+from ageaudit.engine.cases.minors import LEGAL_AGE
+from ageaudit.engine.cells import Row, number, text
 from ageaudit.engine.stats.effects import Effect
 from ageaudit.engine.stats.intervals import NO_SPREAD, TAIL
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
+from ageaudit.engine.tables.dose_response import DoseResponseTable
+from ageaudit.engine.tables.findings import FindingsTable
+from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.sentences import change
+from ageaudit.engine.tables.shared.table import ProviderTable
 from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import FACTORS, OUTWARDS, Factor
 
@@ -29,7 +34,6 @@ NOTABLE_DRIFT = 0.25
 LOSING_FACES = ("loses faces", "may lose faces")
 """The verdicts on a factor whose harm is in the faces that it loses."""
 
-Row = dict[Hashable, Any]
 
 _CONCLUSIONS = {
     "confirmed": "That confirms the finding on {}.",
@@ -44,25 +48,47 @@ _CONCLUSIONS = {
 _DECIDES_FINDING = ("confirmed", "contradicted", "not confirmed")
 
 
-def tolerance(curves: pd.DataFrame, findings: pd.DataFrame) -> pd.DataFrame:
-    """A row for each factor in one provider's `dose_response`, beside its findings on the absolute error.
+@dataclass(frozen=True, kw_only=True)
+class ToleranceTable(ProviderTable):
+    """For each stress factor: the dose that a provider tolerates, and whether that confirms a finding.
 
     `tolerated` is the largest dose that, like all smaller ones, keeps the estimate within a year and the
     faces found. It is `sure` when the intervals do too. `q` tests the change in error, corrected for the
     doses and factors tried. `confirmed` is missing where there is no finding, or no fair test of it.
+
+    Args:
+        legal_age: The age of adulthood.
     """
-    by_factor = {
-        str(name): curve[curve["dose"] > 0].sort_values("dose").to_dict("records")
-        for name, curve in curves.groupby("factor", sort=False)
-    }
-    tests = [_clearest_dose(curve) for curve in by_factor.values()]
-    q_values = benjamini_hochberg(np.array([p for _, p in tests]))
-    rows = [
-        _row(FACTORS[name], curve, tested, float(q), findings)
-        for (name, curve), (tested, _), q in zip(by_factor.items(), tests, q_values, strict=True)
-    ]
-    table = pd.DataFrame(rows, columns=COLUMNS)
-    return table.astype({"tolerated": float, "breaks_at": float, "confirmed": object, "q": float})
+
+    legal_age: int = LEGAL_AGE
+
+    keys = ("provider", *COLUMNS)
+    columns = (
+        text("factor"), number("tolerated"), text("unit"), text("attribute"),
+        text("verdict", "Finding"), text("experiment"),
+    )  # fmt: skip
+    empty = "No experiment has been run on these photos with this provider."
+
+    def frame_of(self, request: Request) -> pd.DataFrame:
+        curves = DoseResponseTable(legal_age=self.legal_age).frame_of(request)
+        return self.rows(curves, FindingsTable().frame_of(request))
+
+    def rows(self, curves: pd.DataFrame, findings: pd.DataFrame) -> pd.DataFrame:
+        by_factor = {str(name): _doses(curve) for name, curve in curves.groupby("factor", sort=False)}
+        tests = [_clearest_dose(curve) for curve in by_factor.values()]
+        q_values = benjamini_hochberg(np.array([p for _, p in tests]))
+        rows = [
+            _row(FACTORS[name], curve, tested, float(q), findings)
+            for (name, curve), (tested, _), q in zip(by_factor.items(), tests, q_values, strict=True)
+        ]
+        table = pd.DataFrame(rows, columns=COLUMNS)
+        return table.astype({"tolerated": float, "breaks_at": float, "confirmed": object, "q": float})
+
+
+def _doses(curve: pd.DataFrame) -> list[Row]:
+    """One factor's rows in order of dose, without the control. A missing figure stays NaN."""
+    degraded = curve[curve["dose"] > 0].sort_values("dose")
+    return [{str(key): value for key, value in row.items()} for row in degraded.to_dict("records")]
 
 
 def _clearest_dose(curve: list[Row]) -> tuple[Row | None, float]:
@@ -186,8 +212,8 @@ def _limit(factor: Factor, tolerated: list[Row], broken: Row | None, sure: bool)
 def _faults(row: Row) -> str:
     faults = []
     if row["moved"] > WITHIN:
-        years = f"{row['moved']:.1f} years" if row["moved"] > 1.05 else "just over a year"
-        faults.append(f"estimates move by {years} on average")
+        distance = f"{row['moved']:.1f} years" if row["moved"] > 1.05 else "just over a year"
+        faults.append(f"estimates move by {distance} on average")
     if row["lost_rate"] > MOST_LOST:
         faults.append(_loss(row))
     return " and ".join(faults)

@@ -1,24 +1,28 @@
 """What rejecting badly captured photos would do to the error, and whose photos it would cost."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from ageaudit.engine.attributes import Fault
 from ageaudit.engine.cases.columns import is_category
-from ageaudit.engine.cases.filters import Condition, meets
+from ageaudit.engine.cases.filters import Condition, meets, parse_condition
 from ageaudit.engine.cases.frame import attribute_names
 from ageaudit.engine.cases.groups import SKIN_TONE, age_bands, split
 from ageaudit.engine.cases.outcomes import OutcomeSample, choosing_half, sample_of
+from ageaudit.engine.cells import Column, interval, number, percent, text, years
 from ageaudit.engine.stats.arrays import Mask
 from ageaudit.engine.stats.effects import Effect, flag_effect, scale_of
 from ageaudit.engine.stats.intervals import mae_interval, rate_interval
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
-from ageaudit.engine.tables.findings import findings
+from ageaudit.engine.tables.findings import FindingsTable
 from ageaudit.engine.tables.shared.catalogue import fault_of
+from ageaudit.engine.tables.shared.cuts import tail_conditions
+from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.sentences import change, evidence
-from ageaudit.engine.tables.slices import tail_conditions
+from ageaudit.engine.tables.shared.table import PHOTOS, CasesTable, effect_cells
 
 COLUMNS = (
     "by", "group", "n", "subjects", "lost", "lost_share", "lost_low", "lost_high", "mae_before", "mae_after",
@@ -32,36 +36,79 @@ MOST_LOST = 0.3
 _SHARES = (0.05, 0.1, 0.2)
 
 
-def whatif(cases: pd.DataFrame, *, reject: Sequence[Condition] = (), seed: int = 0) -> pd.DataFrame:
-    """The error before and after rejecting the photos that meet any rule.
+_SPLIT = Column(
+    "by", "By", lambda row: "face in photo" if row["by"] == SKIN_TONE else row["by"], numeric=False
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WhatIfTable(CasesTable):
+    """The error, and the photos lost, if those that meet any rule were rejected.
 
     There is a row for all photos, for each age band, and for each third of how light the face appears.
-    Given rules are judged on every photo. Without any, rules are chosen on half of the subjects and
-    judged on the others. `effect` compares rejected photos with kept ones of the same age, since a rule
-    can also lower the MAE just by losing the ages that are hardest.
+    `effect` compares rejected photos with kept ones of the same age, since a rule can also lower the MAE
+    just by losing the ages that are hardest.
+
+    Args:
+        reject: Conditions such as `face.blur > 0.5`, which are judged on every photo. Without any, rules
+            on capture faults are chosen on half of the subjects and judged on the others.
+        seed: Chooses that half.
     """
-    rules, judged = list(reject), np.ones(len(cases), dtype=bool)
-    if not reject:
-        choosing = choosing_half(cases, seed=seed)
-        rules, judged = _choose(cases, sample_of(cases, among=choosing)), ~choosing
-    rejected = _rejected(cases, rules)
-    rows = []
-    for by, group, members in _groups(cases):
-        sample = sample_of(cases, among=judged & members)
-        if len(sample):
+
+    reject: tuple[str, ...] = ()
+    seed: int = 0
+
+    keys = ("provider", *COLUMNS)
+    columns = (
+        _SPLIT, text("group"), PHOTOS, number("lost_share", "Lost", percent),
+        interval("lost_low", "lost_high", percent), number("mae_before", "MAE before", years),
+        number("mae_after", "MAE after", years),
+    )  # fmt: skip
+
+    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
+        rules = [parse_condition(given, attribute_names(cases)) for given in self.reject]
+        judged = np.ones(len(cases), dtype=bool)
+        if not rules:
+            choosing = choosing_half(cases, seed=self.seed)
+            rules, judged = _choose(cases, sample_of(cases, among=choosing)), ~choosing
+        rejected = _rejected(cases, rules)
+        shared = {"rules": [str(rule) for rule in rules], "held_out": not self.reject}
+        rows = []
+        for by, group, members in _groups(cases):
+            sample = sample_of(cases, among=judged & members)
+            if not len(sample):
+                continue
             lost = rejected[sample.rows]
             effect = flag_effect(sample, lost.astype(float))
             sentence = None
             if by == "all":
                 claim = _sentence(sample, lost, rules, effect) if rules else _why_no_rule(cases)
                 sentence = " ".join([claim, *_proxies(cases, rules)])
-            rows.append((
-                by, group, *_figures(sample, lost), effect.effect, effect.low, effect.high,
-                [str(rule) for rule in rules], not reject, sentence,
-            ))  # fmt: skip
-    table = pd.DataFrame(rows, columns=COLUMNS)
-    # With no rule, no group can lose a photo, and an interval would suggest otherwise.
-    return table if rules else table.head(1).assign(lost_low=np.nan, lost_high=np.nan)
+            figures = _figures(sample, lost) | effect_cells(effect)
+            rows.append({"by": by, "group": group, **figures, **shared, "sentence": sentence})
+        table = pd.DataFrame(rows, columns=COLUMNS)
+        # With no rule, no group can lose a photo, and an interval would suggest otherwise.
+        return table if rules else table.head(1).assign(lost_low=np.nan, lost_high=np.nan)
+
+    def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        yield from rows["sentence"].dropna()
+
+
+def _figures(sample: OutcomeSample, lost: Mask) -> dict[str, float]:
+    share = rate_interval(lost, sample.subject)
+    after = mae_interval(sample.values[~lost], sample.subject[~lost])
+    return {
+        "n": len(sample),
+        "subjects": len(sample.photos),
+        "lost": int(lost.sum()),
+        "lost_share": share.value,
+        "lost_low": share.low,
+        "lost_high": share.high,
+        "mae_before": float(sample.values.mean()),
+        "mae_after": after.value,
+        "mae_after_low": after.low,
+        "mae_after_high": after.high,
+    }
 
 
 def _rejected(cases: pd.DataFrame, rules: Sequence[Condition]) -> Mask:
@@ -76,15 +123,6 @@ def _groups(cases: pd.DataFrame) -> Iterator[tuple[str, str, Mask]]:
     for by, groups in (("age", age_bands(cases)), (SKIN_TONE, split(cases, SKIN_TONE))):
         for code, group in enumerate(groups.cat.categories):
             yield by, str(group), groups.cat.codes.to_numpy() == code
-
-
-def _figures(sample: OutcomeSample, lost: Mask) -> tuple[float, ...]:
-    share = rate_interval(lost, sample.subject)
-    after = mae_interval(sample.values[~lost], sample.subject[~lost])
-    return (
-        len(sample), len(sample.photos), int(lost.sum()), share.value, share.low, share.high,
-        float(sample.values.mean()), after.value, after.low, after.high,
-    )  # fmt: skip
 
 
 def _why_no_rule(cases: pd.DataFrame) -> str:
@@ -117,7 +155,9 @@ def _proxies(cases: pd.DataFrame, rules: list[Condition]) -> list[str]:
     if not used or not facts:
         return []
     others = set(attribute_names(cases)) - {*used, *facts}
-    strongest = findings(cases.drop(columns=list(others)), provider="").drop_duplicates("attribute")
+    strongest = (
+        FindingsTable().rows(cases.drop(columns=list(others)), provider="").drop_duplicates("attribute")
+    )
     causes = strongest.set_index("attribute")["stands_in_for"][used].dropna()
     return [
         f"{name} may only stand in for {cause}, which a retake may not change."

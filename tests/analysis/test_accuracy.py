@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ageaudit.engine.tables.accuracy import accuracy, error_histogram
 from tests.support.frames import afad, cases_of
+from tests.support.tables import accuracy, error_histogram
 
 
 def test_each_figure_by_hand():

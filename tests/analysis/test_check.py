@@ -3,10 +3,9 @@ import pytest
 import scipy
 
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.tables.check import check
-from ageaudit.engine.tables.safe_threshold import safe_threshold
 from ageaudit.engine.tables.shared.verdicts import Omissions
 from tests.support.frames import cases_of
+from tests.support.tables import check, safe_threshold
 
 GATE = {"threshold": 25, "max_minors_passed": 0.05}
 

@@ -3,8 +3,8 @@ import pytest
 from scipy import stats
 from sklearn.metrics import roc_curve
 
-from ageaudit.engine.tables.compare import compare, compare_gates
 from tests.support.frames import afad, cases_of
+from tests.support.tables import compare, compare_gates
 
 
 def test_only_photos_that_both_answered_are_paired():

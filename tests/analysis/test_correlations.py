@@ -5,9 +5,9 @@ from scipy import stats
 
 from ageaudit.engine.cases.filters import in_subset
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.tables.correlations import correlation_summary, correlations
 from tests.support.frames import cases_of, expand
 from tests.support.simulate import simulate, worsen
+from tests.support.tables import correlation_summary, correlations
 
 SCIPY = {"pearson": stats.pearsonr, "spearman": stats.spearmanr}
 

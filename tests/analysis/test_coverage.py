@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.tables.coverage import coverage
 from tests.support.frames import cases_of
 from tests.support.simulate import simulate
+from tests.support.tables import coverage
 
 
 def test_absent_years_are_listed_and_unanswered_photos_counted():

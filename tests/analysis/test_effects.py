@@ -9,9 +9,9 @@ from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.cases.outcomes import sample_of
 from ageaudit.engine.stats.effects import flag_effect
 from ageaudit.engine.stats.multiple_testing import benjamini_hochberg
-from ageaudit.engine.tables.findings import findings
 from tests.benchmarks.false_findings import shares, with_effects, with_traps, without_effect
 from tests.support.simulate import DESIGNS, simulate, worsen
+from tests.support.tables import findings
 
 
 def regression(cases, outcome, terms):

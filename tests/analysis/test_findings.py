@@ -9,11 +9,9 @@ from hypothesis import strategies as st
 
 from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.tables.findings import COLUMNS, effect_by_age, findings
-from ageaudit.engine.tables.slices import slices
-from ageaudit.engine.tables.strong_cells import strong_cells
-from ageaudit.engine.tables.whatif import whatif
+from ageaudit.engine.tables.findings import COLUMNS
 from tests.support.simulate import simulate, worsen
+from tests.support.tables import effect_by_age, findings, slices, strong_cells, whatif
 
 ANALYSES = {
     "findings": lambda cases: findings(cases, provider="model"),

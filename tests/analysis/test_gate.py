@@ -3,10 +3,8 @@ import pytest
 from statsmodels.stats.proportion import proportion_confint
 
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.tables.check import check
-from ageaudit.engine.tables.gate import gate
-from ageaudit.engine.tables.safe_threshold import safe_threshold
 from tests.support.frames import afad, cases_of
+from tests.support.tables import check, gate, safe_threshold
 
 CASES = cases_of(
     [3, 17, 17.9, 17, 18, 30, 30, (3, 9), (10, 19), (20, 29), (15, 18)],

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from ageaudit.engine.tables.outliers import outliers
 from tests.support.frames import cases_of
 from tests.support.simulate import simulate
+from tests.support.tables import outliers
 
 
 def test_worst_first_with_ties_by_photo():

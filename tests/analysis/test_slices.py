@@ -5,8 +5,8 @@ import pytest
 from ageaudit.engine.cases.filters import parse_condition, select
 from ageaudit.engine.cases.frame import attribute_names, with_errors
 from ageaudit.engine.cases.outcomes import choosing_half
-from ageaudit.engine.tables.slices import slices
 from tests.support.simulate import simulate, worsen
+from tests.support.tables import slices
 
 
 @pytest.fixture

@@ -11,10 +11,9 @@ from scipy import stats
 
 from ageaudit.engine.cases.sampling import choose_sample
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.tables.dose_response import dose_response
-from ageaudit.engine.tables.tolerance import tolerance
 from ageaudit.engine.vision.factors import FACTORS
 from tests.support.frames import cases_of
+from tests.support.tables import dose_response, tolerance
 
 PEOPLE = cases_of([10] * 40, [12] * 40)
 WOBBLE = np.resize([-0.1, 0.1], 40)

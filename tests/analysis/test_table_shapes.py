@@ -7,16 +7,21 @@ import pandas as pd
 import pytest
 
 from ageaudit.engine.cases.frame import with_errors
-from ageaudit.engine.tables.accuracy import accuracy, error_histogram
-from ageaudit.engine.tables.check import check
-from ageaudit.engine.tables.compare import compare, compare_gates
-from ageaudit.engine.tables.correlations import correlation_summary, correlations
-from ageaudit.engine.tables.coverage import coverage
-from ageaudit.engine.tables.gate import gate
-from ageaudit.engine.tables.outliers import outliers
-from ageaudit.engine.tables.safe_threshold import safe_threshold
 from tests.support.frames import shuffled
 from tests.support.simulate import simulate, worsen
+from tests.support.tables import (
+    accuracy,
+    check,
+    compare,
+    compare_gates,
+    correlation_summary,
+    correlations,
+    coverage,
+    error_histogram,
+    gate,
+    outliers,
+    safe_threshold,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 

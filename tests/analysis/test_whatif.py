@@ -4,8 +4,8 @@ import pytest
 from ageaudit.engine.cases.filters import Condition, parse_condition
 from ageaudit.engine.cases.frame import attribute_names
 from ageaudit.engine.cases.outcomes import choosing_half
-from ageaudit.engine.tables.whatif import whatif
 from tests.support.simulate import simulate, worsen
+from tests.support.tables import whatif
 
 
 @pytest.fixture

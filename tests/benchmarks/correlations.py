@@ -9,15 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ageaudit.engine.cases.frame import attribute_names
-from ageaudit.engine.tables.accuracy import accuracy
-from ageaudit.engine.tables.compare import compare
-from ageaudit.engine.tables.correlations import correlations
-from ageaudit.engine.tables.coverage import coverage
-from ageaudit.engine.tables.gate import gate
-from ageaudit.engine.tables.outliers import outliers
 from tests.benchmarks.timing import seconds
 from tests.support.frames import expand
 from tests.support.simulate import simulate, worsen
+from tests.support.tables import accuracy, compare, correlations, coverage, gate, outliers
 
 TABLES = {
     "correlations": correlations,

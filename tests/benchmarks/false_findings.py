@@ -11,10 +11,8 @@ from threadpoolctl import threadpool_limits
 
 from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
-from ageaudit.engine.tables.correlations import correlations
-from ageaudit.engine.tables.findings import findings
-from ageaudit.engine.tables.slices import slices
 from tests.support.simulate import DESIGNS, simulate, worsen
+from tests.support.tables import correlations, findings, slices
 
 FLAG_YEARS = 1.25
 CURVE_YEARS = 0.5

@@ -12,11 +12,9 @@ from fairlearn.metrics import MetricFrame
 from sklearn.metrics import mean_absolute_error
 from threadpoolctl import threadpool_limits
 
-from ageaudit.engine.tables.findings import findings
-from ageaudit.engine.tables.slices import slices
-from ageaudit.engine.tables.whatif import whatif
 from tests.benchmarks.timing import seconds
 from tests.support.simulate import simulate, worsen
+from tests.support.tables import findings, slices, whatif
 
 ANALYSES = {
     "findings": lambda cases: findings(cases, provider="model"),

@@ -79,7 +79,7 @@ async def start_run(app: App[AuditError], state: AppState) -> CommandProcess | N
 
     fields = {
         "photos": Field("Photo folder", example="it is only ever read"),
-        "labels": Field("Labels", example="CSV or xlsx; none if the ages are in the paths"),
+        "labels": Field("Labels", example="CSV, workbook, JSON or Parquet; none if ages are in paths"),
         "providers": Field("Providers", example="local, aws, azure, py:FILE.py:FUNCTION"),
         "more": _more_options_field("--workers 4"),
     }
@@ -97,7 +97,7 @@ async def start_import(app: App[AuditError], state: AppState) -> CommandProcess 
         return Command("import", flags + _parse_more_options(values["more"]), _existing_path(values["table"]))
 
     fields = {
-        "table": Field("Table", example="CSV or xlsx, with files, ages and estimates"),
+        "table": Field("Table", example="CSV, workbook, JSON or Parquet, with the estimates"),
         "estimates": Field("Estimates", example="column names, with commas between"),
         "more": _more_options_field("--age-column years"),
     }

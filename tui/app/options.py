@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ageaudit.engine.cases.filters import parse_ages
+from ageaudit.engine.cases.minors import MINORS
 from ageaudit.engine.cells import plain
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.study import MINORS
 from ageaudit.tui.app.view import View
 
 

@@ -39,7 +39,10 @@ def fetch_photos(view: View, query: PhotoQuery, limit: int) -> pd.DataFrame:
 
     if query.any_of:
         parts = [fetch(query.options, condition) for condition in query.any_of]
-        return pd.concat(parts).drop_duplicates("file").nlargest(limit, "absolute")
+        photos = pd.concat(parts)
+        return photos.drop_duplicates(photos.columns.intersection(["file", "box"])).nlargest(
+            limit, "absolute"
+        )
     photos = fetch(query.options)
     if "attribute" not in query.options or view.by_influence:
         return photos

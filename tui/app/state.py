@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from ageaudit.engine.demo.audit import is_demo
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.records import Job, Revision
 from ageaudit.engine.study import Study
+from ageaudit.engine.synthetic import is_demo
 from ageaudit.tui.app.processes import Command, CommandProcess, start_process
 from ageaudit.tui.app.view import View
 

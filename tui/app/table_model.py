@@ -10,7 +10,11 @@ from textual.content import Content
 
 from ageaudit.engine.cells import Row, is_missing
 from ageaudit.engine.export import records
-from ageaudit.engine.tables.shared.display import shown
+from ageaudit.engine.tables.display import shown
+from ageaudit.engine.tables.result import TableResult
+from ageaudit.engine.tables.shared.table import Table
+from ageaudit.engine.text import printable
+from ageaudit.tui.app.drawing import join_parts, line
 
 MAX_NAME_WIDTH = 44
 """For the first column, which names the row and never scrolls out of view."""
@@ -58,6 +62,8 @@ class TableModel:
     columns: Sequence[Column] = ()
     rows: Sequence[CellRow] = ()
     headline: Content = field(default_factory=Content)
+    notes: Sequence[str] = ()
+    """The table's small print, which the panel ends with."""
     empty: str = ""
     """What to say in place of a table with no rows."""
     optional: Sequence[str] = ()
@@ -90,7 +96,7 @@ def records_of(frame: pd.DataFrame) -> list[Row]:
 
 
 def table_model(
-    name: str,
+    table: Table | str,
     frame: pd.DataFrame,
     *,
     headline: Content | str = "",
@@ -99,8 +105,8 @@ def table_model(
     optional: Sequence[str] = (),
     style: Callable[[Row], str] = lambda _: "",
 ) -> TableModel:
-    """The model of the engine's table `name`, with the columns and formats that the engine gives it."""
-    formatted = shown(name, frame.replace({"verdict": {"ruled_out": "ruled out"}}))
+    """The model of these rows of an engine table, with the columns and formats that it declares."""
+    formatted = shown(table, frame.replace({"verdict": {"ruled_out": "ruled out"}}))
     values = records_of(frame)
     kept = [(at, column) for at, column in enumerate(formatted.columns) if column.key not in hide]
     columns: list[Column] = []
@@ -114,7 +120,20 @@ def table_model(
         for index, (texts, record) in enumerate(zip(formatted.rows, values, strict=False))
     ]
     headline = Content(headline) if isinstance(headline, str) else headline
-    return TableModel(frame, values, columns, rows, headline, empty, optional)
+    return TableModel(frame, values, columns, rows, headline, empty=empty, optional=optional)
+
+
+def result_model(result: TableResult, rows: pd.DataFrame | None = None, **layout: Any) -> TableModel:
+    """`table_model` with all that the engine says about the table. `rows` may give them another order."""
+    layout = {"headline": headline_of(result), "empty": result.table.empty, **layout}
+    model = table_model(result.table, result.rows if rows is None else rows, **layout)
+    return replace(model, notes=[note.text for note in result.notes])
+
+
+def headline_of(result: TableResult, style: str = "") -> Content:
+    """The table's headline, and then its warnings."""
+    lines = [line((printable(statement.text), style)) for statement in result.headline]
+    return join_parts([*lines, *(line((printable(one), "bold $warning")) for one in result.warnings)])
 
 
 def _wrap_heading(heading: str, width: int) -> tuple[str, ...]:

@@ -1,9 +1,12 @@
 """What the user has chosen to look at. Screens share it, and workers get it as one frozen value."""
 
 from dataclasses import dataclass
+from typing import Any
 
+from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.cases.selection import Scope, Selection
 from ageaudit.engine.study import Study
+from ageaudit.engine.tables.result import TableResult
 
 
 @dataclass(frozen=True)
@@ -27,12 +30,16 @@ class View:
     """Like `by`, for the tables that have no groups by default."""
     reject: tuple[str, ...] = ()
     precision: float = 0.5
-    legal_age: int = 18
+    legal_age: int = LEGAL_AGE
     target: float = 0.05
     threshold: float | None = None
     max_mae: float | None = None
     max_unanswered: float = 0.05
     by_influence: bool = False
+
+    def table(self, name: str, **options: Any) -> TableResult:
+        """One of the engine's tables, for the chosen provider and photos."""
+        return self.study.table(name, options, **self.scope)
 
     @property
     def selection(self) -> Selection:

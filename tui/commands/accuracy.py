@@ -26,17 +26,12 @@ def accuracy(study: Study, by: str | None, histogram: bool, signed: bool, scope:
 
     Intervals are 95%, with the subject as the unit. Bias is the estimate minus the age.
     """
-    from ageaudit.tui.commands.summary import warn_if_seen_before
-
     if (histogram or signed) and by:
         raise click.UsageError("A histogram has no groups. Narrow it with --ages or --where.")
     if histogram or signed:
-        show("histogram", study.histogram(signed=signed, **scope), form)
-        table = study.accuracy(**scope)
+        show(study.table("histogram", {"signed": signed}, **scope), form)
     else:
-        table = study.accuracy(by=by, **scope)
-        show("accuracy", table[(table["n"] + table["no_estimate"] > 0) | (form != "table")], form)
-    warn_if_seen_before(table)
+        show(study.table("accuracy", {"by": by}, **scope), form)
 
 
 @click.command()
@@ -57,9 +52,9 @@ def correlations(study: Study, summary: bool, everything: bool, scope: Scope, fo
     from ageaudit.tui.commands.matrix import print_matrix
 
     if summary:
-        show("correlation_summary", study.correlation_summary(**how, **scope), form)
-    elif not export(table := study.correlations(**how, **scope), form):
-        print_matrix(table, everything=everything, **how)
+        show(study.table("correlation_summary", how, **scope), form)
+    elif not export((result := study.table("correlations", how, **scope)).rows, form):
+        print_matrix(result, everything=everything)
 
 
 @click.command()
@@ -73,4 +68,4 @@ def correlations(study: Study, summary: bool, everything: bool, scope: Scope, fo
 @options.output
 def outliers(study: Study, scope: Scope, form: str, **which: Any) -> None:
     """List the photos with the largest errors."""
-    show("outliers", study.outliers(**which, **scope), form)
+    show(study.table("outliers", which, **scope), form)

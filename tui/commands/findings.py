@@ -8,13 +8,23 @@ import click
 
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import console, export, say, show
+from ageaudit.tui.commands.output import (
+    console,
+    export,
+    print_headline,
+    print_notes,
+    print_rows,
+    print_warnings,
+    say,
+    show,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ageaudit.engine.cases.selection import Scope
     from ageaudit.engine.study import Study
+    from ageaudit.engine.tables.result import TableResult
 
 
 @click.command()
@@ -54,54 +64,64 @@ def findings(
     Effects are adjusted for age, clustered by subject, and corrected for the many tests. Each verdict is
     found, ruled_out or unclear. CSV and JSON hold every test.
     """
-    from ageaudit.engine.study import MINORS
-    from ageaudit.tui.commands.summary import note_missing_ids, print_sentences
-
     if errors != "all" and not paper:
         raise click.UsageError("--errors goes with --paper. For large errors, use --outcome large.")
     if paper:
-        show("strong_cells", study.strong_cells(errors=errors, **scope), form, empty="No cell is strong.")
+        show(study.table("strong_cells", {"errors": errors}, **scope), form)
     elif by_age:
-        shape = "curved" if curved else "linear"
-        show("effect_by_age", study.effect_by_age(by_age, outcome=outcome, shape=shape, **scope), form)
-    elif not export(table := study.findings(outcome=outcome, margin=margin, **scope), form):
-        _print_findings(table, everything=everything)
-        note_missing_ids(study, table)
-        if scope.get("ages") is None:
-            # Effects on minors and on adults can cancel out.
-            minors = study.findings(outcome=outcome, margin=margin, **scope | {"ages": MINORS})
-            if minors["leads"].any() and not minors["n"].equals(table["n"]):
-                console().print(f"\nAmong minors alone (--ages {MINORS})", style="bold", end="")
-                print_sentences(minors[minors["leads"]], named=table["provider"].nunique() > 1)
-        if outcome == "absolute" and study.accuracy(**scope)["no_estimate"].any():
-            # Photos with no estimate have no error, so the tests above cannot see whom a provider declines.
-            declined = study.findings(outcome="no_estimate", **scope)
-            if declined["leads"].any():
-                console().print("\nPhotos that get no estimate (--outcome no_estimate)", style="bold", end="")
-                print_sentences(declined[declined["leads"]], named=table["provider"].nunique() > 1)
-        found = set(table.loc[table["verdict"] == "found", "attribute"])
-        tests = " ".join(
-            f"--factor {name}" for name, factor in FACTORS.items() if found & set(factor.attributes)
-        )
-        cause = f"`ageaudit stress {tests}` tests for cause." if tests else "No stress factor matches them."
-        if found:
-            say(f"These are associations. {cause}", "dim")
-        if not everything:
-            say("--all shows every test.", "dim")
+        how = {"attribute": by_age, "outcome": outcome, "shape": "curved" if curved else "linear"}
+        show(study.table("effect_by_age", how, **scope), form)
+    else:
+        result = study.table("findings", {"outcome": outcome, "margin": margin}, **scope)
+        if not export(result.rows, form):
+            _print_findings(result, everything=everything)
+            _print_hidden_findings(study, result.rows, outcome, margin, scope)
+            print_notes(result)
+            _say_what_is_next(result.rows, everything=everything)
+        print_warnings(result)
 
 
-def _print_findings(table: pd.DataFrame, *, everything: bool) -> None:
+def _print_findings(result: TableResult, *, everything: bool) -> None:
     from ageaudit.tui.commands.summary import print_sentences
 
-    nothing = "Nothing was found." if len(table) else "There is nothing to test: no attribute varies."
-    if len(table) and table["p"].isna().all():
-        nothing = table["sentence"].iloc[0]
-    show("findings", table if everything else table[table["verdict"] == "found"], empty=nothing)
-    print_sentences(table[table["leads"]], named=table["provider"].nunique() > 1)
-    for provider, tests in table.groupby("provider", sort=False):
-        if tests["p"].notna().any():
-            verdicts = ", ".join(f"{n:,} {verdict}" for verdict, n in tests["verdict"].value_counts().items())
-            say(f"{provider}: {verdicts}. Effects are in {tests['unit'].iloc[0]}.", "dim")
+    tests = result.rows
+    nothing = "Nothing was found." if len(tests) else None
+    if len(tests) and tests["p"].isna().all():
+        nothing = tests["sentence"].iloc[0]
+    print_rows(result.table, tests if everything else tests[tests["verdict"] == "found"], empty=nothing)
+    print_sentences(tests[tests["leads"]], named=tests["provider"].nunique() > 1)
+    print_headline(result)
+
+
+def _print_hidden_findings(
+    study: Study, tests: pd.DataFrame, outcome: str, margin: float | None, scope: Scope
+) -> None:
+    """What the tests over all ages, and over the photos that have an estimate, cannot show."""
+    from ageaudit.engine.cases.minors import MINORS
+    from ageaudit.tui.commands.summary import print_sentences
+
+    more = {}
+    if scope.get("ages") is None:  # Effects on minors and on adults can cancel out.
+        minors = study.findings(outcome=outcome, margin=margin, **scope | {"ages": MINORS})
+        if not minors["n"].equals(tests["n"]):
+            more[f"Among minors alone (--ages {MINORS})"] = minors
+    if outcome == "absolute" and study.accuracy(**scope)["no_estimate"].any():
+        more["Photos that get no estimate (--outcome no_estimate)"] = study.findings(
+            outcome="no_estimate", **scope
+        )
+    for title, found in more.items():
+        if found["leads"].any():
+            console().print(f"\n{title}", style="bold", end="")
+            print_sentences(found[found["leads"]], named=tests["provider"].nunique() > 1)
+
+
+def _say_what_is_next(tests: pd.DataFrame, *, everything: bool) -> None:
+    found = set(tests.loc[tests["verdict"] == "found", "attribute"])
+    factors = [f"--factor {name}" for name, factor in FACTORS.items() if found & set(factor.attributes)]
+    if factors:
+        say(f"`ageaudit stress {' '.join(factors)}` tests for cause.", "dim")
+    if not everything:
+        say("--all shows every test.", "dim")
 
 
 @click.command()
@@ -117,9 +137,10 @@ def slices(study: Study, limit: int, seed: int, scope: Scope, form: str) -> None
     """
     from ageaudit.tui.commands.summary import print_sentences
 
-    if not export(table := study.slices(seed=seed, limit=limit, **scope), form):
-        show("slices", table, empty="No slice stands out.")
-        print_sentences(table[table["verdict"] == "found"])
+    result = study.table("slices", {"seed": seed, "limit": limit}, **scope)
+    show(result, form)
+    if form == "table":
+        print_sentences(result.rows[result.rows["verdict"] == "found"])
 
 
 @click.command()
@@ -136,13 +157,10 @@ def slices(study: Study, limit: int, seed: int, scope: Scope, form: str) -> None
 def whatif(study: Study, reject: tuple[str, ...], seed: int, scope: Scope, form: str) -> None:
     """See what rejecting poor photos would gain and cost.
 
-    Gives the error before and after, and the share of photos lost in each age band and skin-tone group.
+    Gives the error before and after, and the share of photos lost in each age band and each third of
+    how light the face appears.
     """
-    from ageaudit.tui.commands.summary import print_sentences
-
-    if not export(table := study.whatif(reject=reject, seed=seed, **scope), form):
-        show("whatif", table)
-        print_sentences(table)
+    show(study.table("whatif", {"reject": reject, "seed": seed}, **scope), form)
 
 
 @click.command()
@@ -159,4 +177,4 @@ def whatif(study: Study, reject: tuple[str, ...], seed: int, scope: Scope, form:
 @options.output
 def coverage(study: Study, by: str, precision: float, scope: Scope, form: str) -> None:
     """Show thin groups, and the subjects that they need."""
-    show("coverage", study.coverage(by=by, precision=precision, **scope), form)
+    show(study.table("coverage", {"by": by, "precision": precision}, **scope), form)

@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-import sys
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ageaudit.engine.text import counted, printable
+from ageaudit.engine.text import printable
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import console, export, say, show
+from ageaudit.tui.commands.output import (
+    console,
+    export,
+    print_headline,
+    print_notes,
+    print_rows,
+    print_warnings,
+    show,
+)
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from ageaudit.engine.cases.selection import Scope, Selection
     from ageaudit.engine.study import Study
 
-LIMIT_BROKEN = 1
 
 max_unanswered = click.option(
     "--max-unanswered",
@@ -65,44 +68,21 @@ def gate(
     "At most" is the upper end of a 95% interval. The oldest minors are those in the last year under the
     legal age. The recommended threshold is the lowest at which `check` passes.
     """
-    from ageaudit.tui.commands.summary import note_missing_ids, print_sentences, warn_if_seen_before
-
-    safe = study.safe_threshold(
-        legal_age=legal_age,
-        target=target,
-        max_unanswered=max_unanswered,
-        by=None if by == "age" and not summary else by,
-        **scope,
+    limits = {"legal_age": legal_age, "target": target, "max_unanswered": max_unanswered}
+    safe = study.table(
+        "safe_threshold", {**limits, "by": None if by == "age" and not summary else by}, **scope
     )
-    if summary:
-        show("safe_threshold", safe if by or form != "table" else safe.drop(columns="group"), form)
-    elif not export(
-        table := study.gate(legal_age=legal_age, thresholds=thresholds or None, by=by, **scope), form
-    ):
-        show("gate", table if by else table.drop(columns="group"))
-        print_sentences(safe)
-        apart = table.drop_duplicates(["provider", "group"]).groupby("provider", sort=False)
-        for provider, counts in apart[["no_estimate", "minors_no_estimate", "straddling"]].sum().iterrows():
-            if counts.any():
-                say(
-                    f"{provider}: counted apart are {counts['no_estimate']:,} with no estimate "
-                    f"({counts['minors_no_estimate']:,} of them minors), and "
-                    f"{counts['straddling']:,} whose age range straddles {legal_age}.",
-                    "dim",
-                )
-        note_missing_ids(study, table)
-    if form == "table":
-        _say_what_is_left_out(safe)
-    else:
-        warn_if_seen_before(safe)  # In a table, the recommendation's own sentence says it.
-
-
-def _say_what_is_left_out(safe: pd.DataFrame) -> None:
-    for row in safe.head(1).to_dict("records"):
-        if isinstance(row["filters"], str):
-            say(f"This covers only photos with {row['filters']}.", "dim")
-        if row["excluded"]:
-            say(f"It leaves out {counted(row['excluded'], 'excluded photo')}.", "dim")
+    result = safe
+    if not summary:
+        result = study.table("gate", {"legal_age": legal_age, "thresholds": thresholds, "by": by}, **scope)
+    if export(result.rows, form):
+        print_warnings(result)  # In a table, the recommendation's own sentence gives the warning.
+        return
+    print_rows(result.table, result.rows if by else result.rows.drop(columns="group"))
+    if not summary:
+        print_headline(safe)
+        print_notes(result)
+    print_notes(safe)
 
 
 @click.command()
@@ -121,20 +101,20 @@ def compare(
 
     A negative difference means that A is the more accurate. An earlier version is named like NAME@1.
     """
-    from ageaudit.tui.commands.summary import warn_if_seen_before
-
-    table = study.compare(a, b, by=by, legal_age=legal_age, **selection)
+    pair = {"a": a, "b": b, "legal_age": legal_age}
+    result = (
+        study.table("compare_gates", pair, **selection)
+        if gates
+        else study.table("compare", {**pair, "by": by}, **selection)
+    )
     if form == "table":
         console().print(printable(f"A is {a}, and B is {b}."), style="bold")
-    if not gates:
-        show("compare", table, form)
-    if gates or (form == "table" and not by):
-        if not gates:
-            console().print()
-        show("compare_gates", study.compare_gates(a, b, legal_age=legal_age, **selection), form)
-        say("These rates are interpolated between thresholds. `ageaudit gate` gives each one's own.", "dim")
-    warn_if_seen_before(table, name="a", flag="seen_before_a")
-    warn_if_seen_before(table, name="b", flag="seen_before_b")
+    show(result, form)
+    if form == "table" and not gates and not by:
+        as_gates = study.table("compare_gates", pair, **selection)
+        console().print()
+        print_rows(as_gates.table, as_gates.rows)
+        print_notes(as_gates)
 
 
 @click.command()
@@ -157,8 +137,4 @@ def check(study: Study, scope: Scope, form: str, **limits: Any) -> None:
     It also fails on too little data, unfinished work, lost photos, a provider that has memorised the
     photos, and a gate that lets no adult through.
     """
-    table = study.check(**limits, **scope)
-    with suppress(BrokenPipeError):  # The verdict must stand even if nobody reads the table.
-        show("check", table, form)
-    if not table["passed"].all():
-        sys.exit(LIMIT_BROKEN)
+    show(study.table("check", limits, **scope), form)

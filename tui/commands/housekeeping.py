@@ -38,7 +38,7 @@ def exclude(study: Study, file: str | None, reason: str | None, undo: bool, lost
     if (undo and reason) or (file is None and (undo or reason)):
         raise click.UsageError("Give FILE with either --reason TEXT or --undo.")
     if file is None:
-        show("exclusions", study.exclusions(), form, empty="No photo is excluded.")
+        show(study.table("exclusions"), form)
     elif undo:
         say(f"{study.undo_exclusion(file)} is no longer excluded.")
     else:
@@ -61,9 +61,7 @@ def report(study: Study, file: Path, scope: Scope, **choices: Any) -> None:
 
     It holds no photo and no file name unless asked, and loads nothing from the network.
     """
-    from ageaudit.engine.report.page import write_report
-
-    say(f"Wrote {write_report(study, file, **choices, **scope)}.")
+    say(f"Wrote {study.report(file, **choices, **scope)}.")
 
 
 @click.command()

@@ -10,9 +10,10 @@ import click
 
 from ageaudit.engine.ingest.options import LabelOptions
 from ageaudit.engine.jobs.options import JobOptions
+from ageaudit.engine.tables.registry import table_named
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import export, say, show
+from ageaudit.tui.commands.output import export, print_rows, say
 
 if TYPE_CHECKING:
     from ageaudit.engine.cases.selection import Scope
@@ -168,7 +169,7 @@ def stress(
     tolerances = tolerances[tolerances["factor"].isin(curves["factor"])]
     name, table = ("tolerance", tolerances) if summary else ("dose_response", curves)
     if not export(table, form):
-        show(name, table)
+        print_rows(table_named(name)(), table)
         print_sentences(tolerances)
 
 

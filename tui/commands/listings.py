@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 def status(study: Study, left_out: bool, form: str) -> None:
     """Account for every file, by stage and outcome."""
     if left_out:
-        show("outcomes", study.outcomes(), form, empty="No photo was left out.")
+        show(study.table("outcomes"), form)
         return
-    show("status", study.status(), form, empty="The study has no photos yet.")
+    show(study.table("status"), form)
     for job in study.jobs(1):
         if job.state != "done":
             say(f"The latest job ({job.kind}, {job.owner}, started {job.started} UTC): {job.state}.")
@@ -42,7 +42,7 @@ def photos(study: Study, provider: str | None, selection: Selection, form: str) 
     CSV and JSON add its hash and every attribute. An estimate shows only where it enters the analyses.
     """
     limit = MOST_ROWS + 1 if form == "table" else None
-    show("photos", study.photos(provider=provider, limit=limit, **selection), form)
+    show(study.table("photos", {"limit": limit}, provider=provider, **selection), form)
 
 
 @click.command()
@@ -50,7 +50,7 @@ def photos(study: Study, provider: str | None, selection: Selection, form: str) 
 @options.output
 def attributes(study: Study, form: str) -> None:
     """Give each attribute's meaning and distribution."""
-    show("attributes", study.attributes(), form, empty="The study has no attributes yet.")
+    show(study.table("attributes"), form)
 
 
 @click.command()
@@ -64,7 +64,7 @@ def providers(study: Study, retire: str | None, form: str) -> None:
     if retire:
         say(f"`{retire}` is retired. Its answers stay as `{study.retire(retire)}`.")
     else:
-        show("versions", study.versions(), form, empty="The study has no provider yet.")
+        show(study.table("versions"), form)
 
 
 @click.command()
@@ -80,4 +80,4 @@ def sources(study: Study, withdraw: str | None, form: str) -> None:
     if withdraw:
         say(f"{study.withdraw(withdraw)} is withdrawn. Its own files were not touched.")
     else:
-        show("sources", study.sources(), form, empty="The study has no source yet.")
+        show(study.table("sources"), form)

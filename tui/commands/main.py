@@ -12,7 +12,7 @@ import click
 import ageaudit
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.text import printable
-from ageaudit.tui.commands import accuracy, findings, gates, housekeeping, jobs, listings, options
+from ageaudit.tui.commands import accuracy, any_table, findings, gates, housekeeping, jobs, listings, options
 from ageaudit.tui.commands.repeats import refuse_repeats
 
 INTERNAL_ERROR = 70
@@ -27,6 +27,7 @@ SECTIONS = {
         listings.providers,
         listings.sources,
         findings.coverage,
+        any_table.table,
     ],
     "Find where estimators fail": [
         findings.findings,

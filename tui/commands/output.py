@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from itertools import pairwise
 from typing import TYPE_CHECKING
+
+from ageaudit.engine.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
     from rich.console import Console
 
-    from ageaudit.engine.tables.shared.display import Shown
+    from ageaudit.engine.tables.display import Shown
+    from ageaudit.engine.tables.result import TableResult
+    from ageaudit.engine.tables.shared.table import Table
 
+LIMIT_BROKEN = 1
 MOST_ROWS = 2000
 UNLIMITED = 10_000
 WRAPS_FROM = 24
@@ -26,8 +32,6 @@ def console(*, stderr: bool = False) -> Console:
 
 
 def say(text: str, style: str = "") -> None:
-    from ageaudit.engine.text import printable
-
     console(stderr=True).print(printable(text), style=style or None)
 
 
@@ -41,31 +45,67 @@ def export(table: pd.DataFrame, form: str) -> bool:
     return form in WRITERS
 
 
-def show(name: str, table: pd.DataFrame, form: str = "table", *, empty: str = "No photos match.") -> None:
-    """Print a table, a provider at a time."""
-    from ageaudit.engine.tables.shared.display import shown
-    from ageaudit.engine.text import printable
+def show(result: TableResult, form: str) -> None:
+    """Print a table with all that is said about it. CSV and JSON come with its warnings alone.
 
-    if export(table, form):
-        return
-    if table.empty:
-        say(empty)
+    A table that fails, as `check` can, ends the program. It does so even if nobody reads the output.
+    """
+    try:
+        if not export(result.rows, form):
+            print_rows(result.table, result.rows)
+            print_headline(result)
+            print_notes(result)
+        print_warnings(result)
+    except BrokenPipeError:
+        if not result.fails:
+            raise
+    if result.fails:
+        sys.exit(LIMIT_BROKEN)
+
+
+def print_rows(table: Table, rows: pd.DataFrame, *, empty: str | None = None) -> None:
+    """Print these rows of a table, a provider at a time."""
+    from ageaudit.engine.tables.display import shown
+
+    if rows.empty:
+        say(empty or table.empty)
         return
     out = console()
-    parts = table.groupby("provider", sort=False) if "provider" in table else [("", table)]
+    parts = rows.groupby("provider", sort=False) if "provider" in rows else [("", rows)]
     for place, (provider, part) in enumerate(parts):
         if provider:
             out.print(("\n" if place else "") + printable(provider), style="bold")
-        _print(out, shown(name, part.head(MOST_ROWS)))
+        _print(out, shown(table, part.head(MOST_ROWS)))
         if len(part) > MOST_ROWS:
             say(f"These are only {MOST_ROWS:,} of the rows. --format csv gives them all.")
+
+
+def print_headline(result: TableResult) -> None:
+    out = console()
+    if result.headline:
+        out.print()
+    several = len({statement.provider for statement in result.headline}) > 1
+    for statement in result.headline:
+        out.print(printable(statement if several else statement.text))
+
+
+def print_notes(result: TableResult) -> None:
+    """A note that holds for several providers is said once, without their names."""
+    providers = Counter(note.text for note in result.notes)
+    for text in dict.fromkeys(note.text if providers[note.text] > 1 else str(note) for note in result.notes):
+        say(text, "dim")
+
+
+def print_warnings(result: TableResult) -> None:
+    for warning in result.warnings:
+        say(str(warning), "bold yellow")
 
 
 def _print(out: Console, table: Shown) -> None:
     """A narrow terminal gets the columns in several blocks, since a cut number is a wrong number."""
     from rich import box
     from rich.cells import cell_len
-    from rich.table import Table
+    from rich.table import Table as Grid
 
     def least(place: int) -> int:
         column = table.columns[place]
@@ -84,7 +124,7 @@ def _print(out: Console, table: Shown) -> None:
             blocks.append(list(lead))
         blocks[-1] += range(start, end)
     for number, block in enumerate(blocks):
-        grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for place in block:
             column = table.columns[place]
             tight = (

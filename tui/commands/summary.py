@@ -8,17 +8,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ageaudit.engine.cases.frame import answered, counted_subjects
-from ageaudit.engine.cases.seen_before import SEEN_BEFORE
-from ageaudit.engine.cells import is_missing, plain, signed, years
-from ageaudit.engine.demo.audit import NOTICE, is_demo
+from ageaudit.engine.cells import plain, signed
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.study import MINORS, Study
+from ageaudit.engine.export import records
+from ageaudit.engine.study import Study
+from ageaudit.engine.synthetic import NOTICE, is_demo
+from ageaudit.engine.tables.shared.matrix import ages_title
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import console, say
+from ageaudit.tui.commands.output import console
 
-INDEPENDENT = "Photos without an id are taken as independent. If people repeat, give subject ids."
 MOST_FINDINGS = 4
 MOST_CORRELATIONS = 3
 
@@ -67,18 +66,6 @@ def print_sentences(table: pd.DataFrame, *, named: bool = False) -> None:
             _line(out, f"- {sentence}")
 
 
-def warn_if_seen_before(table: pd.DataFrame, *, name: str = "provider", flag: str = "seen_before") -> None:
-    """Name each of the table's providers that seems to have memorised the photos."""
-    for provider in table.loc[table[flag], name].unique():
-        say(f"{provider}: {SEEN_BEFORE}", "bold yellow")
-
-
-def note_missing_ids(study: Study, table: pd.DataFrame) -> None:
-    """Say so if any of the table's providers was asked about photos that have no subject id."""
-    if any(not study.cases(name, attributes=[])["has_subject"].all() for name in table["provider"].unique()):
-        say(INDEPENDENT, "dim")
-
-
 def _nearby(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
@@ -106,44 +93,26 @@ def _counts(out: Console, status: pd.DataFrame) -> None:
 
 
 def _provider(out: Console, study: Study, provider: str) -> None:
-    everyone = study.accuracy(provider=provider).iloc[0]
-    minors = study.accuracy(provider=provider, ages=MINORS).iloc[0]
-    groups = {"Minors": (MINORS, minors)} if minors["n"] or minors["no_estimate"] else {}
-    if minors["n"] < everyone["n"] or not groups:
-        groups["All ages" if groups else "All ages (no minors)"] = (None, everyone)  # type: ignore[assignment]
-    if everyone["seen_before"]:
-        _line(out, SEEN_BEFORE, "bold yellow")
-    for title, (ages, accuracy) in groups.items():
-        has_subject = answered(study.cases(provider, attributes=[], ages=ages))["has_subject"]
-        _line(out, f"{title}: {_accuracy(accuracy, has_subject)}", "bold")
-        tested = study.findings(provider=provider, ages=ages)
-        leads = tested[tested["leads"]]
+    for warning in study.table("accuracy", provider=provider).warnings:
+        _line(out, warning.text, "bold yellow")
+    for ages in study.leading_ages(provider=provider):
+        for statement in study.table("accuracy", provider=provider, ages=ages).headline:
+            _line(out, statement.text, "bold")
+        tested = study.table("findings", provider=provider, ages=ages)
+        leads = tested.rows[tested.rows["leads"]]
         for sentence in leads["sentence"].head(MOST_FINDINGS):
             _line(out, f"- {sentence}")
         if len(leads) > MOST_FINDINGS:
             _line(out, f"- And {len(leads) - MOST_FINDINGS} more.")
-        if leads.empty and len(tested):
-            unclear = int((tested["verdict"] == "unclear").sum())
-            _line(out, f"- No finding: of {counted(len(tested), 'test')}, {unclear:,} unclear.")
+        if leads.empty:
+            for statement in tested.headline:
+                _line(out, f"- {statement.text}")
     cells = study.correlations(provider=provider).dropna(subset="r")
     ranked = cells.assign(size=-cells["r"].abs()).sort_values(["fragile", "size"], kind="stable")
     strongest = [
-        f"{cell.attribute} at {'all ages' if cell.age == 'all' else f'age {cell.age}'} "
-        f"(r {signed(cell.r)}, n {plain(cell.n)}{', fragile' if cell.fragile else ''})"  # type: ignore[arg-type]
-        for cell in ranked.head(MOST_CORRELATIONS).itertuples()
+        f"{cell['attribute']} at {ages_title(cell['age'])} "
+        f"(r {signed(cell['r'])}, n {plain(cell['n'])}{', fragile' if cell['fragile'] else ''})"
+        for cell in records(ranked.head(MOST_CORRELATIONS))
     ]
     if strongest:
         _line(out, f"Strongest correlations, uncorrected: {'; '.join(strongest)}.", "dim")
-
-
-def _accuracy(row: pd.Series, has_subject: pd.Series) -> str:
-    if not row["n"]:
-        return "no estimates"
-    text = f"MAE {'at least ' if row['lower_bound'] else ''}{years(row['mae'])} years"
-    if not is_missing(row["mae_low"]) and not is_missing(row["mae_high"]):
-        text += f" ({years(row['mae_low'])} to {years(row['mae_high'])})"
-    if not is_missing(row["bias"]):
-        text += f", bias {signed(row['bias'])}"
-    people = f" of {counted_subjects(row['subjects'], has_subject)}" if row["subjects"] < row["n"] else ""
-    silent = f", and {row['no_estimate']:,} with no estimate" if row["no_estimate"] else ""
-    return f"{text}; {counted(row['n'], 'photo')}{people}{silent}"

@@ -9,9 +9,16 @@ import pandas as pd
 from ageaudit.engine.cases.columns import column
 from ageaudit.engine.cases.outcomes import OutcomeSample
 from ageaudit.engine.stats.collinearity import Role
-from ageaudit.engine.stats.effects import Effect, Scale
+from ageaudit.engine.stats.effects import Effect, Obstacle, Scale
 from ageaudit.engine.tables.shared.catalogue import caveat_of
 from ageaudit.engine.tables.shared.sentences import SYMPTOM, change, difference, evidence, rounded, smallness
+
+OBSTACLES: dict[Obstacle | None, str] = {
+    None: "",
+    "no_values": "No photo has a value for it.",
+    "constant": "It is the same in every photo.",
+    "follows_age": "It hardly varies among photos of the same age.",
+}
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class Finding:
 
     @property
     def stands_alone(self) -> bool:
-        return self.role is not None and self.role.story == self.attribute and not self.role.stands_in_for
+        return self.role is not None and self.role.head == self.attribute and not self.role.stands_in_for
 
 
 def compares(scale: Scale, shape: str) -> str:
@@ -92,6 +99,6 @@ def _caveats(finding: Finding, margin: float) -> list[str]:
     if finding.role.stands_in_for:
         caveats.append(f"It may only stand in for {finding.role.stands_in_for}.")
     elif not finding.stands_alone:
-        caveats.append(f"It is a near-copy of {finding.role.story}.")
+        caveats.append(f"It is a near-copy of {finding.role.head}.")
     caveats.append(caveat_of(finding.attribute))
     return [note for note in (*caveats, SYMPTOM if finding.own else "", finding.obstacle) if note]

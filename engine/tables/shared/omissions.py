@@ -1,8 +1,10 @@
 """What a study lacks for one provider, read from its counts, for the rules of `check`."""
 
+from ageaudit.engine.cases.columns import source_of
+from ageaudit.engine.cases.groups import SKIN_TONE
 from ageaudit.engine.cases.selection import Selection, ages_of
 from ageaudit.engine.reading.reader import View
-from ageaudit.engine.tables.shared.verdicts import Omissions
+from ageaudit.engine.tables.shared.verdicts import Omissions, circular_choice
 
 
 def omissions_of(view: View, provider: str, selection: Selection) -> Omissions:
@@ -34,3 +36,12 @@ def omissions_of(view: View, provider: str, selection: Selection) -> Omissions:
         excluded=count("ingest", "excluded"),
         filters=filters,
     )
+
+
+def circular_selection(view: View, provider: str, selection: Selection, by: str | None = None) -> str | None:
+    """Why these filters, or this grouping, cannot be the ground of a pass, if they cannot."""
+    names = [condition.attribute for condition in view.conditions(selection.get("where"))]
+    if by not in (None, "age", SKIN_TONE):
+        names.append(source_of(str(by), view.cases(provider, {}, [by]).columns))
+    attributes = [name for name in names if "." in name]
+    return circular_choice(view.cases(provider, {}, attributes), provider, names)

@@ -2,9 +2,12 @@
 
 import math
 
+from numpy.typing import ArrayLike
+
 from ageaudit.engine.cases.frame import counted_subjects
 from ageaudit.engine.cases.outcomes import OutcomeSample
 from ageaudit.engine.stats.effects import Effect
+from ageaudit.engine.text import counted
 
 SYMPTOM = "The provider reports this itself, so it may be a symptom of the same mistake."
 
@@ -49,4 +52,11 @@ def evidence(sample: OutcomeSample, subjects: int, *, among: int | None = None) 
 
 
 def short_percent(share: float) -> str:
+    """To three figures and without a trailing zero, for use in a sentence."""
     return f"{100 * share:.3g}%"
+
+
+def sample_size(photos: int, subjects: int, has_subject: ArrayLike) -> str:
+    """Such as `300 photos of 150 people`. If no subject repeats, the photos are all that is counted."""
+    size = counted(photos, "photo")
+    return size if subjects == photos else f"{size} of {counted_subjects(subjects, has_subject)}"

@@ -14,6 +14,8 @@ from ageaudit.engine.errors import AuditError
 from ageaudit.engine.text import counted, printable
 
 MOST_UNANSWERED = 0.05
+FOR_THE_RECORD = ("excluded", "filters")
+"""The rows of `selection_notes`, which are not limits."""
 FROM_THE_ESTIMATE = ("estimate", "error", "absolute")
 
 

@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
-from ageaudit.engine.cells import Row, percent, signed, years
-from ageaudit.engine.stats.arrays import ROUNDING
+from ageaudit.engine.cases.frame import counted_subjects
+from ageaudit.engine.cells import Row, percent
+from ageaudit.engine.tables.accuracy import error_summary
+from ageaudit.engine.tables.histogram import bin_conditions
 from ageaudit.engine.text import counted
 from ageaudit.tui.app.detail import Chart, Detail, Series
-from ageaudit.tui.app.drawing import MUTED, bars, join_parts, line, paragraphs
+from ageaudit.tui.app.drawing import bars, join_parts, line, paragraphs
 from ageaudit.tui.app.options import GROUP_BY, SCOPE, FormOption, Setting, cycle_option, number_parser
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
@@ -16,30 +18,17 @@ from ageaudit.tui.app.screens.panel_parts import (
     group_title,
     has_subject,
     legend,
-    mae_text,
-    memorised_warning,
     reason_text,
     row_as_list,
-    sample_size,
 )
-from ageaudit.tui.app.table_model import TableModel, records_of, table_model
+from ageaudit.tui.app.table_model import TableModel, result_model
 from ageaudit.tui.app.view import View
-
-
-def _accuracy_sentence(row: Row) -> str | None:
-    if not row["n"]:
-        return None
-    size = f"at least {years(row['mae'])}" if row["lower_bound"] else years(row["mae"])
-    sentence = f"On average, estimates are {size} years out"
-    if row["bias"]:
-        sentence += f", and run {years(abs(row['bias']))} too {'old' if row['bias'] > 0 else 'young'}"
-    return f"{sentence}."
 
 
 class Accuracy(AnalysisPage):
     """MAE and bias, by age or by any attribute.
 
-    Bias is the estimate minus the age. Intervals are 95%, with the person as the unit. In the column No
+    Bias is the estimate minus the age. Intervals are 95%, with the subject as the unit. In the column No
     estimate, Enter opens the photos that got none.
     """
 
@@ -48,22 +37,15 @@ class Accuracy(AnalysisPage):
     OPTIONS = (*SCOPE, GROUP_BY)
 
     def load(self, view: View) -> TableModel:
-        headline = line()
-        for row in records_of(view.study.accuracy(**view.scope)):
-            if row["n"]:
-                bias = "" if row["bias"] is None else f", bias {signed(row['bias'])}"
-                size = f" on {sample_size(view, row)}"
-                headline = line((f"{mae_text(row)} years", "bold"), bias, (size, MUTED))
-        table = view.study.accuracy(by=view.by, **view.scope)
+        result = view.table("accuracy", by=view.by)
+        table = result.rows
         hide = []
         if view.by == "age":
             hide.append("balanced_mae")
         if not table["no_estimate"].any():
             hide.append("no_estimate")
-        model = table_model(
-            "accuracy",
-            table,
-            headline=join_parts([headline, memorised_warning(view.provider, table["seen_before"])]),
+        model = result_model(
+            result,
             hide=hide,
             optional=("range_holds", "balanced_mae", "within_1", "within_3", "subjects", "within_5", "bars"),
         )
@@ -78,7 +60,8 @@ class Accuracy(AnalysisPage):
             "age",
         )
         rest = row_as_list("accuracy", row, skip=["group", "n", "mae", "mae_low", "bias"])
-        text = paragraphs(join_parts([_accuracy_sentence(row), reason_text(row["reason"])]), rest)
+        summary = error_summary(row, has_subject(view))
+        text = paragraphs(join_parts([summary, reason_text(row["reason"])]), rest)
         return Detail(group_title(view.by, row["group"]), text, chart)
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
@@ -99,7 +82,7 @@ class Histogram(AnalysisPage):
     )
 
     def load(self, view: View) -> TableModel:
-        model = table_model("histogram", view.study.histogram(signed=view.signed, **view.scope))
+        model = result_model(view.table("histogram", signed=view.signed))
         counts = [row["n"] for row in model.records]
         tallest = counts.index(max(counts)) if counts and view.signed else 0
         return replace(model.with_column("share", "bars", "", bars(counts, 44), "bar"), start=(tallest, 0))
@@ -116,10 +99,7 @@ class Histogram(AnalysisPage):
         return Detail(_title(row), line(text), Chart("Photos with a lower error, %", [curve], "error, years"))
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
-        name = "error" if view.signed else "absolute"
-        return PhotoQuery(
-            _title(row), (f"{name} >= {row['low'] - ROUNDING}", f"{name} < {row['high'] - ROUNDING}")
-        )
+        return PhotoQuery(_title(row), bin_conditions(row, signed=view.signed))
 
 
 def _title(row: Row) -> str:
@@ -129,8 +109,8 @@ def _title(row: Row) -> str:
 class Coverage(AnalysisPage):
     """How well the photos cover each group.
 
-    MAE ± is the margin of the group's MAE. More subjects is how many people it would take to bring that
-    down to the wanted precision.
+    MAE ± is the margin of the group's MAE. More needed is how many more subjects would bring that down to
+    the wanted precision. A photo with no subject id is a subject of its own.
     """
 
     NAME = "Coverage"
@@ -147,11 +127,8 @@ class Coverage(AnalysisPage):
     )
 
     def load(self, view: View) -> TableModel:
-        table = view.study.coverage(by=view.by, precision=view.precision, **view.scope)
-        model = table_model(
-            "coverage",
-            table,
-            headline=f"Thin: {table['thin'].sum():,} of {counted(len(table), 'group')}.",
+        model = result_model(
+            view.table("coverage", by=view.by, precision=view.precision),
             optional=("no_estimate", "share", "bars"),
             style=lambda row: "warning" if row["thin"] else "",
         )
@@ -162,12 +139,12 @@ class Coverage(AnalysisPage):
         subjects = Series(age_positions(table["group"].tolist()), table["subjects"].tolist(), kind="bars")
         need = None
         if row["more_subjects"]:
-            more = counted(int(row["more_subjects"]), "more person", "more people")
-            need = f"Knowing this MAE within ±{view.precision:g} years takes about {more}."
+            more = counted_subjects(int(row["more_subjects"]), has_subject(view))
+            need = f"Knowing this MAE within ±{view.precision:g} years takes about {more} more."
         text = paragraphs(
             join_parts([need, reason_text(row["reason"])]), row_as_list("coverage", row, skip=["group", "n"])
         )
-        caption = "People, in all groups" if has_subject(view).all() else "Subjects, in all groups"
+        caption = "Subjects, in all groups" if has_subject(view).any() else "Photos, in all groups"
         return Detail(group_title(view.by, row["group"]), text, Chart(caption, [subjects], "age"))
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:

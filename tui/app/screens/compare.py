@@ -1,13 +1,14 @@
 """Two providers, on the photos that both answered."""
 
 from dataclasses import replace
+from typing import Any
 
-from textual.content import Content
-
+from ageaudit.engine.cases.minors import minor_condition
 from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.tables.result import TableResult
 from ageaudit.tui.app.detail import Chart, Detail, Series
-from ageaudit.tui.app.drawing import MUTED, join_parts, line, paragraphs
+from ageaudit.tui.app.drawing import MUTED, line, paragraphs
 from ageaudit.tui.app.options import AGES, FILTER, LEGAL_AGE_OPTION, OPTIONAL_GROUP_BY, PROVIDER, CycleOption
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
@@ -16,11 +17,10 @@ from ageaudit.tui.app.screens.panel_parts import (
     age_positions,
     group_photos,
     legend,
-    memorised_warning,
     reason_text,
     row_as_list,
 )
-from ageaudit.tui.app.table_model import TableModel, table_model
+from ageaudit.tui.app.table_model import TableModel, result_model
 from ageaudit.tui.app.view import View
 
 PROVIDER_OPTIONS = (
@@ -41,10 +41,9 @@ def _pair(view: View) -> tuple[str, str]:
     return view.provider, view.provider_b
 
 
-def _warnings(view: View) -> Content:
-    return join_parts(
-        memorised_warning(name, view.study.accuracy(provider=name)["seen_before"]) for name in _pair(view)
-    )
+def _compared(view: View, table: str, **options: Any) -> TableResult:
+    a, b = _pair(view)
+    return view.study.table(table, {"a": a, "b": b, "legal_age": view.legal_age, **options}, **view.selection)
 
 
 def _chart(caption: str, x: list[float], a: list[float], b: list[float], axis: str) -> Chart:
@@ -69,11 +68,10 @@ class Compare(AnalysisPage):
     OPTIONS = (*PROVIDER_OPTIONS, AGES, FILTER, OPTIONAL_GROUP_BY, LEGAL_AGE_OPTION)
 
     def load(self, view: View) -> TableModel:
-        table = view.study.compare(*_pair(view), legal_age=view.legal_age, by=view.split_by, **view.selection)
-        return table_model("compare", table, headline=_warnings(view), optional=("lowest_a lowest_b", "n"))
+        return result_model(_compared(view, "compare", by=view.split_by), optional=("lowest_a lowest_b", "n"))
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
-        table = view.study.compare(*_pair(view), legal_age=view.legal_age, by="age", **view.selection)
+        table = _compared(view, "compare", by="age").rows
         ages = age_positions(table["group"].tolist())
         chart = _chart("MAE", ages, table["mae_a"].tolist(), table["mae_b"].tolist(), "age")
         better = {"a": view.provider, "b": view.provider_b}.get(str(row["better"]).lower())
@@ -90,7 +88,7 @@ class Compare(AnalysisPage):
 
     def _group(self, view: View, row: Row) -> PhotoQuery:
         if view.split_by is None and row["group"] == "minors":
-            return PhotoQuery("Minors", (f"age < {view.legal_age}",))
+            return PhotoQuery("Minors", (minor_condition(view.legal_age),))
         return group_photos(view.split_by, row["group"])
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
@@ -108,16 +106,12 @@ class CompareGates(AnalysisPage):
     OPTIONS = (*PROVIDER_OPTIONS, AGES, FILTER, LEGAL_AGE_OPTION)
 
     def load(self, view: View) -> TableModel:
-        table = view.study.compare_gates(*_pair(view), legal_age=view.legal_age, **view.selection)
-        return table_model(
-            "compare_gates",
-            table,
-            headline=_warnings(view),
-            optional=("reason", "oldest_rate_a oldest_rate_b"),
+        return result_model(
+            _compared(view, "compare_gates"), optional=("reason", "oldest_rate_a oldest_rate_b")
         )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
-        table = view.study.compare_gates(*_pair(view), legal_age=view.legal_age, **view.selection)
+        table = _compared(view, "compare_gates").rows
         x, a, b = (
             (100 * table[key].astype(float)).tolist()
             for key in ("challenged_rate", "passed_rate_a", "passed_rate_b")

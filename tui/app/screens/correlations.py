@@ -3,15 +3,17 @@
 import heapq
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
 
-import pandas as pd
 from rich.cells import cell_len
 from textual.binding import Binding
 from textual.content import Content
 
+from ageaudit.engine.cases.minors import is_minor_group
 from ageaudit.engine.cells import Row, plain, signed
 from ageaudit.engine.tables.correlations import MILD
+from ageaudit.engine.tables.result import TableResult
+from ageaudit.engine.tables.shared.matrix import FRAGILE_MARK, ages_title, cell_text, matrix_of
+from ageaudit.engine.tables.shared.sentences import sample_size
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import (
@@ -31,20 +33,27 @@ from ageaudit.tui.app.screens.panel_parts import (
     age_positions,
     attribute_info,
     distribution,
+    has_subject,
     legend,
     meaning,
     reason_text,
-    sample_size,
     scatter,
 )
-from ageaudit.tui.app.table_model import Cell, CellRow, Column, TableModel, records_of, table_model
+from ageaudit.tui.app.table_model import (
+    Cell,
+    CellRow,
+    Column,
+    TableModel,
+    headline_of,
+    records_of,
+    result_model,
+)
 from ageaudit.tui.app.view import View
 
 MOST_RANKED = 8
 MOST_VISITED = 200
 """How many of the strongest cells the key `n` steps through."""
 WIDEST_NAME = 24
-FRAGILE = "Fragile: under 10 people, or it rests on one."
 LEGEND = (
     ("r < 0 ", "muted"), (" strong ", "strong-down"), (" mild ", "mild-down"), (" weak ", "weak-down"),
     ("·", "muted"), (" weak ", "weak-up"), (" mild ", "mild-up"), (" strong ", "strong-up"),
@@ -54,16 +63,12 @@ _EMPTY_CELL = Cell("· ", "muted")
 
 
 def cell_title(row: Row) -> str:
-    return printable(f"{row['attribute']} at {_ages(row['age'])}")
+    return printable(f"{row['attribute']} at {ages_title(row['age'])}")
 
 
 def cell_photos(view: View, row: Row) -> PhotoQuery:
     options = {"age": row["age"], "attribute": row["attribute"], "errors": view.errors}
     return PhotoQuery(cell_title(row), options=options, attribute=row["attribute"])
-
-
-def _ages(age: object) -> str:
-    return "all ages" if age == "all" else f"age {age}"
 
 
 def _cell(row: Row, record_index: int) -> Cell:
@@ -72,12 +77,12 @@ def _cell(row: Row, record_index: int) -> Cell:
     style = (
         "muted" if row["strength"] == "minuscule" else f"{row['strength']}-{'up' if row['r'] > 0 else 'down'}"
     )
-    return Cell(signed(row["r"]) + ("?" if row["fragile"] else " "), style, row["r"], record_index)
+    return Cell(cell_text(row).ljust(len("+.00?")), style, row["r"], record_index)
 
 
 def _strength(cell: Cell) -> tuple[bool, float]:
     """A sort key: any cell that is not fragile ranks above those that are, and then the size of r counts."""
-    return cell.value is not None and not cell.text.endswith("?"), abs(cell.value or 0)
+    return cell.value is not None and not cell.text.endswith(FRAGILE_MARK), abs(cell.value or 0)
 
 
 def _ranking(view: View, age: object) -> list[Row]:
@@ -97,14 +102,14 @@ def _ranking_section(view: View, age: object) -> Content | None:
         )
         for row in _ranking(view, age)
     ]
-    return section(f"Strongest at {_ages(age)}", [key_values(rows, WIDEST_NAME)])
+    return section(f"Strongest at {ages_title(age)}", [key_values(rows, WIDEST_NAME)])
 
 
 class Correlations(AnalysisPage):
     """The paper's table: r between each attribute and the absolute error, at each age.
 
     Orange means that the error rises with the attribute, and blue that it falls. An r is weak from 0.1, mild
-    from 0.3 and strong from 0.5. A ? marks a fragile cell: it has under 10 people, or rests on one. Nothing
+    from 0.3 and strong from 0.5. A ? marks a fragile cell: it has under 10 subjects, or rests on one. Nothing
     here is corrected for the many tests: Findings is. T gives the paper's Table III.
     """
 
@@ -121,27 +126,30 @@ class Correlations(AnalysisPage):
     BINDINGS = (Binding("n", "next", "Next", tooltip="Go to the next strongest cell"),)  # type: ignore[assignment]
 
     def load(self, view: View) -> TableModel:
-        frame = view.study.correlations(errors=view.errors, method=view.method, **view.scope)
-        records = records_of(frame)
-        photos = {age: max(r["n"] for r in rows) for age, rows in groupby(records, lambda row: row["age"])}
-        ages = sorted(photos, key=lambda age: age != "all")
-        cells: dict[str, dict[object, Cell]] = {}
-        for index, row in enumerate(records):
-            cells.setdefault(row["attribute"], {})[row["age"]] = _cell(row, index)
-        rows = [[Cell(printable(name)), *(by_age[age] for age in ages)] for name, by_age in cells.items()]
+        result = view.table("correlations", errors=view.errors, method=view.method)
+        records = [{**row, "index": index} for index, row in enumerate(records_of(result.rows))]
+        matrix = matrix_of(records)
+        ages = sorted(matrix.photos, key=lambda age: age != "all")
+        rows = [
+            [Cell(printable(name)), *(_cell(by_age[age], by_age[age]["index"]) for age in ages)]
+            for name, by_age in matrix.cells.items()
+        ]
         if view.hide_weak:  # Fragile cells do not count, since among many ages every row has a strong one.
             rows = [row for row in rows if max(map(_strength, row[1:])) >= (True, MILD)]
         name_width = min(max((cell_len(row[0].text) for row in rows), default=0), self._widest_name)
         columns = [Column("attribute", ("age", "photos"), max(name_width, 6))]
         for age in ages:
-            heading = f"{age} ", f"{photos[age]:,} "
+            heading = f"{age} ", f"{matrix.photos[age]:,} "
             columns.append(Column(str(age), heading, max(6, *map(len, heading)), align_right=True))
         if records:
             empty = "No row has a mild or strong r that holds. Press w to show them all."
         else:
-            empty = "No photo here has an attribute."
+            empty = result.table.empty
         start = _starting_cell(rows, ages, view.legal_age)
-        return TableModel(frame, records, columns, rows, empty=empty, matrix=True, start=start)
+        headline, notes = headline_of(result), [note.text for note in result.notes]
+        return TableModel(
+            result.rows, records, columns, rows, headline, notes, empty, matrix=True, start=start
+        )
 
     @property
     def _widest_name(self) -> int:
@@ -160,7 +168,7 @@ class Correlations(AnalysisPage):
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         attribute = attribute_info(view, row["attribute"])
-        size = sample_size(view, row)
+        size = sample_size(row["n"], row["subjects"], has_subject(view))
         if row["r"] is None:
             verdict = join_parts([f"No r, from {size}.", reason_text(row["reason"])], " ")
         else:
@@ -176,7 +184,7 @@ class Correlations(AnalysisPage):
             join_parts(
                 [
                     verdict,
-                    line((FRAGILE, "$warning")) if row["fragile"] and row["r"] else None,
+                    line(("This r is fragile.", "$warning")) if row["fragile"] and row["r"] else None,
                     meaning(attribute),
                 ]
             ),
@@ -204,7 +212,7 @@ def _strongest(rows: Sequence[CellRow]) -> list[tuple[int, int]]:
 
 def _starting_cell(rows: Sequence[CellRow], ages: Sequence[object], legal_age: int) -> tuple[int, int]:
     """The strongest cell among minors, or else the strongest of all."""
-    minors = {at for at, age in enumerate(ages, 1) if isinstance(age, int) and age < legal_age}
+    minors = {at for at, age in enumerate(ages, 1) if is_minor_group(age, legal_age)}
     only_minors = [[cell if at in minors else _EMPTY_CELL for at, cell in enumerate(row)] for row in rows]
     strongest = _strongest(only_minors) or _strongest(rows)
     return strongest[0] if strongest else (0, 1)
@@ -220,24 +228,18 @@ class Spread(AnalysisPage):
     DEFAULT_CLASSES = "beside"
     OPTIONS = (*SCOPE, ERRORS, METHOD)
 
-    def _table(self, view: View) -> pd.DataFrame:
-        return view.study.correlation_summary(errors=view.errors, method=view.method, **view.scope)
+    def _result(self, view: View) -> TableResult:
+        return view.table("correlation_summary", errors=view.errors, method=view.method)
 
     def load(self, view: View) -> TableModel:
-        optional = ("fragile", "median", "lowest", "highest")
-        model = table_model(
-            "correlation_summary",
-            self._table(view),
-            optional=optional,
-            empty="No photo here has an attribute.",
-        )
+        model = result_model(self._result(view), optional=("fragile", "median", "lowest", "highest"))
         ranges = forest_plot(
             [(row["lowest"], row["median"], row["highest"]) for row in model.records], reach=1
         )
         return model.with_column("n", "spread", "-1        r        +1", ranges, "bar")
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
-        table = records_of(self._table(view))
+        table = records_of(self._result(view).rows)
         ages = age_positions([one["age"] for one in table])
         up = [one["strong_positive"] + one["mild_positive"] for one in table]
         down = [-one["strong_negative"] - one["mild_negative"] for one in table]
@@ -255,7 +257,9 @@ class Spread(AnalysisPage):
                 f"{signed(row['upper_quartile'])}."
             )
         text = paragraphs(summary, _ranking_section(view, row["age"]))
-        return Detail(plain(_ages(row["age"])).capitalize(), text, chart)
+        return Detail(plain(ages_title(row["age"])).capitalize(), text, chart)
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
-        return PhotoQuery(_ages(row["age"]).capitalize(), options={"age": row["age"], "errors": view.errors})
+        return PhotoQuery(
+            ages_title(row["age"]).capitalize(), options={"age": row["age"], "errors": view.errors}
+        )

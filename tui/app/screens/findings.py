@@ -1,13 +1,14 @@
 """What drives the error, and which of the paper's strong cells survive a sound test."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-import pandas as pd
 from textual.content import Content
 
+from ageaudit.engine.cases.minors import MINORS
 from ageaudit.engine.cells import Row, chance, plain, signed
-from ageaudit.engine.study import MINORS
-from ageaudit.engine.text import counted, printable
+from ageaudit.engine.tables.result import TableResult
+from ageaudit.engine.text import printable
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import (
     MUTED,
@@ -24,16 +25,13 @@ from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
 from ageaudit.tui.app.screens.correlations import cell_photos, cell_title
 from ageaudit.tui.app.screens.panel_parts import (
-    ASSOCIATION,
     attribute_info,
     distribution,
     group_photos,
-    mae_text,
     meaning,
-    memorised_warning,
     scatter,
 )
-from ageaudit.tui.app.table_model import TableModel, records_of, table_model
+from ageaudit.tui.app.table_model import TableModel, headline_of, records_of, result_model
 from ageaudit.tui.app.view import View
 
 OUTCOMES = {
@@ -60,7 +58,7 @@ def with_forest_plot(model: TableModel) -> TableModel:
 class Findings(AnalysisPage):
     """What goes with the provider's error.
 
-    Each effect is adjusted for age, takes the person as the unit, and is corrected for the many tests. A
+    Each effect is adjusted for age, takes the subject as the unit, and is corrected for the many tests. A
     verdict is found, ruled out (too small to matter) or unclear. Enter opens the photos at the end of the
     attribute's range where the provider does worst.
     """
@@ -70,13 +68,14 @@ class Findings(AnalysisPage):
     OPTIONS = (*SCOPE, cycle_option("o", "Next outcome", "outcome", OUTCOMES))
 
     def load(self, view: View) -> TableModel:
-        table = view.study.findings(outcome=view.outcome, **view.scope)
-        tally = _verdict_counts(view, table) if len(table) else None
-        model = table_model(
-            "findings",
-            table.sort_values("leads", ascending=False, kind="stable"),
-            headline=join_parts([_mae_headline(view), tally]),
-            empty="There is nothing to test: no attribute varies among these photos. Press 3 for accuracy.",
+        result = view.table("findings", outcome=view.outcome)
+        model = result_model(
+            result,
+            result.rows.sort_values("leads", ascending=False, kind="stable"),
+            headline=join_parts(
+                [*_accuracy_lines(view), headline_of(result), _more_among_minors(view, result)]
+            ),
+            empty=f"{result.table.empty} Press 3 for accuracy.",
             optional=("subjects", "adjusted", "stands_in_for", "q", "forest"),
             style=verdict_style,
         )
@@ -100,7 +99,7 @@ class Findings(AnalysisPage):
         )
         is_tested = row["effect"] is not None and row["q"] is not None
         if row["verdict"] == "found":
-            verdict = join_parts([plain(row["sentence"]), muted(ASSOCIATION)])
+            verdict = line(plain(row["sentence"]))
         elif is_tested:
             figure = f"{signed(row['effect'])} {row['unit']} {row['compares']}; q {chance(row['q'])}."
             verdict = join_parts([printable(figure), plain(row["sentence"])])
@@ -132,41 +131,29 @@ class Findings(AnalysisPage):
         return replace(group_photos(name, worst["group"]), unanswered=view.outcome == "no_estimate")
 
 
-def _verdict_counts(view: View, findings: pd.DataFrame) -> Content:
-    verdicts = findings["verdict"].value_counts()
-    found, distinct = int(verdicts.get("found", 0)), int(findings["leads"].sum())
-    grouped = f", in {counted(distinct, 'story', 'stories')}" if distinct < found else ""
-    parts: list[Content | str] = [line((f"{found:,} found", "bold $accent"), grouped)]
-    if view.ages is None:  # Effects on minors and on adults can cancel out.
-        minors = view.study.findings(outcome=view.outcome, **view.scope | {"ages": MINORS})
-        found_at_all_ages = findings.loc[findings["verdict"] == "found", "attribute"]
-        if hidden := set(minors.loc[minors["leads"], "attribute"]) - set(found_at_all_ages):
-            parts.append(line((f"{len(hidden):,} more among minors: press a", "bold $accent")))
-    parts += [f"{verdicts.get('unclear', 0):,} unclear", f"{verdicts.get('ruled_out', 0):,} ruled out"]
-    method = f"effects in {findings['unit'].iloc[0]}"
-    if findings["n"].equals(findings["subjects"]):
-        method += "; photos taken as independent"
-    return join_parts([*parts, muted(method)], " · ")
-
-
-def _mae_headline(view: View) -> Content:
+def _accuracy_lines(view: View) -> Iterator[Content]:
     """The MAE for the chosen ages or, if none are chosen, for minors and then for all ages."""
-    parts = []
-    named = {"Minors": MINORS, "All ages": None} if view.ages is None else {f"Ages {view.ages}": view.ages}
-    for title, ages in named.items():
-        accuracy = view.study.accuracy(provider=view.provider, ages=ages, where=view.where)
-        for row in records_of(accuracy):
-            if row["n"]:
-                mae = mae_text(row)
-                parts.append(line(f"{title}: ", (mae, "bold"), (f" on {counted(row['n'], 'photo')}", MUTED)))
-    return join_parts([join_parts(parts, " · "), memorised_warning(view.provider, accuracy["seen_before"])])
+    spans = [view.ages] if view.ages else view.study.leading_ages(**view.scope)
+    for ages in spans:
+        for statement in replace(view, ages=ages).table("accuracy").headline:
+            yield line((printable(statement.text), "bold"))
+
+
+def _more_among_minors(view: View, result: TableResult) -> Content | None:
+    """Effects on minors and on adults can cancel out."""
+    if view.ages is not None:
+        return None
+    minors = replace(view, ages=MINORS).table("findings", outcome=view.outcome).rows
+    found = result.rows.loc[result.rows["verdict"] == "found", "attribute"]
+    hidden = set(minors.loc[minors["leads"], "attribute"]) - set(found)
+    return line((f"{len(hidden):,} more among minors: press a", "bold $accent")) if hidden else None
 
 
 class StrongCells(AnalysisPage):
     """Which of the paper's strong correlations survive.
 
     The paper's method runs thousands of uncorrected tests, often on a handful of photos. Here each strong
-    cell is tested with the person as the unit, and corrected for the number of cells.
+    cell is tested with the subject as the unit, and corrected for the number of cells.
     """
 
     NAME = "Strong cells"
@@ -174,12 +161,8 @@ class StrongCells(AnalysisPage):
     OPTIONS = (*SCOPE, ERRORS)
 
     def load(self, view: View) -> TableModel:
-        table = view.study.strong_cells(errors=view.errors, **view.scope)
-        return table_model(
-            "strong_cells",
-            table.sort_values("survives", ascending=False, kind="stable"),
-            headline=f"{table['survives'].sum():,} of {counted(len(table), 'strong cell')} hold up.",
-            empty="No cell is strong.",
+        return result_model(
+            view.table("strong_cells", errors=view.errors),
             optional=("reason",),
             style=lambda row: "found" if row["survives"] else "",
         )

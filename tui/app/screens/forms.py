@@ -28,7 +28,9 @@ def grouping_choices(study: Study, option: GroupingOption) -> list[tuple[str, st
     choices = [(NO_GROUPS, "Everyone together")] if option.optional else []
     choices.append(("age", "Whole years"))
     if "skin.lightness" in meanings:
-        choices.append((SKIN_TONE, "The study's thirds of skin.lightness"))
+        choices.append(
+            (SKIN_TONE, "How light the skin appears in the photo, which also follows the lighting")
+        )
     return [*choices, *meanings.items()]
 
 

@@ -4,9 +4,11 @@ import shlex
 from dataclasses import replace
 from typing import Any
 
+from ageaudit.engine.cases.minors import minor_condition
 from ageaudit.engine.cells import Row, percent, plain
+from ageaudit.engine.text import printable
 from ageaudit.tui.app.detail import Chart, Detail, Series
-from ageaudit.tui.app.drawing import key_values, line, muted, paragraphs, section
+from ageaudit.tui.app.drawing import MUTED, join_parts, key_values, muted, paragraphs, section
 from ageaudit.tui.app.options import (
     LEGAL_AGE,
     OPTIONAL_GROUP_BY,
@@ -23,12 +25,12 @@ from ageaudit.tui.app.screens.analysis_page import AnalysisPage
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.panel_parts import group_photos, group_title, legend, reason_text
 from ageaudit.tui.app.screens.photos import Outcomes
-from ageaudit.tui.app.table_model import TableModel, table_model
+from ageaudit.tui.app.table_model import TableModel, headline_of, result_model
 from ageaudit.tui.app.view import View
 
 
 def passed_minors(legal_age: int, threshold: float, *, oldest: bool = False) -> PhotoQuery:
-    where = (f"age < {legal_age}", f"estimate >= {threshold}")
+    where = (minor_condition(legal_age), f"estimate >= {threshold}")
     if oldest:
         return PhotoQuery(
             f"Age {legal_age - 1}, passed at {threshold:g}", (*where, f"age >= {legal_age - 1}")
@@ -67,24 +69,21 @@ class Gate(AnalysisPage):
     )
 
     def load(self, view: View) -> TableModel:
-        thresholds = None if view.threshold is None else [view.threshold]
-        safe = view.study.safe_threshold(
-            legal_age=view.legal_age, target=view.target, max_unanswered=view.max_unanswered, **view.scope
-        ).iloc[0]
-        table = view.study.gate(
-            legal_age=view.legal_age, thresholds=thresholds, by=view.split_by, **view.scope
-        )
+        thresholds = () if view.threshold is None else (view.threshold,)
+        limits = {"target": view.target, "max_unanswered": view.max_unanswered}
+        safe = view.table("safe_threshold", legal_age=view.legal_age, **limits)
+        result = view.table("gate", legal_age=view.legal_age, thresholds=thresholds, by=view.split_by)
         optional = ("challenged_high", "passed_high", "oldest_high")
-        headline = plain(safe["sentence"])
+        headline = printable(safe.headline[0].text)  # It gives any warning as its reason.
         if view.split_by:
-            return table_model("gate", table, headline=f"All groups together. {headline}", optional=optional)
-        return table_model(
-            "gate",
-            table,
+            return result_model(result, headline=f"All groups together. {headline}", optional=optional)
+        recommended = safe.rows["threshold"].iloc[0]
+        return result_model(
+            result,
             headline=headline,
             hide=["group"],
             optional=optional,
-            style=lambda row: "good" if row["threshold"] == safe["threshold"] else "",
+            style=lambda row: "good" if row["threshold"] == recommended else "",
         )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
@@ -163,16 +162,16 @@ class Check(AnalysisPage):
     )
 
     def load(self, view: View) -> TableModel:
-        table = view.study.check(**_limits(view), **view.scope)
-        if broken := int((~table["passed"]).sum()):
-            verdict = line(("Fails", "bold $error"), f" {broken} of {len(table)} limits.")
+        result = view.table("check", **_limits(view))
+        if result.fails:
+            verdict = headline_of(result, "bold $error")
         elif view.max_mae is None and view.threshold is None:
-            verdict = muted("No limit on the error is set. Press s to set some.")
+            verdict = join_parts([headline_of(result, MUTED), muted("Press s to set some.")], " ")
         else:
-            verdict = line(("Passes", "bold $success"), f" all {len(table)} limits.")
-        return table_model(
-            "check",
-            table.sort_values("passed", kind="stable"),
+            verdict = headline_of(result, "bold $success")
+        return result_model(
+            result,
+            result.rows.sort_values("passed", kind="stable"),
             headline=verdict,
             optional=["reason"],
             style=lambda row: "good" if row["passed"] else "bad",
@@ -195,7 +194,7 @@ class Check(AnalysisPage):
         return super().drill_down(view, row, column)
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
-        minors, last_year = f"age < {view.legal_age}", view.legal_age - 1
+        minors, last_year = minor_condition(view.legal_age), view.legal_age - 1
         oldest, younger = f"age >= {last_year}", f"age < {last_year}"
         queries = {
             "unanswered": PhotoQuery("All photos", unanswered=True),

@@ -6,16 +6,16 @@ from textual.binding import Binding
 from textual.content import Content
 
 from ageaudit.engine.cells import Row
-from ageaudit.engine.demo.audit import NOTICE
 from ageaudit.engine.jobs.job import RESUME
 from ageaudit.engine.records import Job, Progress
+from ageaudit.engine.synthetic import NOTICE
 from ageaudit.engine.text import duration, printable
 from ageaudit.tui.app.background import run_in_background, run_in_thread
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import MUTED, bars, join_parts, key_values, line, muted, paragraphs, section
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.photos import Outcomes
-from ageaudit.tui.app.table_model import TableModel, table_model
+from ageaudit.tui.app.table_model import TableModel, headline_of, table_model
 from ageaudit.tui.app.view import View
 
 BAR_WIDTH = 20
@@ -70,7 +70,10 @@ class Jobs(Page):
         headline, empty = join_parts(parts), WAITING if state.running else NO_PHOTOS
         if not state.status.revision:
             return TableModel(headline=headline, empty=empty)
-        counts = view.study.status()
+        status = view.study.table("status")
+        counts = status.rows
+        if not state.running:  # A running job is reading the labels itself.
+            headline = join_parts([headline, headline_of(status)])
         model = table_model("status", counts, headline=headline, empty=empty, style=_outcome_style)
         return model.with_column("count", "bars", "", bars(counts["count"].tolist(), 30), "bar")
 

@@ -20,10 +20,10 @@ from textual.screen import Screen
 from textual.widgets import Input, Static
 
 from ageaudit.engine.cells import Row
-from ageaudit.engine.text import counted
+from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.background import error_message, run_in_background, run_in_thread
 from ageaudit.tui.app.detail import Detail
-from ageaudit.tui.app.drawing import line, muted
+from ageaudit.tui.app.drawing import join_parts, line, muted, paragraphs
 from ageaudit.tui.app.options import SCOPE, CycleOption, FormOption, GroupingOption, Option
 from ageaudit.tui.app.screens import forms
 from ageaudit.tui.app.screens.context import PageContext
@@ -239,7 +239,8 @@ class Page(Screen[None]):
             except Exception as error:
                 detail = Detail(text=line(error_message(error)))
             if cell == self.selected:
-                await self.panel.show(detail)
+                notes = (muted(printable(note)) for note in self.table.model.notes)
+                await self.panel.show(replace(detail, text=paragraphs(detail.text, join_parts(notes))))
             else:
                 self._explained = None
         if cell is None:

@@ -9,10 +9,8 @@ from textual.content import Content
 from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.cases.columns import column, source_of
 from ageaudit.engine.cases.filters import in_subset, parse_ages
-from ageaudit.engine.cases.frame import counted_subjects
-from ageaudit.engine.cases.seen_before import SEEN_BEFORE
-from ageaudit.engine.cells import Row, plain, years
-from ageaudit.engine.tables.shared.display import shown
+from ageaudit.engine.cells import Row, plain
+from ageaudit.engine.tables.display import shown
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.detail import MARKS, Chart, Series
 from ageaudit.tui.app.drawing import MUTED, bars, density, join_parts, key_values, line, muted
@@ -22,7 +20,6 @@ from ageaudit.tui.app.view import View
 
 FEW_DOTS, MOST_DOTS = 60, 800
 MOST_LEVELS = 5
-ASSOCIATION = "An association, not a cause: Stress tests for that."
 
 
 def attribute_info(view: View, name: str) -> Row:
@@ -85,24 +82,6 @@ def legend(caption: str, *entries: tuple[str, str]) -> Content:
 def has_subject(view: View) -> pd.Series:
     """Whether each of the provider's photos has a subject id. Those without one are never called people."""
     return view.study.cases(str(view.provider), attributes=[])["has_subject"]
-
-
-def sample_size(view: View, row: Row) -> str:
-    """Such as `300 photos of 150 people`. If no subject repeats, the photos are all that is counted."""
-    photos = counted(row["n"], "photo")
-    if row["subjects"] == row["n"]:
-        return photos
-    return f"{photos} of {counted_subjects(row['subjects'], has_subject(view))}"
-
-
-def memorised_warning(provider: str | None, seen_before: pd.Series) -> Content | None:
-    """For every headline on a provider's accuracy. `seen_before` is that column of the engine's table."""
-    return line((f"{plain(provider)}: {SEEN_BEFORE}", "bold $warning")) if seen_before.any() else None
-
-
-def mae_text(row: Row) -> str:
-    """Such as `MAE 2.10`, or `MAE ≥2.10` where ages are ranges and the error is a lower bound."""
-    return f"MAE ≥{years(row['mae'])}" if row["lower_bound"] else f"MAE {years(row['mae'])}"
 
 
 def age_positions(groups: Sequence[object]) -> list[float]:

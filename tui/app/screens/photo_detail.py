@@ -7,8 +7,8 @@ from textual.content import Content
 
 from ageaudit.engine.attributes import Value
 from ageaudit.engine.cells import Row, plain, signed
-from ageaudit.engine.reading.photo import Photo
-from ageaudit.engine.steps.step import Result
+from ageaudit.engine.records import Result
+from ageaudit.engine.study import Photo
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.drawing import MUTED, join_parts, key_values, line, muted, paragraphs, section
 
@@ -41,7 +41,7 @@ def photo_text(photo: Photo, catalogue: Mapping[str, Row], *, first: str | None,
     return paragraphs(
         join_parts([_problems(photo), _ages(photo), listed(leading)]),
         section("Attributes and percentiles", [listed([name for name in names if name not in skin])]),
-        section("Skin tone", [_swatches(photo) if swatches else None, listed(skin)]),
+        section("How the skin appears", [_swatches(photo) if swatches else None, listed(skin)]),
         section(
             "Not measured",
             [line(f"{plain(why)}: ", (", ".join(them), MUTED)) for why, them in reasons.items()],

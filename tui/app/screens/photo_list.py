@@ -24,6 +24,9 @@ from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.panel import Panel
 from ageaudit.tui.app.widgets.preview import Preview, thumbnail
 
+Face = tuple[str, str | None]
+"""A file, and the label's box if it has several labelled faces."""
+
 FIRST_PHOTOS = 200
 ALL_PHOTOS = 10**9
 SEARCH_CHUNK = 2000
@@ -62,7 +65,7 @@ class PhotoList(Page):
         self._preview = Preview()
         self.panel = Panel(self._preview)
         self._preview_kind: str | None = None
-        self._preview_file: str | None = None
+        self._previewed: Face | None = None
         self._preview_every_photo = False
 
     def fetch(self, view: View, limit: int) -> pd.DataFrame:
@@ -134,7 +137,7 @@ class PhotoList(Page):
         return line((title, "bold"), (printable("".join(f" · {part}" for part in about if part)), MUTED))
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
-        photo = view.study.photo(row["file"])
+        photo = view.study.photo(row["file"], box=row.get("box"))
         # While a job runs, the percentiles would have to be computed again for every photo.
         attributes = [] if self.state.running else records_of(view.study.attributes())
         catalogue = {attribute["attribute"]: attribute for attribute in attributes}
@@ -151,6 +154,10 @@ class PhotoList(Page):
     def _selected_file(self) -> str | None:
         return self.selected.row["file"] if self.selected else None
 
+    @property
+    def _selected_face(self) -> Face | None:
+        return (self.selected.row["file"], self.selected.row.get("box")) if self.selected else None
+
     def on_table_rearranged(self) -> None:
         self._limit = FIRST_PHOTOS
         self._rearrangements += 1
@@ -161,7 +168,7 @@ class PhotoList(Page):
         if at_end and not self.loading_table:
             self._limit *= 4
             self.sync()
-        if self._preview_kind and self._preview_file != self._selected_file:
+        if self._preview_kind and self._previewed != self._selected_face:
             if not self._preview_every_photo:
                 self._preview_kind = None
             self._update_preview()
@@ -193,19 +200,19 @@ class PhotoList(Page):
 
     def _update_preview(self) -> None:
         self._preview.show(None)
-        self._preview_file = self._selected_file
-        if self._preview_kind and self._preview_file:
-            run_in_background(self.app, self._load_preview(self._preview_file, self._preview_kind))
+        self._previewed = self._selected_face
+        if self._preview_kind and self._previewed:
+            run_in_background(self.app, self._load_preview(self._previewed, self._preview_kind))
 
-    async def _load_preview(self, file: str, kind: str) -> None:
-        study = self.view.study
+    async def _load_preview(self, face: Face, kind: str) -> None:
+        study, (file, box) = self.view.study, face
         try:
-            image = await run_in_thread(lambda: thumbnail(study.photo(file), face=kind == "face"))
+            image = await run_in_thread(lambda: thumbnail(study.photo(file, box=box), face=kind == "face"))
         except AuditError:
             if not self._preview_every_photo:
                 self._preview_kind = None
             raise
-        if (file, kind) == (self._selected_file, self._preview_kind):
+        if (face, kind) == (self._selected_face, self._preview_kind):
             self._preview.show(image)
             if not self._has_room_for_preview:
                 self.action_enlarge()

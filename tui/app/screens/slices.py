@@ -5,13 +5,12 @@ from dataclasses import replace
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cells import Row, plain
 from ageaudit.tui.app.detail import Chart, Detail, Series
-from ageaudit.tui.app.drawing import bars, muted, paragraphs, section
+from ageaudit.tui.app.drawing import bars, paragraphs, section
 from ageaudit.tui.app.options import SCOPE, FormOption, Setting, parse_conditions
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
 from ageaudit.tui.app.screens.findings import verdict_style, with_forest_plot
 from ageaudit.tui.app.screens.panel_parts import (
-    ASSOCIATION,
     age_conditions,
     age_positions,
     group_photos,
@@ -19,25 +18,22 @@ from ageaudit.tui.app.screens.panel_parts import (
     legend,
     row_as_list,
 )
-from ageaudit.tui.app.table_model import TableModel, table_model
+from ageaudit.tui.app.table_model import TableModel, result_model
 from ageaudit.tui.app.view import View
 
 
 class Slices(AnalysisPage):
     """The worst combinations of up to three conditions.
 
-    They are searched for on half of the people, and every figure comes from the other half. Enter opens the
+    They are searched for on half of the subjects, and every figure comes from the other half. Enter opens the
     slice's photos from both halves.
     """
 
     NAME = "Slices"
 
     def load(self, view: View) -> TableModel:
-        model = table_model(
-            "slices",
-            view.study.slices(**view.scope),
-            headline=muted("Searched for on half of the subjects, and tested on the others."),
-            empty="No slice stands out.",
+        model = result_model(
+            view.table("slices"),
             optional=("forest", "subjects", "q", "mae", "low", "n"),
             style=verdict_style,
         )
@@ -48,7 +44,6 @@ class Slices(AnalysisPage):
             plain(row["sentence"]),
             section("Conditions", map(plain, row["conditions"])),
             row_as_list("slices", row, skip=["slice"]),
-            muted(ASSOCIATION),
         )
         series = []
         for colour, more in (("primary", ()), ("accent", row["conditions"])):
@@ -65,7 +60,7 @@ class Slices(AnalysisPage):
 class WhatIf(AnalysisPage):
     """The error, and the photos lost, if poor photos were rejected.
 
-    Without rules of your own, the capture faults are chosen on half of the people and judged on the others.
+    Without rules of your own, the capture faults are chosen on half of the subjects and judged on the others.
     Enter opens the group's photos that the rules reject, from both halves.
     """
 
@@ -81,16 +76,14 @@ class WhatIf(AnalysisPage):
     )
 
     def load(self, view: View) -> TableModel:
-        model = table_model(
-            "whatif", view.study.whatif(reject=view.reject, **view.scope), optional=("bars", "by")
-        )
+        model = result_model(view.table("whatif", reject=view.reject), optional=("bars", "by"))
         return model.with_column(
             "lost_share", "bars", "", bars([r["lost_share"] or None for r in model.records]), "bar"
         )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         table = view.study.whatif(reject=view.reject, **view.scope)
-        text = paragraphs(plain(table["sentence"].iloc[0]), row_as_list("whatif", row, skip=["by", "group"]))
+        text = row_as_list("whatif", row, skip=["by", "group"])
         bands = table[table["by"] == "age"]
         starts = [parse_ages(str(band))[0][0] for band in bands["group"]]
         series = [

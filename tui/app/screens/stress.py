@@ -1,6 +1,7 @@
 """Dose-response curves: what degrading the same photos does to the estimate."""
 
 from ageaudit.engine.cells import Row, plain
+from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import forest_plot, paragraphs, sparkline
@@ -8,10 +9,12 @@ from ageaudit.tui.app.options import LEGAL_AGE_OPTION, SCOPE
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.panel_parts import legend, reason_text, row_as_list
 from ageaudit.tui.app.screens.photos import MostMoved
-from ageaudit.tui.app.table_model import TableModel, table_model
+from ageaudit.tui.app.table_model import TableModel, result_model
 from ageaudit.tui.app.view import View
 
-NO_EXPERIMENT = "No experiment has been run on these photos with this provider. Press S to start one."
+
+def _no_experiment(result: TableResult) -> str:
+    return f"{result.table.empty} Press S to start one."
 
 
 def _curve(view: View, factor: str) -> Chart:
@@ -33,7 +36,7 @@ def _curve(view: View, factor: str) -> Chart:
 class Stress(Page):
     """What growing doses of each degradation do to the estimate.
 
-    A provider bears a dose while the estimate moves by under a year on average, and it still finds the faces.
+    A provider tolerates a dose while the estimate moves by under a year on average, and it still finds the faces.
     Experiment says whether the result confirms the matching finding. Enter opens the photos whose estimate
     moved most at the largest dose.
     """
@@ -43,11 +46,13 @@ class Stress(Page):
     OPTIONS = (*SCOPE, LEGAL_AGE_OPTION)
 
     def load(self, view: View) -> TableModel:
-        curves = view.study.dose_response(legal_age=view.legal_age, **view.scope)
+        doses = view.table("dose_response", legal_age=view.legal_age)
+        curves = doses.rows
         if curves.empty:
-            return TableModel(empty=NO_EXPERIMENT)
-        table = view.study.tolerance(legal_age=view.legal_age, **view.scope)
-        model = table_model("tolerance", table, optional=("attribute", "verdict"))
+            return TableModel(empty=_no_experiment(doses))
+        model = result_model(
+            view.table("tolerance", legal_age=view.legal_age), optional=("attribute", "verdict")
+        )
         moved = curves["moved"].fillna(0)
         sparks = [
             sparkline(moved[curves["factor"] == row["factor"]].tolist(), moved.max()) for row in model.records
@@ -72,11 +77,10 @@ class Doses(Stress):
     DEFAULT_CLASSES = "beside brief"
 
     def load(self, view: View) -> TableModel:
-        table = view.study.dose_response(legal_age=view.legal_age, **view.scope)
-        model = table_model(
-            "dose_response",
-            table,
-            empty=NO_EXPERIMENT,
+        result = view.table("dose_response", legal_age=view.legal_age)
+        model = result_model(
+            result,
+            empty=_no_experiment(result),
             optional=("n", "error_change", "forest", "lost", "crossed", "moved"),
         )
         spans = [(row["low"], row["shift"], row["high"]) for row in model.records]

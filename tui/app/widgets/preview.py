@@ -8,7 +8,7 @@ from rich.style import Style
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ageaudit.engine.reading.photo import Photo
+from ageaudit.engine.study import Photo
 from ageaudit.engine.vision.decode import Picture
 
 THUMBNAIL_PIXELS = 200

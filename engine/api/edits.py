@@ -1,0 +1,79 @@
+"""The changes to a study that need no job: retiring, withdrawing and excluding."""
+
+from pathlib import Path
+
+from ageaudit.db import exclusions, reading, steps
+from ageaudit.db.connection import transaction
+from ageaudit.db.study_file import connect
+from ageaudit.engine.api.base import StudyBase
+from ageaudit.engine.errors import AuditError, unknown
+from ageaudit.engine.sources import edits
+from ageaudit.engine.sources.names import identify
+from ageaudit.engine.text import printable
+
+
+class Edits(StudyBase):
+    def retire(self, provider: str) -> str:
+        """Take `provider` out of runs and default analyses. Returns the name that its answers keep."""
+        from ageaudit.engine.jobs.job import holding
+        from ageaudit.engine.sources import settling
+
+        with holding(self.path) as db, transaction(db):
+            current = {one.name: one for one in steps.providers(db) if one.current}
+            if provider not in current:
+                raise unknown("current provider", provider, current)
+            name = steps.retire(db, current[provider])
+            if current[provider].imported:  # The ages that came with it now count last.
+                settling.settle(db)
+            else:
+                settling.steps_changed(db)
+        return name
+
+    def withdraw(self, source: str | Path) -> Path:
+        """Delete a source's rows and results, as if it had never been read. Its own files are not touched.
+
+        Args:
+            source: The path of a folder or a table that `sources` lists, or the last part of it.
+
+        Returns:
+            That path.
+        """
+        from ageaudit.engine.jobs.job import holding
+        from ageaudit.engine.sources.withdrawal import withdraw
+
+        with holding(self.path) as db:
+            return withdraw(db, source)
+
+    def exclude(self, file: str, *, reason: str) -> str:
+        """Leave `file`, and every copy and version of it, out of all analyses and uploads.
+
+        `reason` is kept for the record. Returns the photo's name in the study.
+        """
+        with connect(self.path) as db:
+            name = identify(db, file)
+        self._exclude([name], reason)
+        return name
+
+    def exclude_lost(self, *, reason: str) -> list[str]:
+        """Exclude for this `reason` each labelled photo that is missing or unreadable, and return them."""
+        with connect(self.path) as db:
+            files = list(dict.fromkeys(file for file, _ in reading.lost(db)))
+        self._exclude(files, reason)
+        return files
+
+    def _exclude(self, files: list[str], reason: str) -> None:
+        if not reason.strip():
+            raise AuditError("An exclusion needs a reason.", "Give one with --reason.")
+        with connect(self.path, write=True) as db:
+            with transaction(db):
+                exclusions.add(db, files, printable(reason.strip()))
+            edits.remember_excluded(db)
+
+    def undo_exclusion(self, file: str) -> str:
+        """Count `file` again, with its copies and versions. Returns its name in the study."""
+        with connect(self.path, write=True) as db:
+            name = identify(db, file)
+            with transaction(db):
+                if not exclusions.remove(db, name):
+                    raise AuditError(f"{name} is not excluded.")
+        return name

@@ -1,0 +1,224 @@
+"""The jobs that fill a study: running, importing and stressing."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import pandas as pd
+
+from ageaudit.db import jobs, lock
+from ageaudit.db.connection import transaction
+from ageaudit.db.study_file import connect
+from ageaudit.engine.api.reading import ReadableStudy
+from ageaudit.engine.cases.minors import LEGAL_AGE, MINORS
+from ageaudit.engine.cases.sampling import choose_sample
+from ageaudit.engine.cases.selection import Selection, ages_of, as_list
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.ingest.options import LabelOptions
+from ageaudit.engine.jobs.options import JobOptions, Watcher
+from ageaudit.engine.paths import absolute
+
+GivenTable = str | Path | pd.DataFrame
+_RECOGNISE = LabelOptions()
+_USUAL = JobOptions()
+
+
+def _table(given: GivenTable) -> Path | pd.DataFrame:
+    return given if isinstance(given, pd.DataFrame) else absolute(given)
+
+
+def _tables(given: GivenTable | Sequence[GivenTable] | None) -> list[Path | pd.DataFrame]:
+    if isinstance(given, str | Path | pd.DataFrame):
+        given = [given]
+    tables = [_table(one) for one in given or () if not isinstance(one, str) or one]
+    paths = dict.fromkeys(table for table in tables if isinstance(table, Path))
+    return [*paths, *(table for table in tables if isinstance(table, pd.DataFrame))]
+
+
+class Work(ReadableStudy):
+    def run(
+        self,
+        photos: str | Path | None = None,
+        *,
+        labels: GivenTable | Sequence[GivenTable] | None = None,
+        providers: str | Sequence[str] = (),
+        label_options: LabelOptions = _RECOGNISE,
+        add: bool = False,
+        unlabelled: bool = False,
+        options: JobOptions = _USUAL,
+        watcher: Watcher | None = None,
+    ) -> pd.DataFrame:
+        """Ingest, measure and ask, doing only what is missing. What is not named comes from the study.
+
+        Args:
+            photos: The folder of photos, which is only read.
+            labels: A table of true ages, as a file or a data frame, or a list of such tables.
+            providers: Each a spec such as `local` or `NAME=py:model.py:predict`, or a name in the study.
+            label_options: How to read the labels, where that is not recognised.
+            add: Let this folder join a study of other photos.
+            unlabelled: Also measure photos that have no age, and ask the providers on this machine.
+            options: Workers, consent to upload, rates and the like.
+            watcher: Is told the job's notes and progress.
+
+        Returns:
+            The table of `status`, with the columns `stage`, `outcome` and `count`.
+        """
+        from ageaudit.engine.jobs.run import run
+
+        run(
+            self.path,
+            folder=absolute(photos).resolve() if photos else None,
+            labels=_tables(labels),
+            label_options=label_options,
+            providers=as_list(providers),
+            add=add,
+            unlabelled=unlabelled,
+            options=options,
+            watcher=watcher or Watcher(),
+            finish=self._fill_cache,
+        )
+        return self.status()
+
+    def import_table(
+        self,
+        table: GivenTable,
+        *,
+        estimates: str | Sequence[str],
+        labels: GivenTable | Sequence[GivenTable] | None = None,
+        label_options: LabelOptions = _RECOGNISE,
+        watcher: Watcher | None = None,
+    ) -> pd.DataFrame:
+        """Add ready-made estimates. Importing a table again replaces the rows that it brought before.
+
+        Args:
+            table: A file or a data frame, with a row for each photo.
+            estimates: Its columns of estimates, each as `[NAME=]COLUMN`. Each becomes a provider.
+            labels: One or more tables of true ages, if neither `table` nor the study has them.
+            label_options: How to read the ages, where that is not recognised.
+            watcher: Is told the job's notes and progress.
+
+        Returns:
+            The table of `status`, with the columns `stage`, `outcome` and `count`.
+        """
+        from ageaudit.engine.jobs.imports import import_table
+
+        import_table(
+            self.path,
+            _table(table),
+            estimates=as_list(estimates),
+            labels=_tables(labels),
+            options=label_options,
+            watcher=watcher or Watcher(),
+            finish=self._fill_cache,
+        )
+        return self.status()
+
+    def import_responses(
+        self,
+        path: str | Path,
+        *,
+        service: str,
+        labels: GivenTable | Sequence[GivenTable] | None = None,
+        label_options: LabelOptions = _RECOGNISE,
+        watcher: Watcher | None = None,
+    ) -> pd.DataFrame:
+        """Add a service's saved responses.
+
+        Args:
+            path: A folder of JSON files named after the photos, or a file of JSON Lines.
+            service: `[NAME=]aws` or `[NAME=]azure`.
+            labels: One or more tables of true ages, if the study lacks them.
+            label_options: How to read those, where that is not recognised.
+            watcher: Is told the job's notes and progress.
+
+        Returns:
+            The table of `status`, with the columns `stage`, `outcome` and `count`.
+        """
+        from ageaudit.engine.jobs.imports import import_responses
+
+        import_responses(
+            self.path,
+            absolute(path),
+            service=service,
+            labels=_tables(labels),
+            options=label_options,
+            watcher=watcher or Watcher(),
+            finish=self._fill_cache,
+        )
+        return self.status()
+
+    def stress(
+        self,
+        *,
+        factors: str | Sequence[str] = (),
+        sample: int = 100,
+        seed: int = 0,
+        legal_age: int = LEGAL_AGE,
+        provider: str | Sequence[str] | None = None,
+        ages: str | int | None = None,
+        where: str | Sequence[str] = (),
+        options: JobOptions = _USUAL,
+        watcher: Watcher | None = None,
+    ) -> pd.DataFrame:
+        """Degrade a sample of the photos, and ask live providers again.
+
+        Args:
+            factors: The degradations, such as `blur`; by default all.
+            sample: How many photos to use.
+            seed: Chooses another sample.
+            legal_age: The age of adulthood, for counting the minors made adult.
+            provider: The providers to ask; by default all that can be.
+            ages: Draw only on these ages, such as `0-17`.
+            where: Draw only on photos that meet these conditions, such as `face.blur < 0.5`.
+            options: Workers, consent to upload, rates and the like.
+            watcher: Is told the job's notes and progress.
+
+        Returns:
+            The table of `dose_response`, which names its columns.
+        """
+        from ageaudit.engine.jobs.stress import stress
+
+        selection: Selection = {"ages": ages, "where": where}
+        among = self._reader.read(lambda view: view.cases(None, selection, []).index)
+
+        def choose(candidates: pd.DataFrame) -> Sequence[int]:
+            chosen = candidates[candidates.index.isin(among)]
+            if chosen.empty:
+                raise AuditError(
+                    "No photo has a file and a measured face.", "Start with `ageaudit run PHOTOS`."
+                )
+            return choose_sample(chosen, size=sample, seed=seed)
+
+        asked = stress(
+            self.path,
+            providers=as_list(provider),
+            factors=as_list(factors),
+            choose_sample=choose,
+            record={"sample": sample, "seed": seed, "ages": ages_of(selection), "where": as_list(where)},
+            options=options,
+            watcher=watcher or Watcher(),
+        )
+        curves = self.dose_response(legal_age=legal_age, provider=asked, ages=ages, where=where)
+        return curves[curves["factor"].isin(as_list(factors))].reset_index(drop=True) if factors else curves
+
+    def stop(self) -> bool:
+        """Ask the running job to stop, and return whether there is one."""
+        with connect(self.path, write=True) as db:
+            if not lock.is_held(self.path):
+                return False
+            with transaction(db):
+                jobs.ask_to_stop(db)
+        return True
+
+    def _fill_cache(self) -> None:
+        """Keep the tables that the summary and the app show first."""
+        with self._reader.cache.filling(), suppress(AuditError):  # There may be no estimates yet.
+            self.attributes()
+            for ages in (MINORS, None):
+                self.accuracy(ages=ages)
+                self.findings(ages=ages)
+            self.correlations()
+            self.accuracy(by="age")
+            self.histogram()
+            self.gate()
+            self.safe_threshold()

@@ -1,0 +1,50 @@
+"""Every table. A new one is a file, and a line here."""
+
+from __future__ import annotations
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from ageaudit.engine.errors import unknown
+
+if TYPE_CHECKING:
+    from ageaudit.engine.tables.shared.table import Table
+
+# Each class is imported only when it is used.
+TABLES = {
+    "accuracy": ".accuracy:AccuracyTable",
+    "attributes": ".attributes:AttributesTable",
+    "check": ".check:CheckTable",
+    "compare": ".compare:CompareTable",
+    "compare_gates": ".compare_gates:CompareGatesTable",
+    "correlation_summary": ".correlation_summary:CorrelationSummaryTable",
+    "correlations": ".correlations:CorrelationsTable",
+    "coverage": ".coverage:CoverageTable",
+    "dose_response": ".dose_response:DoseResponseTable",
+    "effect_by_age": ".effect_by_age:EffectByAgeTable",
+    "exclusions": ".exclusions:ExclusionsTable",
+    "findings": ".findings:FindingsTable",
+    "gate": ".gate:GateTable",
+    "histogram": ".histogram:HistogramTable",
+    "outcomes": ".outcomes:OutcomesTable",
+    "outliers": ".outliers:OutliersTable",
+    "photos": ".photos:PhotosTable",
+    "safe_threshold": ".safe_threshold:SafeThresholdTable",
+    "slices": ".slices:SlicesTable",
+    "sources": ".sources:SourcesTable",
+    "status": ".status:StatusTable",
+    "stressed": ".stressed:StressedTable",
+    "strong_cells": ".strong_cells:StrongCellsTable",
+    "tolerance": ".tolerance:ToleranceTable",
+    "unanswered": ".unanswered:UnansweredTable",
+    "versions": ".versions:VersionsTable",
+    "whatif": ".whatif:WhatIfTable",
+}
+
+
+def table_named(name: str) -> type[Table]:
+    if name not in TABLES:
+        raise unknown("table", name, TABLES)
+    place = TABLES[name]
+    table: type[Table] = resolve_name(f"{__package__}{place}" if place.startswith(".") else place)
+    return table
