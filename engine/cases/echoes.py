@@ -25,10 +25,10 @@ class EchoDetector:
             self._keys.append((order, key[order]))
 
     def __call__(self, values: pd.Series) -> bool:
-        return any(_traces(values.to_numpy()[order], key) for order, key in self._keys)
+        return any(_is_function_of(values.to_numpy()[order], key) for order, key in self._keys)
 
 
-def _traces(values: Floats, key: Floats) -> bool:
+def _is_function_of(values: Floats, key: Floats) -> bool:
     """Whether the values, in the key's order, draw a line, a step or a single arch."""
     known = np.isfinite(values)
     values, key = values[known], key[known]

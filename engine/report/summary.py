@@ -114,7 +114,8 @@ def _lean(cohort: Cohort, row: Row) -> Iterator[Point]:
     text = f"Among {cohort.name}, {percent(row['within_3'])} of estimates are within three years"
     text += " of the labelled age or range." if row["lower_bound"] else "."
     if (row["bias_low"] or 0) > 0 or (row["bias_high"] or 0) < 0:
-        text += f" On average they are {years(abs(row['bias']))} years too {'old' if row['bias'] > 0 else 'young'}."
+        direction = "old" if row["bias"] > 0 else "young"
+        text += f" On average they are {years(abs(row['bias']))} years too {direction}."
     if row["no_estimate"]:
         text += f" There is no estimate for another {counted(row['no_estimate'], 'photo')}."
     yield "Accuracy.", text

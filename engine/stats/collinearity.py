@@ -1,4 +1,9 @@
-"""Untangle found attributes: near-copies, stand-ins for another, and echoes of the error itself."""
+"""Collinearity and confounding among the attributes that were found to go with an outcome.
+
+Highly correlated attributes form a cluster. The clusters' heads enter one multiple regression by forward
+selection and backward elimination. One whose slope then shrinks by over half is taken to be confounded: the
+change-in-estimate criterion (Greenland, 1989).
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -10,7 +15,7 @@ from ageaudit.engine.stats.effects import Terms, terms_of
 from ageaudit.engine.stats.samples import Sample
 
 NEAR_COPY = 0.8
-"""The correlation, among photos of one age, from which two attributes tell one story."""
+"""The correlation, among photos of one age, from which two attributes are in one cluster."""
 
 _KEPT = 0.5
 """An attribute that keeps less than this share of its effect beside another stands in for it."""
@@ -25,8 +30,8 @@ class Found:
     own: bool
 
     @property
-    def standing(self) -> tuple[bool, bool]:
-        """A finding explains away only those of its own standing or a later one.
+    def precedence(self) -> tuple[bool, bool]:
+        """A finding explains away only those of its own precedence or a later one.
 
         What the provider reports may be a symptom of its mistake, and a curve's two arms may be two
         causes: blur lowers a face's contrast and glasses raise it.
@@ -45,7 +50,7 @@ class Role:
 
 
 @dataclass(frozen=True)
-class _Beside:
+class _Adjusted:
     """One finding's effect with others in the model."""
 
     effect: float
@@ -56,18 +61,20 @@ class _Beside:
 
 
 @dataclass(frozen=True)
-class _Tangle:
+class _Regression:
     found: Sequence[Found]
     gram: Floats
+    """The weighted products of the terms with each other: X'WX."""
     cross: Floats
+    """Their weighted products with the outcome: X'Wy."""
 
     def leads(self) -> dict[int, int]:
-        """Each finding's lead among its near-copies, in order of standing and then strength."""
+        """Each finding's lead among its near-copies, in order of precedence and then strength."""
         size = np.diag(self.gram)
         alike = np.abs(self.gram) / np.sqrt(np.outer(size, size)) >= NEAR_COPY
         # Rounded, so that copies in other units tie and the first name leads.
         ranks = [
-            (finding.standing, -float(f"{explained:.6g}"), finding.attribute)
+            (finding.precedence, -float(f"{explained:.6g}"), finding.attribute)
             for finding, explained in zip(self.found, self.cross**2 / size, strict=True)
         ]
         leads: dict[int, int] = {}
@@ -75,52 +82,58 @@ class _Tangle:
             leads[index] = next((lead for lead in leads.values() if alike[index, lead]), index)
         return leads
 
-    def beside(self, index: int, drivers: list[int]) -> _Beside:
-        others = [i for i in drivers if i != index and self.found[i].standing <= self.found[index].standing]
+    def beside(self, index: int, retained: list[int]) -> _Adjusted:
+        others = [
+            i for i in retained if i != index and self.found[i].precedence <= self.found[index].precedence
+        ]
         size, cross, shared = self.gram[index, index], self.cross[index], self.gram[others, index]
         if not others:
-            return _Beside(cross / size, 1.0, None)
+            return _Adjusted(cross / size, 1.0, None)
         inverse = np.linalg.pinv(self.gram[np.ix_(others, others)], hermitian=True)
         left = size - shared @ inverse @ shared
         effect = (cross - shared @ inverse @ self.cross[others]) / left if left > 1e-6 * size else 0.0
         taken = shared * (inverse @ (self.cross[others] - effect * shared))
-        return _Beside(effect, effect * size / cross, others[int(np.argmax(taken / cross))])
+        return _Adjusted(effect, effect * size / cross, others[int(np.argmax(taken / cross))])
 
-    def drivers(self, leads: list[int]) -> list[int]:
+    def retained(self, leads: list[int]) -> list[int]:
         """The findings that hold up beside one another."""
-        drivers: list[int] = []
+        retained: list[int] = []
         for index in leads:
-            if self.beside(index, drivers).kept >= _KEPT:
-                drivers.append(index)
-        # An early driver may have been a blend of later ones.
-        for index in drivers[::-1]:
-            if self.beside(index, drivers).kept < _KEPT:
-                drivers.remove(index)
-        return drivers
+            if self.beside(index, retained).kept >= _KEPT:
+                retained.append(index)
+        # An early choice may have been a blend of later ones.
+        for index in retained[::-1]:
+            if self.beside(index, retained).kept < _KEPT:
+                retained.remove(index)
+        return retained
 
 
-def untangle(sample: Sample, values_of: Callable[[str], Floats], found: Sequence[Found]) -> list[Role]:
-    """Each finding's story, and its effect beside the findings that hold up by themselves."""
-    tangle = _Tangle(found, *_products(sample, values_of, found))
-    leads = tangle.leads()
-    drivers = tangle.drivers([index for index, lead in leads.items() if index == lead])
-    stories: dict[str, str] = {}
+def adjust_for_each_other(
+    sample: Sample, values_of: Callable[[str], Floats], found: Sequence[Found]
+) -> list[Role]:
+    """Each finding's cluster, and its effect beside the findings that hold up by themselves."""
+    regression = _Regression(found, *_products(sample, values_of, found))
+    leads = regression.leads()
+    retained = regression.retained([index for index, lead in leads.items() if index == lead])
+    head_of: dict[str, str] = {}
     for index, lead in leads.items():
-        # An attribute's line and curve stay together, in the story of the stronger.
+        # An attribute's line and curve stay together, in the cluster of the stronger.
         head = found[lead].attribute
-        stories.setdefault(found[index].attribute, stories.get(head, head))
+        head_of.setdefault(found[index].attribute, head_of.get(head, head))
     order = list(leads)
 
     def role(index: int) -> Role:
-        lead, story = leads[index], stories[found[index].attribute]
-        if lead not in drivers:
+        lead, own_head = leads[index], head_of[found[index].attribute]
+        if lead not in retained:
             # Stronger findings are asked first: weak ones can take much from anything that they blend into.
-            for rivals in ([i for i in drivers if order.index(i) < order.index(lead)], drivers):
-                beside = tangle.beside(index, rivals)
+            for rivals in ([i for i in retained if order.index(i) < order.index(lead)], retained):
+                beside = regression.beside(index, rivals)
                 if beside.rival is not None and beside.kept < _KEPT:
-                    cause = stories[found[beside.rival].attribute]
-                    return Role(story, float(beside.effect), None if cause == story else cause)
-        return Role(story, float(tangle.beside(index, [i for i in drivers if i != lead]).effect), None)
+                    cause = head_of[found[beside.rival].attribute]
+                    return Role(own_head, float(beside.effect), None if cause == own_head else cause)
+        return Role(
+            own_head, float(regression.beside(index, [i for i in retained if i != lead]).effect), None
+        )
 
     return [role(index) for index in range(len(found))]
 

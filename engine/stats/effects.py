@@ -1,9 +1,14 @@
 """How much one attribute moves an outcome among photos of the same age, with the subject as the unit.
 
-The effect is a weighted least-squares slope. Two tests judge it, and the more cautious one counts.
-The score test takes its variance from the subjects' own contributions, so no single subject can be
-significant, but a few low errors under a rare flag fool it. The model test takes its variance from
-the spread at each age, which those cannot fool and one extreme error can.
+The model is a weighted least-squares regression of the outcome on the attribute, with a fixed effect for
+each age group. Age is partialled out of both first, which gives the same slope (the Frisch-Waugh-Lovell
+theorem). Two tests judge the slope, and the more cautious one counts:
+
+- A cluster-robust score test (Rotnitzky and Jewell, 1990) takes its variance from the subjects' own
+  contributions. No single subject can then be significant, but a few low errors under a rare flag fool it.
+- A model-based Wald test takes its variance from the spread at each age, with an exchangeable correlation
+  among a subject's photos, as in GEE (Liang and Zeger, 1986). A rare flag cannot fool it, but one extreme
+  error can.
 """
 
 import math
@@ -21,7 +26,7 @@ Obstacle = Literal["no_values", "constant", "follows_age"]
 
 SHAPES = ("linear", "curved")
 _Z = NormalDist().inv_cdf(1 - LEVEL / 2)
-_LEAST_FREE = 0.01
+_LEAST_VARIANCE_LEFT = 0.01
 """With less than this share of its variance left after age, an attribute is age by another name."""
 
 
@@ -88,51 +93,61 @@ def terms_of(sample: Sample, values: Floats, scale: Scale | None = None) -> Term
         adjust = sample.adjuster(sample.weight * known)
         outcome = adjust(sample.values)
     line = adjust(scaled)
-    if not _is_free(line, scaled, adjust):
+    if not _has_variance_left(line, scaled, adjust):
         return Terms(known, scale, {}, "follows_age")
     shapes = {"linear": Term(line, outcome, adjust.weight)}
     if not scale.is_flag:
-        lever = adjust.weight * line
-        lever /= lever @ line
+        projector = adjust.weight * line
+        projector /= projector @ line
         square = scaled**2
         curve = adjust(square)
-        curve -= (lever @ curve) * line
-        if _is_free(curve, square, adjust):
+        curve -= (projector @ curve) * line
+        if _has_variance_left(curve, square, adjust):
             # The outcome keeps its line. Taken out, one far photo could tilt it, and all the others
             # would then seem to agree on a bend.
             shapes["curved"] = Term(curve, outcome, adjust.weight)
     return Terms(known, scale, shapes)
 
 
-def _is_free(rest: Floats, whole: Floats, adjust: AgeAdjuster) -> bool:
+def _has_variance_left(rest: Floats, whole: Floats, adjust: AgeAdjuster) -> bool:
+    """Whether enough variance is left in the residual, `rest`, for a slope to mean anything."""
     weighted = adjust.weight * whole
     total = weighted @ whole
     variance = total - weighted.sum() ** 2 / adjust.weight.sum()
-    return bool(weighted @ rest > max(_LEAST_FREE * variance, 1e-12 * total))
+    return bool(weighted @ rest > max(_LEAST_VARIANCE_LEFT * variance, 1e-12 * total))
 
 
 def estimate_effect(sample: Sample, term: Term | None) -> Effect:
+    """The slope of the outcome on one term, with its 95% interval and two-sided p-value.
+
+    The p-value is the larger of the two tests'. The interval holds every slope that either test accepts.
+    """
     if term is None:
         return Effect()
-    lever = term.weight * term.values
-    scores, sizes = sample.by_subject(lever * term.outcome), sample.by_subject(lever * term.values)
-    score, size = float(scores.sum()), float(sizes.sum())
-    effect = score / size
+    weighted = term.weight * term.values
+    scores, information = (
+        sample.by_subject(weighted * term.outcome),
+        sample.by_subject(weighted * term.values),
+    )
+    score, total_information = float(scores.sum()), float(information.sum())
+    effect = score / total_information
 
-    spread, shared = sample.noise
-    lever *= spread
-    together = sample.by_subject(lever)
-    model_error = math.sqrt((1 - shared) * (lever @ lever) + shared * (together @ together))
+    spread, correlation = sample.noise
+    by_photo = weighted * spread
+    by_subject = sample.by_subject(by_photo)
+    model_error = math.sqrt(
+        (1 - correlation) * (by_photo @ by_photo) + correlation * (by_subject @ by_subject)
+    )
     z = min(abs(score) / model_error, _score_z(scores))
 
-    reach = _Z * model_error / size
+    half_width = _Z * model_error / total_information
     if sample.is_rate:
         # Wilson's bound for no events: both tests take a few photos that all agree as certain.
         # It stops short of a zero that the tests reject.
-        unseen = 100 * _Z**2 / (size**2 / float(sizes @ sizes) + _Z**2)
-        reach = max(reach, min(unseen, abs(effect) * _Z / z) if z > _Z else unseen)
-    below, above = _score_interval(scores - effect * sizes, sizes)
-    low, high = effect + np.minimum(below, -reach), effect + np.maximum(above, reach)
+        wilson = 100 * _Z**2 / (total_information**2 / float(information @ information) + _Z**2)
+        half_width = max(half_width, min(wilson, abs(effect) * _Z / z) if z > _Z else wilson)
+    below, above = _score_interval(scores - effect * information, information)
+    low, high = effect + np.minimum(below, -half_width), effect + np.maximum(above, half_width)
     return Effect(effect, float(low), float(high), math.erfc(z / math.sqrt(2)), score * effect)
 
 
@@ -145,12 +160,12 @@ def _score_z(scores: Floats) -> float:
     return min(abs(total) / math.sqrt(squares), (abs(total) - best) / math.sqrt(squares - best**2))
 
 
-def _score_interval(residuals: Floats, sizes: Floats) -> tuple[float, float]:
-    """How far from the estimate the score test accepts an effect: the roots of a quadratic."""
-    a = float(sizes.sum() ** 2 - _Z**2 * (sizes @ sizes))
+def _score_interval(residuals: Floats, information: Floats) -> tuple[float, float]:
+    """The score test inverted, as in Fieller's method: the offsets from the estimate that it accepts."""
+    a = float(information.sum() ** 2 - _Z**2 * (information @ information))
     if a <= 0:
         return math.nan, math.nan
-    b = _Z**2 * float(residuals @ sizes)
+    b = _Z**2 * float(residuals @ information)
     root = math.sqrt(b**2 + a * _Z**2 * float(residuals @ residuals))
     return (-b - root) / a, (-b + root) / a
 

@@ -18,7 +18,7 @@ TAIL = 0.025
 NO_SPREAD = 1e-12
 FEW_SUBJECTS = 10
 """Under this many subjects, a cell is too thin to lean on."""
-LEAST_LIKENESS = 0.3
+LEAST_INTRACLASS_CORRELATION = 0.3
 """The correlation between one subject's photos that a rate assumes even when the data shows less."""
 
 
@@ -61,11 +61,11 @@ def _sample(values: ArrayLike, subjects: ArrayLike) -> _Sample:
     effective = float(mean.n**2 / np.square(sizes).sum())
     centred = numbers - mean.value
     totals = np.bincount(codes, centred)
-    pulls = totals / (mean.n - sizes)
-    pulls -= pulls.mean()
-    squares = np.square(pulls)
+    influence = totals / (mean.n - sizes)
+    influence -= influence.mean()
+    squares = np.square(influence)
     jackknife = math.sqrt(squares.sum() * (1 - 1 / mean.subjects))
-    skew = float((squares * pulls).sum() / squares.sum() ** 1.5) if jackknife > NO_SPREAD else 0.0
+    skew = float((squares * influence).sum() / squares.sum() ** 1.5) if jackknife > NO_SPREAD else 0.0
     within = (np.square(centred).sum() - (totals**2 / sizes).sum()) / max(mean.n - mean.subjects, 1)
     between = np.var(totals / sizes, ddof=1) - within * np.mean(1 / sizes)
     modelled = math.sqrt(max(between / effective + within / mean.n, 0))
@@ -89,13 +89,18 @@ def _bounded(sample: _Sample) -> Interval:
     if mean.error <= NO_SPREAD and mean.subjects < FEW_SUBJECTS:
         return replace(mean, reason="too few values, all alike, for an interval")
     # The Cornish-Fisher term, which a bootstrap-t would estimate. It only ever widens the skewed side.
-    lean = sample.jackknife * sample.skew * (2 * _t(sample.effective) ** 2 + 1) / 6
+    skew_term = sample.jackknife * sample.skew * (2 * _t(sample.effective) ** 2 + 1) / 6
     margin = _margin(sample)
-    return replace(mean, low=mean.value - margin + min(lean, 0), high=mean.value + margin + max(lean, 0))
+    return replace(
+        mean, low=mean.value - margin + min(skew_term, 0), high=mean.value + margin + max(skew_term, 0)
+    )
 
 
 def mean_interval(values: ArrayLike, subjects: ArrayLike) -> Interval:
-    """For a bias, or for paired differences: a subject jackknife, widened for skew. NaNs are left out."""
+    """For a bias, or for paired differences. NaNs are left out.
+
+    This is Student's interval on a delete-one-subject jackknife, widened for skew (Johnson, 1978).
+    """
     return _bounded(_sample(values, subjects))
 
 
@@ -110,12 +115,15 @@ def mae_interval(absolute: ArrayLike, subjects: ArrayLike) -> Interval:
 
 
 def rate_interval(events: ArrayLike, subjects: ArrayLike) -> Interval:
-    """For a share of photos: Clopper-Pearson on an effective n, which is exact for one photo a subject."""
+    """For a share of photos: Clopper-Pearson on an effective sample size (Korn and Graubard, 1998).
+
+    With one photo to each subject, that is the exact interval.
+    """
     sample = _sample(events, subjects)
     rate = sample.mean
     if not rate.n:
         return rate
-    size = rate.n / (1 + LEAST_LIKENESS * (rate.n / sample.effective - 1))
+    size = rate.n / (1 + LEAST_INTRACLASS_CORRELATION * (rate.n / sample.effective - 1))
     if rate.subjects == 1:
         size = 1.0
     elif sample.jackknife > NO_SPREAD:

@@ -1,4 +1,4 @@
-"""An outcome made ready for testing: who each photo shows, its age group, its weight and its noise."""
+"""An outcome made ready for regression: clustered by subject, weighted, and adjusted for age."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -89,7 +89,7 @@ class Sample:
 
     @cached_property
     def noise(self) -> tuple[Floats, float]:
-        """Each photo's standard deviation, and the correlation between two photos of one subject."""
+        """Each photo's standard deviation, and the intraclass correlation among one subject's photos."""
         band = self._bands()
         rest = AgeAdjuster(band, self.age, self.weight)(self.values)
         squares, totals = np.bincount(band, self.weight * rest**2), np.bincount(band, self.weight)

@@ -13,7 +13,7 @@ from ageaudit.engine.cases.echoes import EchoDetector, is_own
 from ageaudit.engine.cases.outcomes import OutcomeSample, sample_of
 from ageaudit.engine.cells import chance, number, signed, text, unless_same
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.stats.collinearity import Found, Role, untangle
+from ageaudit.engine.stats.collinearity import Found, Role, adjust_for_each_other
 from ageaudit.engine.stats.effects import Effect, estimate_effect, terms_of
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
 from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence, memorised
@@ -27,7 +27,7 @@ COLUMNS = (
     "subjects", "subjects_with", "adjusted", "story", "stands_in_for", "own", "echo", "leads", "sentence",
 )  # fmt: skip
 
-MOST_UNTANGLED = 200
+MOST_ADJUSTED = 200
 """Only the surest findings are set against each other, since each takes a column of memory."""
 
 
@@ -63,7 +63,7 @@ class FindingsTable(CasesTable):
         q_values = benjamini_hochberg(np.array([test.effect.p for test in tests]))
         tests = [_judged(test, float(q), margin) for test, q in zip(tests, q_values, strict=True)]
         found = _with_roles(cases, sample, [test for test in tests if test.verdict == "found"])
-        rest = sorted((test for test in tests if test.verdict != "found"), key=_doubt)
+        rest = sorted((test for test in tests if test.verdict != "found"), key=_least_sure_last)
         tests = _by_importance(found) + rest
         table = pd.DataFrame([_row(cases, sample, test, margin) for test in tests], columns=COLUMNS)
         # A count with gaps would otherwise turn into floats.
@@ -124,17 +124,17 @@ def _with_roles(cases: pd.DataFrame, sample: OutcomeSample, found: list[Finding]
         return []
     is_echo = EchoDetector(cases)
     echoes = {name for name in {test.attribute for test in found} if is_echo(column(cases, name))}
-    real = sorted((test for test in found if test.attribute not in echoes), key=_doubt)
-    tangled = [Found(test.attribute, test.shape, test.own) for test in real[:MOST_UNTANGLED]]
-    roles = untangle(sample, lambda name: sample.take(column(cases, name)), tangled)
-    roles += [Role(test.attribute, math.nan, None) for test in real[MOST_UNTANGLED:]]
+    real = sorted((test for test in found if test.attribute not in echoes), key=_least_sure_last)
+    terms = [Found(test.attribute, test.shape, test.own) for test in real[:MOST_ADJUSTED]]
+    roles = adjust_for_each_other(sample, lambda name: sample.take(column(cases, name)), terms)
+    roles += [Role(test.attribute, math.nan, None) for test in real[MOST_ADJUSTED:]]
     return [replace(test, role=role) for test, role in zip(real, roles, strict=True)] + [
         replace(test, echo=True) for test in found if test.attribute in echoes
     ]
 
 
 def _by_importance(found: list[Finding]) -> list[Finding]:
-    """Stories in the order of the error they explain, each lead followed by its near-copies."""
+    """Clusters in the order of the error they explain, each lead followed by its near-copies."""
 
     def rank(test: Finding) -> tuple[bool, bool, bool, bool, bool, float, str]:
         stands_in = bool(test.role and test.role.stands_in_for)
@@ -142,17 +142,17 @@ def _by_importance(found: list[Finding]) -> list[Finding]:
         explained = float(f"{test.effect.explained:.9g}")
         return test.echo, stands_in, not test.stands_alone, test.small, test.own, -explained, test.attribute
 
-    stories: dict[str, list[Finding]] = {}
+    clusters: dict[str, list[Finding]] = {}
     for test in sorted(found, key=rank):
-        stories.setdefault(test.role.head if test.role else test.attribute, []).append(test)
+        clusters.setdefault(test.role.head if test.role else test.attribute, []).append(test)
     return [
-        replace(test, leads=test is story[0] and test.stands_alone)
-        for story in stories.values()
-        for test in story
+        replace(test, leads=test is cluster[0] and test.stands_alone)
+        for cluster in clusters.values()
+        for test in cluster
     ]
 
 
-def _doubt(test: Finding) -> tuple[bool, bool, float, str, str]:
+def _least_sure_last(test: Finding) -> tuple[bool, bool, float, str, str]:
     untested = math.isnan(test.effect.p)
     p = 1.0 if untested else float(f"{test.effect.p:.9g}")
     return untested, test.verdict == "ruled_out", p, test.attribute, test.shape

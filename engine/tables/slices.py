@@ -173,7 +173,7 @@ class _Search:
     cost: float
     """How much a further condition must add to a slice's squared z: about what chance alone can."""
 
-    def best(self, surprise: Floats) -> tuple[tuple[int, ...], float]:
+    def best(self, residuals: Floats) -> tuple[tuple[int, ...], float]:
         """Beam search: each step tries every condition on the best slices so far, as two matrix products."""
         best, best_z, best_worth = tuple[int, ...](), 0.0, -math.inf
         beam: list[tuple[int, ...]] = [()]
@@ -181,7 +181,7 @@ class _Search:
         for depth in range(MOST_CONDITIONS):
             inside = np.array([self.inside(pick) for pick in beam])
             sizes = (inside @ self.members.T).astype(float)
-            sums = (inside * surprise.astype(np.float32)) @ self.members.T
+            sums = (inside * residuals.astype(np.float32)) @ self.members.T
             usable = (sizes >= FEW_SUBJECTS) & (sizes < inside.sum(axis=1, keepdims=True))
             z = np.where(usable, sums / np.sqrt(np.maximum(sizes * (1 - sizes / total), 1)), 0.0)
             grown = self._leaders(beam, z)
@@ -217,27 +217,29 @@ def _search(cases: pd.DataFrame, limit: int) -> list[list[Condition]]:
     for member, condition in zip(members, conditions, strict=True):
         member[:] = meets(cases, condition).to_numpy()
     search = _Search(sample, members, cost=2 * math.log(len(conditions)))
-    surprise = _surprise(sample)
+    residuals = _whitened_residuals(sample)
     picks: list[tuple[int, ...]] = []
     taken: list[Floats] = []
     while len(picks) < limit:
-        pick, z = search.best(surprise)
+        pick, z = search.best(residuals)
         if z < _LEAST_Z or pick in picks:
             break
         picks.append(pick)
         # Take out what the slices so far explain, or the next would be the same one in other words.
         taken.append(sample.adjust(search.inside(pick).astype(float)))
         basis = np.transpose(taken)
-        surprise = surprise - basis @ np.linalg.lstsq(basis, surprise)[0]
+        residuals = residuals - basis @ np.linalg.lstsq(basis, residuals)[0]
     return [[conditions[index] for index in pick] for pick in picks]
 
 
-def _surprise(sample: OutcomeSample) -> Floats:
+def _whitened_residuals(sample: OutcomeSample) -> Floats:
     """Errors made about independent, with no age trend and unit variance, so a slice's sum gives its z."""
     spread, shared = sample.noise
     # Clipped, since one wild error would otherwise make every slice that holds it look bad.
     scaled = np.clip(sample.adjusted / spread, -4, 4)
     photos = sample.photos
     common = 1 - np.sqrt((1 - shared) / (1 + (photos - 1) * shared))
-    surprise = sample.adjust(scaled - (common * np.bincount(sample.subject, scaled) / photos)[sample.subject])
-    return surprise / (float(surprise.std()) or 1.0) if np.abs(scaled).max() > 1e-3 else 0 * surprise
+    residuals = sample.adjust(
+        scaled - (common * np.bincount(sample.subject, scaled) / photos)[sample.subject]
+    )
+    return residuals / (float(residuals.std()) or 1.0) if np.abs(scaled).max() > 1e-3 else 0 * residuals

@@ -192,4 +192,4 @@ async def test_headlines_warn_of_memorised_photos_and_count_no_people_without_id
             assert warning in app.words and "honest: This" not in app.words
         await app.press("p")
         assert "too often" not in app.words
-        assert "on 400 photos" in app.words and "400 people" not in app.words
+        assert "; 400 photos" in app.words and "400 people" not in app.words

@@ -59,15 +59,15 @@ async def test_help_palette_theme_and_quit(imported):
 
 
 async def test_keys_do_not_wait_for_an_analysis(imported, monkeypatch):
-    release, findings = threading.Event(), Study.findings
+    release, table = threading.Event(), Study.table
     async with opened(imported) as app:
-        monkeypatch.setattr(Study, "findings", lambda *a, **k: release.wait(60) and findings(*a, **k))
+        monkeypatch.setattr(Study, "table", lambda *a, **k: release.wait(60) and table(*a, **k))
         await app.pilot.press("a", "j")
         await app.see("2 of")
         assert "updating" in app.words and "All ages: MAE" in app.words
         release.set()
         await app.settle()
-        assert "updating" not in app.words and "Ages 0-17: MAE" in app.words
+        assert "updating" not in app.words and "All ages: MAE" not in app.words and "Minors: MAE" in app.words
 
 
 async def test_keys_that_arrive_together_keep_their_order(imported):

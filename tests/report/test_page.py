@@ -28,7 +28,7 @@ def test_the_headline_figures_are_those_of_the_photos(study, read):
     photos = study.photos().dropna(subset="guess.estimate")
     minors = photos[photos["age"] < 18]
     error = (minors["guess.estimate"] - minors["age"]).abs().mean()
-    assert f"Average error, minors {error:.1f} years" in read.text
+    assert f"Average error, minors {error:.2f} years" in read.text
     assert f"Minors taken for adults {(minors['guess.estimate'] >= 18).mean():.1%}" in read.text
 
 

@@ -29,7 +29,7 @@ def reported(tmp_path):
 
 def test_adults_alone_with_no_photos_attributes_or_experiment(reported):
     read = reported({"age": range(20, 60), "model": range(22, 62)}, photos=True)
-    assert "Average error, all ages 2.0 years" in read.text
+    assert "Average error, all ages 2.00 years" in read.text
     for words in ("None is of minors", "No experiment has been run", "nothing to test", "cannot be shown"):
         assert words in read.text
     assert "taken for adults" not in read.text
@@ -37,14 +37,14 @@ def test_adults_alone_with_no_photos_attributes_or_experiment(reported):
 
 def test_one_photo(reported):
     read = reported({"age": [7], "model": [9]})
-    assert "Average error, minors 2.0 years" in read.text
+    assert "Average error, minors 2.00 years" in read.text
     assert "rest on only 1 photo." in read.text
 
 
 def test_ranges_give_a_lower_bound(reported):
     ages = ["3-9", "10-19", "20-29", "70+"] * 15
     read = reported({"age": ages, "model": np.arange(60) % 23 + 5, "light": np.arange(60) % 7})
-    assert "Average error, minors ≥" in read.text
+    assert "Average error, minors at least" in read.text
     assert "a range that spans 18: 15" in read.text
 
 
@@ -63,7 +63,7 @@ def test_the_selection_and_the_legal_age_are_applied_and_stated(reported):
     columns = {"age": ages, "site": site, "model": ages + np.where(site == "south", 9, 1 + (ages > 12))}
     read = reported(columns, ages="10-25", where=["label.site = north"], legal_age=13)
     assert "on 32 photos. 6 photos are of minors, known to be under 13." in read.text
-    assert "Average error, minors 1.0 years" in read.text
+    assert "Average error, minors 1.00 years" in read.text
     assert "label.site = north" in read.text
 
 
@@ -89,7 +89,7 @@ def test_skin_tone_is_headlined_from_a_label(reported, header):
     tone = np.select([place < 30, place < 60], [1, 6], 3)
     read = reported({"age": place % 15, header: tone, "model": place % 15 + tone + place % 2})
     assert re.search(
-        r"Skin tone\. .* from 1\.5 years \(.*?\) for “1” to 6\.5 years \(.*?\) for “6”", read.text
+        r"Skin tone\. .* from 1\.50 years \(.*?\) for “1” to 6\.50 years \(.*?\) for “6”", read.text
     )
     assert "Too small to compare: “3”." in read.text
     assert "No label gives skin tone" not in read.text

@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ageaudit.engine.cases.frame import counted_subjects
@@ -59,4 +60,8 @@ def short_percent(share: float) -> str:
 def sample_size(photos: int, subjects: int, has_subject: ArrayLike) -> str:
     """Such as `300 photos of 150 people`. If no subject repeats, the photos are all that is counted."""
     size = counted(photos, "photo")
-    return size if subjects == photos else f"{size} of {counted_subjects(subjects, has_subject)}"
+    if subjects == photos:
+        return size
+    # Where only some photos have an id, each of the others is a subject, though perhaps not another person.
+    whose = counted(subjects, "person", "people") if np.all(has_subject) else counted(subjects, "subject")
+    return f"{size} of {whose}"

@@ -36,9 +36,9 @@ def _curve(view: View, factor: str) -> Chart:
 class Stress(Page):
     """What growing doses of each degradation do to the estimate.
 
-    A provider tolerates a dose while the estimate moves by under a year on average, and it still finds the faces.
-    Experiment says whether the result confirms the matching finding. Enter opens the photos whose estimate
-    moved most at the largest dose.
+    A provider tolerates a dose while the estimate moves by under a year on average, and it still finds the
+    faces. Experiment says whether the result confirms the matching finding. Enter opens the photos whose
+    estimate moved most at the largest dose.
     """
 
     NAME = "Curves"
