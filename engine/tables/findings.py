@@ -9,15 +9,20 @@ import numpy as np
 import pandas as pd
 
 from ageaudit.engine.cases.columns import column, column_names
-from ageaudit.engine.cases.echoes import EchoDetector, is_own
+from ageaudit.engine.cases.echoes import EchoDetector
 from ageaudit.engine.cases.outcomes import OutcomeSample, sample_of
 from ageaudit.engine.cells import chance, number, signed, text, unless_same
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.collinearity import Found, Role, adjust_for_each_other
-from ageaudit.engine.stats.effects import Effect, estimate_effect, terms_of
-from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
+from ageaudit.engine.stats.multiple_testing import benjamini_hochberg
+from ageaudit.engine.tables.shared.attribute_tests import (
+    checked_against_age_ranges,
+    checked_among_minors,
+    judged,
+    tests_of,
+)
 from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence, memorised
-from ageaudit.engine.tables.shared.finding import OBSTACLES, Finding, compares, sentence
+from ageaudit.engine.tables.shared.finding import Finding, compares, sentence
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import EFFECT, SUBJECTS, CasesTable, effect_cells
 from ageaudit.engine.text import counted
@@ -59,9 +64,11 @@ class FindingsTable(CasesTable):
         if not 0 < margin < math.inf:
             raise AuditError(f"The margin cannot be {margin:g}.", f"Give more than 0 {sample.outcome.unit}.")
         names = column_names(cases) if len(sample) else []
-        tests = [test for name in names for test in _tests(cases, sample, name, provider)]
+        tests = [test for name in names for test in tests_of(cases, sample, name, provider)]
         q_values = benjamini_hochberg(np.array([test.effect.p for test in tests]))
-        tests = [_judged(test, float(q), margin) for test, q in zip(tests, q_values, strict=True)]
+        tests = [judged(test, float(q), margin) for test, q in zip(tests, q_values, strict=True)]
+        tests = checked_among_minors(cases, sample, tests, margin)
+        tests = checked_against_age_ranges(cases, sample, tests)
         found = _with_roles(cases, sample, [test for test in tests if test.verdict == "found"])
         rest = sorted((test for test in tests if test.verdict != "found"), key=_least_sure_last)
         tests = _by_importance(found) + rest
@@ -91,32 +98,6 @@ class FindingsTable(CasesTable):
         if (rows["verdict"] == "unclear").mean() > 0.5:
             yield "Unclear means too little evidence, not no effect."
         yield from independence(request)
-
-
-def _tests(cases: pd.DataFrame, sample: OutcomeSample, name: str, provider: str) -> list[Finding]:
-    values = sample.take(column(cases, name))
-    terms = terms_of(sample, values)
-    obstacle = OBSTACLES[terms.obstacle]
-    failures = np.count_nonzero(sample.values) if sample.outcome.name == "no_estimate" else 0
-    if failures and np.count_nonzero(sample.values[terms.known]) < failures / 2:
-        obstacle = obstacle or "It is missing from most photos that have no estimate."
-    n = int(np.count_nonzero(terms.known))
-    subjects = len(sample.photos) if n == len(sample) else sample.subjects_in(terms.known)
-    having = sample.subjects_in(values == 1) if terms.scale.is_flag else None
-    effects = {shape: estimate_effect(sample, term) for shape, term in terms.shapes.items()} or {
-        "linear": Effect()
-    }
-    return [
-        Finding(name, shape, terms.scale, effect, n, subjects, having, is_own(name, provider), obstacle)
-        for shape, effect in effects.items()
-    ]
-
-
-def _judged(test: Finding, q: float, margin: float) -> Finding:
-    if q < LEVEL:
-        return replace(test, q=q, verdict="found", small=abs(test.effect.effect) < margin)
-    ruled_out = -margin < test.effect.low and test.effect.high < margin and not test.obstacle
-    return replace(test, q=q, verdict="ruled_out" if ruled_out else "unclear")
 
 
 def _with_roles(cases: pd.DataFrame, sample: OutcomeSample, found: list[Finding]) -> list[Finding]:

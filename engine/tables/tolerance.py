@@ -1,6 +1,7 @@
 """How much of each degradation a provider tolerates, and whether that confirms the matching finding."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -10,6 +11,7 @@ import scipy
 
 from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.cells import Row, number, text
+from ageaudit.engine.reading.reader import View
 from ageaudit.engine.stats.effects import Effect
 from ageaudit.engine.stats.intervals import NO_SPREAD, TAIL
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
@@ -35,6 +37,7 @@ LOSING_FACES = ("loses faces", "may lose faces")
 """The verdicts on a factor whose harm is in the faces that it loses."""
 
 
+_MONOCHROME = "image.greyscale"
 _CONCLUSIONS = {
     "confirmed": "That confirms the finding on {}.",
     "contradicted": "The finding on {} points the other way.",
@@ -71,18 +74,49 @@ class ToleranceTable(ProviderTable):
 
     def frame_of(self, request: Request) -> pd.DataFrame:
         curves = DoseResponseTable(legal_age=self.legal_age).frame_of(request)
-        return self.rows(curves, FindingsTable().frame_of(request))
+        unchanged = request.reader.read(lambda view: _changing_nothing(view, request))
+        return self.rows(curves, FindingsTable().frame_of(request), unchanged)
 
-    def rows(self, curves: pd.DataFrame, findings: pd.DataFrame) -> pd.DataFrame:
+    def rows(
+        self, curves: pd.DataFrame, findings: pd.DataFrame, unchanged: Collection[str] = ()
+    ) -> pd.DataFrame:
+        """`unchanged` are the factors that could do nothing to these photos, and so were not tested."""
         by_factor = {str(name): _doses(curve) for name, curve in curves.groupby("factor", sort=False)}
-        tests = [_clearest_dose(curve) for curve in by_factor.values()]
+        tests = [_clearest_dose([] if name in unchanged else curve) for name, curve in by_factor.items()]
         q_values = benjamini_hochberg(np.array([p for _, p in tests]))
         rows = [
-            _row(FACTORS[name], curve, tested, float(q), findings)
+            _already_monochrome(FACTORS[name], findings)
+            if name in unchanged
+            else _row(FACTORS[name], curve, tested, float(q), findings)
             for (name, curve), (tested, _), q in zip(by_factor.items(), tests, q_values, strict=True)
         ]
         table = pd.DataFrame(rows, columns=COLUMNS)
         return table.astype({"tolerated": float, "breaks_at": float, "confirmed": object, "q": float})
+
+
+def _changing_nothing(view: View, request: Request) -> list[str]:
+    """Only `greyscale` can be such a factor: it is, when every photo that it was tried on is monochrome."""
+    if _MONOCHROME not in view.snapshot.contents.kinds:
+        return []
+    answers = view.experiments(request.provider)
+    monochrome = view.cases(request.provider, request.selection, [_MONOCHROME])[_MONOCHROME]
+    tried = monochrome[monochrome.index.isin(answers["photo"][answers["factor"] == "greyscale"])]
+    return ["greyscale"] if len(tried) and (tried == 1).all() else []
+
+
+def _already_monochrome(factor: Factor, findings: pd.DataFrame) -> dict[str, object]:
+    attribute, verdict, _ = _matching(factor, findings)
+    return {
+        "factor": factor.name,
+        "unit": factor.unit,
+        "sure": False,
+        "largest": factor.doses[-1],
+        "attribute": attribute,
+        "verdict": verdict,
+        "experiment": "untested",
+        "confirmed": None,
+        "sentence": f"{factor.name}: Every photo in the sample is already monochrome, so nothing was tested.",
+    }
 
 
 def _doses(curve: pd.DataFrame) -> list[Row]:

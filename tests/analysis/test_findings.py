@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.tables.findings import COLUMNS
+from tests.support.frames import cases_of
 from tests.support.simulate import simulate, worsen
 from tests.support.tables import effect_by_age, findings, slices, strong_cells, whatif
 
@@ -274,3 +275,50 @@ def test_any_small_frame_gives_orderly_tables(rows):
     table = findings(cases, provider="model")
     assert tuple(table) == COLUMNS
     assert ((table["verdict"] == "found") == (table["q"] < 0.05)).all()
+
+
+def row_for(cases, attribute, shape="linear", **options):
+    table = findings(cases, provider="model", **options)
+    return table.set_index(["attribute", "shape"]).loc[attribute, shape]
+
+
+def test_opposite_effects_on_minors_and_adults_are_not_ruled_out():
+    rng = np.random.default_rng(0)
+    age = rng.integers(10, 26, 8000)
+    hat, coin = rng.random((2, len(age))) < 0.5
+    error = 4 + rng.normal(0, 1, len(age)) + np.where(age < 18, 1.5, -1.5) * hat
+    cases = cases_of(age, age + error, label_hat=hat, label_coin=coin)
+    cancelled = row_for(cases, "label.hat")
+    assert -0.5 < cancelled["low"] < 0 < cancelled["high"] < 0.5
+    assert cancelled["verdict"] == "unclear" and "among minors alone" in cancelled["sentence"]
+    assert row_for(cases, "label.coin")["verdict"] == "ruled_out"
+    assert row_for(cases[cases["age"] >= 18], "label.coin")["verdict"] == "ruled_out"
+
+
+def in_decades(seed, decades=4):
+    """An estimator that runs four years old, so its error grows towards the top of each range."""
+    rng = np.random.default_rng(seed)
+    age = rng.uniform(0, 10 * decades, 6000)
+    low = age // 10 * 10
+    hat = rng.random(len(age)) < 0.3
+    return cases_of(
+        list(zip(low, low + 9, strict=True)),
+        age + 4 + rng.normal(0, 2, len(age)) + 8 * hat,
+        face_wrinkles=age / 10 + rng.normal(0, 0.5, len(age)),
+        label_beard=rng.random(len(age)) < age / 45,
+        label_hat=hat,
+    )
+
+
+@pytest.mark.parametrize("outcome", ["absolute", "large"])
+@pytest.mark.parametrize("seed", range(3))
+def test_following_age_inside_a_range_is_no_finding_but_a_real_effect_is(seed, outcome):
+    cases = in_decades(seed)
+    wrinkles = row_for(cases, "face.wrinkles", outcome=outcome)
+    assert wrinkles["q"] < 0.001, "the test alone is fooled"
+    assert wrinkles["verdict"] == "unclear" and "inside a range" in wrinkles["sentence"]
+    assert list(found(cases, outcome=outcome).index) == ["label.hat"]
+
+
+def test_a_single_range_shows_nothing_about_what_follows_age():
+    assert list(found(in_decades(0, decades=1)).index) == ["label.hat"]

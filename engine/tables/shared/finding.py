@@ -37,6 +37,8 @@ class Finding:
     """Why this test cannot rule the attribute out."""
     q: float = math.nan
     verdict: str = "unclear"
+    withheld: str = ""
+    """Why it is `unclear`, although its own test would have found it or ruled it out."""
     small: bool = False
     echo: bool = False
     role: Role | None = None
@@ -57,6 +59,8 @@ def compares(scale: Scale, shape: str) -> str:
 
 def sentence(cases: pd.DataFrame, sample: OutcomeSample, finding: Finding, margin: float) -> str | None:
     effect, name = finding.effect, finding.attribute
+    if finding.withheld:
+        return finding.withheld
     if finding.verdict != "found":
         if finding.verdict == "unclear" and (effect.low > 0 or effect.high < 0):
             return "Its interval excludes zero, but among so many tests that could be chance."
