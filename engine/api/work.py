@@ -215,7 +215,7 @@ class Work(ReadableStudy):
         with self._reader.cache.filling(), suppress(AuditError):  # There may be no estimates yet.
             self.attributes()
             for ages in (MINORS, None):
-                self.accuracy(ages=ages)
+                _ = self.table("accuracy", ages=ages).headline
                 self.findings(ages=ages)
             self.correlations()
             self.accuracy(by="age")

@@ -24,7 +24,7 @@ ANALYSES = {
 
 
 def audit(rows, attributes):
-    """Five photos a subject, with real effects so that stories, slices and rules all have work to do."""
+    """Five photos a subject, with real effects so that clusters, slices and rules all have work to do."""
     cases = simulate(np.full(rows // 5, 5), seed=0, attributes=attributes)
     causes = [name for name in cases if name.startswith(("label.normal", "label.personal_flag"))]
     faults = ("face.blur", "face.noise", "face.pitch", "face.roll", "face.size")

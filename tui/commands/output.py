@@ -90,9 +90,12 @@ def print_headline(result: TableResult) -> None:
 
 
 def print_notes(result: TableResult) -> None:
-    """A note that holds for several providers is said once, without their names."""
-    providers = Counter(note.text for note in result.notes)
-    for text in dict.fromkeys(note.text if providers[note.text] > 1 else str(note) for note in result.notes):
+    """A note that holds for every provider is said once, without their names."""
+    providers = result.rows["provider"].nunique() if "provider" in result.rows else 1
+    times = Counter(note.text for note in result.notes)
+    for text in dict.fromkeys(
+        note.text if times[note.text] >= providers else str(note) for note in result.notes
+    ):
         say(text, "dim")
 
 

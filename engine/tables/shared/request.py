@@ -36,6 +36,10 @@ class Request:
         return self.reader.table((key, self.named, self.ages, self.where), compute)
 
     def has_subject(self) -> pd.Series:
-        """Whether each selected photo that has an estimate also has a subject id."""
-        cases = self.reader.read(lambda view: view.cases(self.provider, self.selection, []))
-        return answered(cases)["has_subject"]
+        """Whether the selected photos that have an estimate have a subject id: true, false, or both."""
+
+        def compute(view: View) -> pd.DataFrame:
+            cases = answered(view.cases(self.provider, self.selection, []))
+            return pd.DataFrame({"has_subject": cases["has_subject"].unique()})
+
+        return self.cached("has_subject", compute)["has_subject"]

@@ -80,8 +80,8 @@ def legend(caption: str, *entries: tuple[str, str]) -> Content:
 
 
 def has_subject(view: View) -> pd.Series:
-    """Whether each of the provider's photos has a subject id. Those without one are never called people."""
-    return view.study.cases(str(view.provider), attributes=[])["has_subject"]
+    """Whether each chosen photo has a subject id. Those without one are never called people."""
+    return view.study.cases(str(view.provider), attributes=[], **view.selection)["has_subject"]
 
 
 def age_positions(groups: Sequence[object]) -> list[float]:
