@@ -3,6 +3,8 @@
 import inspect
 import json
 import re
+import subprocess
+import sys
 from dataclasses import MISSING, dataclass, fields
 
 import numpy as np
@@ -183,3 +185,12 @@ async def test_the_app_and_the_report_show_the_face_that_a_row_means(lab):
             details.append(app.page.explain(app.page.shown_view, app.row, "file").text.plain)
         assert "41" in details[1].splitlines()[0] + details[1].splitlines()[1]
         assert details[0] != details[1]
+
+
+def test_showing_a_table_loads_no_reader_of_files_or_photos(filled):
+    heavy = {"cv2", "scipy.stats", "matplotlib", "boto3", "ageaudit.engine.ingest.formats"}
+    script = (
+        f"import sys, ageaudit; ageaudit.Study.open({str(filled.db)!r}).table('findings').headline;"
+        f"print(*{heavy!r} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
