@@ -2,11 +2,11 @@
 
 import tempfile
 from datetime import UTC, datetime
-from importlib import metadata
 from pathlib import Path
 
 import jinja2
 
+import ageaudit
 from ageaudit.engine.api.base import Conditions, Providers
 from ageaudit.engine.api.reading import ReadableStudy
 from ageaudit.engine.cases.minors import LEGAL_AGE
@@ -86,5 +86,5 @@ def _render(audit: Audit) -> str:
         sections=sections,
         notice=NOTICE if is_demo(audit.study) else None,
         written=datetime.now(UTC),
-        version=metadata.version("ageaudit"),
+        version=ageaudit.__version__,
     )

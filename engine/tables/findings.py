@@ -10,14 +10,14 @@ import pandas as pd
 
 from ageaudit.engine.cases.columns import column, column_names
 from ageaudit.engine.cases.echoes import EchoDetector
-from ageaudit.engine.cases.outcomes import OutcomeSample, sample_of
+from ageaudit.engine.cases.minors import LEGAL_AGE, minor_ages
+from ageaudit.engine.cases.outcomes import OUTCOMES, OutcomeSample, sample_of
 from ageaudit.engine.cells import chance, number, signed, text, unless_same
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.collinearity import Found, Role, adjust_for_each_other
 from ageaudit.engine.stats.multiple_testing import benjamini_hochberg
 from ageaudit.engine.tables.shared.attribute_tests import (
     checked_against_age_ranges,
-    checked_among_minors,
     judged,
     tests_of,
 )
@@ -32,6 +32,7 @@ COLUMNS = (
     "subjects", "subjects_with", "adjusted", "story", "stands_in_for", "own", "echo", "leads", "sentence",
 )  # fmt: skip
 
+NOT_AMONG_MINORS = "It is small over all ages together, but it is not ruled out among minors alone."
 MOST_ADJUSTED = 200
 """Only the surest findings are set against each other, since each takes a column of memory."""
 
@@ -67,7 +68,6 @@ class FindingsTable(CasesTable):
         tests = [test for name in names for test in tests_of(cases, sample, name, provider)]
         q_values = benjamini_hochberg(np.array([test.effect.p for test in tests]))
         tests = [judged(test, float(q), margin) for test, q in zip(tests, q_values, strict=True)]
-        tests = checked_among_minors(cases, sample, tests, margin)
         tests = checked_against_age_ranges(cases, sample, tests)
         found = _with_roles(cases, sample, [test for test in tests if test.verdict == "found"])
         rest = sorted((test for test in tests if test.verdict != "found"), key=_least_sure_last)
@@ -76,6 +76,34 @@ class FindingsTable(CasesTable):
         # A count with gaps would otherwise turn into floats.
         table["subjects_with"] = pd.Series([test.subjects_with for test in tests], dtype=object)
         return table.astype(dict.fromkeys(["small", "own", "echo", "leads"], bool))
+
+    def frame_of(self, request: Request) -> pd.DataFrame:
+        """Nothing is ruled out unless it is among minors alone too, since adults could cancel it."""
+        rows = super().frame_of(request)
+        ruled_out = rows["verdict"] == "ruled_out"
+        under_age = minor_ages(LEGAL_AGE, request.ages)
+        if under_age in (None, request.ages) or not ruled_out.any():
+            return rows
+        # Summaries show the minors' table too, so it is usually in the cache.
+        minors = super().frame_of(replace(request, ages=under_age))
+        if minors.empty:
+            return rows
+        margin = self.margin or OUTCOMES[self.outcome].margin
+        within_margin = (minors["low"] > -margin) & (minors["high"] < margin)
+        small = minors[within_margin & (minors["verdict"] != "unclear")]
+        test = ["attribute", "shape"]
+        doubted = ruled_out & ~pd.MultiIndex.from_frame(rows[test]).isin(
+            pd.MultiIndex.from_frame(small[test])
+        )
+        if not doubted.any():
+            return rows
+        rows = rows.assign(
+            verdict=rows["verdict"].mask(doubted, "unclear"),
+            sentence=rows["sentence"].astype("str").mask(doubted, NOT_AMONG_MINORS),
+        )
+        # The ruled-out rows stay after the unclear ones, and before those that could not be tested.
+        order = np.lexsort((rows["verdict"] == "ruled_out", rows["p"].isna()))
+        return rows.iloc[order].reset_index(drop=True)
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if rows.empty:

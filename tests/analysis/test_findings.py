@@ -282,19 +282,6 @@ def row_for(cases, attribute, shape="linear", **options):
     return table.set_index(["attribute", "shape"]).loc[attribute, shape]
 
 
-def test_opposite_effects_on_minors_and_adults_are_not_ruled_out():
-    rng = np.random.default_rng(0)
-    age = rng.integers(10, 26, 8000)
-    hat, coin = rng.random((2, len(age))) < 0.5
-    error = 4 + rng.normal(0, 1, len(age)) + np.where(age < 18, 1.5, -1.5) * hat
-    cases = cases_of(age, age + error, label_hat=hat, label_coin=coin)
-    cancelled = row_for(cases, "label.hat")
-    assert -0.5 < cancelled["low"] < 0 < cancelled["high"] < 0.5
-    assert cancelled["verdict"] == "unclear" and "among minors alone" in cancelled["sentence"]
-    assert row_for(cases, "label.coin")["verdict"] == "ruled_out"
-    assert row_for(cases[cases["age"] >= 18], "label.coin")["verdict"] == "ruled_out"
-
-
 def in_decades(seed, decades=4):
     """An estimator that runs four years old, so its error grows towards the top of each range."""
     rng = np.random.default_rng(seed)

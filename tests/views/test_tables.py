@@ -194,3 +194,19 @@ def test_showing_a_table_loads_no_reader_of_files_or_photos(filled):
         f"print(*{heavy!r} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
+
+
+def test_opposite_effects_on_minors_and_adults_are_not_ruled_out(lab):
+    rng = np.random.default_rng(0)
+    age = rng.integers(10, 26, 8000)
+    hat, coin = rng.random((2, len(age))) < 0.5
+    error = 4 + rng.normal(0, 1, len(age)) + np.where(age < 18, 1.5, -1.5) * hat
+    files = [f"{place}.jpg" for place in range(len(age))]
+    table = pd.DataFrame({"file": files, "age": age, "guess": age + error, "hat": hat, "coin": coin})
+    lab.study.import_table(table, estimates="guess")
+    for ages in (None, "12-23"):
+        cancelled, harmless = lab.study.findings(ages=ages).to_dict("records")
+        assert cancelled["attribute"] == "label.hat" and -0.5 < cancelled["low"] < 0 < cancelled["high"] < 0.5
+        assert cancelled["verdict"] == "unclear" and "among minors alone" in cancelled["sentence"]
+        assert harmless["verdict"] == "ruled_out" and pd.isna(harmless["sentence"])
+    assert lab.study.findings(ages="18+")["verdict"].tolist() == ["found", "ruled_out"]

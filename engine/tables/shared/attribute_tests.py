@@ -1,4 +1,4 @@
-"""Testing one attribute against an outcome, and the checks that can withhold its verdict."""
+"""Testing one attribute against an outcome, and the check that can withhold its verdict."""
 
 from dataclasses import replace
 
@@ -7,14 +7,12 @@ import pandas as pd
 
 from ageaudit.engine.cases.columns import column
 from ageaudit.engine.cases.echoes import is_own
-from ageaudit.engine.cases.minors import LEGAL_AGE, is_minor
-from ageaudit.engine.cases.outcomes import OutcomeSample, sample_of
+from ageaudit.engine.cases.outcomes import OutcomeSample
 from ageaudit.engine.stats.age_ranges import most_from_age
 from ageaudit.engine.stats.effects import Effect, estimate_effect, terms_of
 from ageaudit.engine.stats.multiple_testing import LEVEL
 from ageaudit.engine.tables.shared.finding import OBSTACLES, Finding
 
-NOT_AMONG_MINORS = "It is small over all ages together, but it is not ruled out among minors alone."
 MAY_BE_AGE = "Ages are given as ranges, and age differences inside a range could give an effect this large."
 
 
@@ -46,28 +44,6 @@ def judged(test: Finding, q: float, margin: float) -> Finding:
 
 def _is_within(test: Finding, margin: float) -> bool:
     return -margin < test.effect.low and test.effect.high < margin and not test.obstacle
-
-
-def checked_among_minors(
-    cases: pd.DataFrame, sample: OutcomeSample, tests: list[Finding], margin: float
-) -> list[Finding]:
-    """Nothing is ruled out unless it is among minors alone too, since adults could dilute or cancel it."""
-    minor = is_minor(cases, LEGAL_AGE).to_numpy()
-    if minor[sample.rows].all() or not minor[sample.rows].any():
-        return tests
-    minors = sample_of(cases, sample.outcome.name, among=minor)
-    confirmed = {
-        (name, test.shape)
-        for name in {test.attribute for test in tests if test.verdict == "ruled_out"}
-        for test in tests_of(cases, minors, name, provider="")
-        if _is_within(test, margin)
-    }
-    return [
-        replace(test, verdict="unclear", withheld=NOT_AMONG_MINORS)
-        if test.verdict == "ruled_out" and (test.attribute, test.shape) not in confirmed
-        else test
-        for test in tests
-    ]
 
 
 def checked_against_age_ranges(

@@ -38,7 +38,7 @@ class Finding:
     q: float = math.nan
     verdict: str = "unclear"
     withheld: str = ""
-    """Why it is `unclear`, although its own test would have found it or ruled it out."""
+    """Why it is `unclear`, although its own test would have found it."""
     small: bool = False
     echo: bool = False
     role: Role | None = None
