@@ -21,7 +21,7 @@ def link_new_versions(db: Connection) -> None:
     """Take each new image that looks the same as an excluded one for a version of it."""
     if not exclusions.any_made(db):
         return
-    from ageaudit.engine.vision.perceptual_hash import look_alike
+    from ageaudit.engine.vision.near_copies import look_alike
 
     remember_excluded(db)
     excluded = images.excluded_hashes(db)

@@ -8,7 +8,8 @@ import pytest
 from PIL import Image, ImageEnhance
 
 from ageaudit.engine.vision.decode import Picture
-from ageaudit.engine.vision.perceptual_hash import look_alike, perceptual_hash
+from ageaudit.engine.vision.near_copies import look_alike
+from ageaudit.engine.vision.perceptual_hash import perceptual_hash
 from tests.support.lab import counts
 
 pytestmark = pytest.mark.usefixtures("in_process")
