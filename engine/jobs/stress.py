@@ -15,9 +15,10 @@ from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
 from ageaudit.engine.jobs.options import JobOptions, Watcher
 from ageaudit.engine.jobs.recording import Recorder
 from ageaudit.engine.jobs.tasks import Task, Variant
+from ageaudit.engine.steps.measures.detect import face_in
 from ageaudit.engine.steps.step import DETECT, Provider, Step
 from ageaudit.engine.text import counted
-from ageaudit.engine.vision.factors import doses
+from ageaudit.engine.vision.factors import CONTROL, FACTORS, doses
 from ageaudit.engine.vision.models import Setup
 
 ChooseSample = Callable[[pd.DataFrame], Sequence[int]]
@@ -55,20 +56,36 @@ def stress(
                 "The photos were measured with other model files, or by an earlier ageaudit.",
                 "Run `ageaudit run` first.",
             )
+        no_landmarks = _without_landmarks(db, targets)
+        names = dict.fromkeys(name for name, dose in wanted if (name, dose) != CONTROL)
+        drawn = [name for name in names if FACTORS[name].needs_landmarks]
+        if len(drawn) == len(names) and len(no_landmarks) == len(targets):
+            raise AuditError(
+                f"Every face in the sample is too small or in profile, "
+                f"so {' and '.join(drawn)} cannot be drawn.",
+                "Choose other photos, a larger --sample or another --factor.",
+            )
 
     with started(
         study, "stress", dispatch.on_record(options, chosen, factors=list(factors), **record), watcher
     ) as job:
         job.note(f"Asking about {counted(len(targets), 'photo')}, each in {len(wanted)} versions.")
+        if drawn and no_landmarks:
+            job.note(
+                f"Leaving {counted(len(no_landmarks), 'photo')} out of {' and '.join(drawn)}: "
+                "the face is too small or in profile."
+            )
         with dispatch.open_executor(job, setup, options) as executor:
             step_ids: dict[Step, int] = {
                 one: _unchanged(job, one, setup, executor, options) for one in chosen
             }
             with job.commit():
-                variants = [Variant(results.variant_id(job.db, *dose), *dose) for dose in wanted]
+                variants = [
+                    Variant(results.variant_id(job.db, *dose), *dose, setup.landmarks) for dose in wanted
+                ]
                 for step_id in step_ids.values() if options.retry_failed else []:
                     results.retry_failures(job.db, step_id, ageless=True)
-            list_tasks = _task_lister(job.db, targets, variants, step_ids)
+            list_tasks = _task_lister(job.db, targets, variants, step_ids, no_landmarks)
             counts = {one: sum(1 for _ in list_tasks([one])) for one in chosen}
             dispatch.require_consent(counts, options)
             due = [one for one in chosen if counts[one]]
@@ -95,8 +112,21 @@ def _unchanged(job: Job, provider: Provider, setup: Setup, executor: Executor, o
     return stored.id
 
 
+def _without_landmarks(db: Connection, targets: list[Target]) -> set[Target]:
+    """The targets whose face is too small for landmarks, or in profile."""
+    from ageaudit.engine.vision.landmarks import why_unmeasurable
+
+    detect = planning.needed_measures(db, [], DETECT)
+    faces = {target: face_in(planning.stored_results(db, target, detect)[DETECT]) for target in targets}
+    return {target for target, face in faces.items() if face is None or why_unmeasurable(face)}
+
+
 def _task_lister(
-    db: Connection, targets: list[Target], variants: list[Variant], step_ids: Mapping[Step, int]
+    db: Connection,
+    targets: list[Target],
+    variants: list[Variant],
+    step_ids: Mapping[Step, int],
+    no_landmarks: set[Target],
 ) -> dispatch.ListTasks:
     done = {step: work.stressed(db, step_id) for step, step_id in step_ids.items()}
     measures = planning.needed_measures(db, list(step_ids), DETECT)
@@ -105,6 +135,9 @@ def _task_lister(
     def list_tasks(lane: Sequence[Step]) -> Iterator[Task]:
         for target in targets:
             for variant in variants:
+                # With no answer stored, the photo counts neither as unmoved nor as lost at this dose.
+                if variant.needs_landmarks and target in no_landmarks:
+                    continue
                 if due := tuple(step for step in lane if (target.id, variant.id) not in done[step]):
                     yield Task((target,), due, (known[target],), variant)
 

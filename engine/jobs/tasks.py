@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ageaudit.db.work import Image, Target
 from ageaudit.engine.errors import AuditError
@@ -16,6 +17,11 @@ from ageaudit.engine.steps.step import DETECT, Input, Measure, Result, Step
 from ageaudit.engine.text import described
 from ageaudit.engine.vision.boxes import inside_picture
 from ageaudit.engine.vision.decode import MAX_FILE_BYTES, BadImage, Picture
+from ageaudit.engine.vision.factors import FACTORS
+
+if TYPE_CHECKING:
+    from ageaudit.engine.vision.detectors import Face
+    from ageaudit.engine.vision.raster import Array
 
 PIXELS_HELD = 10_000_000
 
@@ -27,6 +33,11 @@ class Variant:
     id: int
     factor: str
     dose: float
+    landmark_model: Path | None = None
+
+    @property
+    def needs_landmarks(self) -> bool:
+        return bool(self.dose) and FACTORS[self.factor].needs_landmarks
 
 
 @dataclass(frozen=True)
@@ -105,6 +116,14 @@ def _read(path: Path, sha256: str) -> Picture:
 _read_latest = lru_cache(maxsize=1)(_read)  # An experiment asks about one image many times in a row.
 
 
+@lru_cache(maxsize=64)
+def _landmarks(path: Path, sha256: str, face: "Face", model: Path | None) -> "Array":
+    """Fitted once for all the doses of a photo."""
+    from ageaudit.engine.vision.landmarks import landmarks_of
+
+    return landmarks_of(_read_latest(path, sha256), face, model)
+
+
 class _Work:
     """A task under way. Making one reads the picture, and each `advance` does one step."""
 
@@ -149,9 +168,14 @@ class _Work:
     def _degraded(self, one: Input, variant: Variant) -> Input:
         from ageaudit.engine.vision.degrade import degrade
 
-        face, seed = detected_face(one), int(self._task.image.sha256[:8], 16)
+        face, image = detected_face(one), self._task.image
         assert face and one.box, "only photos with a measured face are stressed"
-        picture, _ = degrade(one.picture, one.box, variant.factor, variant.dose, seed=seed, roll=face.roll)
+        seed, landmarks = int(image.sha256[:8], 16), None
+        if variant.needs_landmarks:
+            landmarks = _landmarks(image.path, image.sha256, face, variant.landmark_model)
+        picture, _ = degrade(
+            one.picture, one.box, variant.factor, variant.dose, seed=seed, roll=face.roll, landmarks=landmarks
+        )
         return replace(one, picture=picture)
 
     @contextmanager

@@ -51,7 +51,14 @@ def why_unmeasurable(face: Face) -> str | None:
     return IN_PROFILE if face.profile else None
 
 
-def cut_head(picture: Picture, face: Face, model: Path | None) -> Head:
+def landmarks_of(picture: Picture, face: Face, model: Path | None) -> Array:
+    """The 68 landmarks, as (x, y) in the full-size picture. With no model, they are the mean face's."""
+    _, scale, points = _on_working_copy(picture, face, model)
+    return (points + 0.5) / scale - 0.5
+
+
+def _on_working_copy(picture: Picture, face: Face, model: Path | None) -> tuple[Array, float, Array]:
+    """A copy just large enough to measure the face on, its scale, and the landmarks in it."""
     longest = max(picture.size)
     pixels = working_copy(picture, FACE_WIDTH * longest / face.width)
     scale = max(pixels.shape[:2]) / longest
@@ -62,15 +69,24 @@ def cut_head(picture: Picture, face: Face, model: Path | None) -> Head:
             points = _fit(pixels, replace(face, roll=roll_of(points)), model)
     else:
         points = MEAN_FACE[:, :2] @ rotation(face.roll).T * face.width + (face.x, face.y)
+    return pixels, scale, points
 
+
+def cut_head(picture: Picture, face: Face, model: Path | None) -> Head:
+    pixels, scale, points = _on_working_copy(picture, face, model)
     # The landmarks give a steadier size than a detector's box, which comes in steps.
-    width = _spread(points) / _MEAN_SPREAD
+    width = width_of(points)
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     limit = np.array(pixels.shape[1::-1])
     low = np.clip(np.rint(centre - HEAD_REACH * width), 0, limit - 1).astype(int)
     high = np.clip(np.rint(centre + HEAD_REACH * width), low + 1, limit).astype(int)
     rgb = resized(pixels[low[1] : high[1], low[0] : high[0]], FACE_WIDTH / width)
     return Head(rgb, (points - low + 0.5) * FACE_WIDTH / width - 0.5, width / scale)
+
+
+def width_of(points: Array) -> float:
+    """The width of the face that has these landmarks."""
+    return _spread(points) / _MEAN_SPREAD
 
 
 def _spread(points: Array) -> float:

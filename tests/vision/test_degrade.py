@@ -23,7 +23,9 @@ GREY = np.full((256, 256, 3), 128, np.uint8)
 
 
 def degraded(factor, dose, pixels=FACE, box=BOX, seed=0):
-    picture, carried = degrade(Picture.from_pixels(pixels), box, factor, dose, seed=seed)
+    left, top, right, bottom = box
+    points = MEAN_FACE[:, :2] * max(right - left, 1) + ((left + right) / 2, (top + bottom) / 2)
+    picture, carried = degrade(Picture.from_pixels(pixels), box, factor, dose, seed=seed, landmarks=points)
     assert carried == box
     assert (picture.pixels.shape, picture.pixels.dtype) == (pixels.shape, np.uint8)
     return picture.pixels

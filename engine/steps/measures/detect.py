@@ -76,7 +76,11 @@ class Detect(Measure):
 
 def detected_face(one: Input) -> Face | None:
     """The face that `detect` chose, for a step that needs it."""
+    return face_in(one.results[DETECT])
+
+
+def face_in(detection: Result) -> Face | None:
+    """The face that a result of `detect` holds."""
     from ageaudit.engine.vision.detectors import Face
 
-    data = one.results[DETECT].data
-    return Face(**orjson.loads(data)) if data else None
+    return Face(**orjson.loads(detection.data)) if detection.data else None
