@@ -1,0 +1,81 @@
+"""Loads and runs the model's two halves: the vision tower and the text tower."""
+
+import platform
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ageaudit.engine.vision.appearance import quantised
+from ageaudit.engine.vision.raster import Array
+
+TEXT_TOKENS = 64
+"""The model was trained on texts padded to this length, and reads its answer from the last position."""
+INTEGERS, FLOATS, GPU = "int8", "float32", "float32-cuda"
+
+
+@cache
+def arithmetic() -> str:
+    if torch.cuda.is_available():
+        return GPU
+    return INTEGERS if platform.machine().lower() in ("x86_64", "amd64") else FLOATS
+
+
+def image_vector(pixels: Array, model_folder: Path) -> Array:
+    """The unit vector of one RGB image of the model's size. There are no batches: they change the result."""
+    with _one_thread(), torch.inference_mode():
+        tower = _vision_tower(model_folder, arithmetic())
+        batch = torch.tensor(pixels, device=tower.device).permute(2, 0, 1)[None] / 127.5 - 1
+        return _unit_vector(tower(pixel_values=batch))
+
+
+def text_vectors(texts: Sequence[str], model_folder: Path) -> Array:
+    """A unit vector for each text, always in float32 on the processor. The tower is not kept in memory."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(model_folder / "tokenizer.json"))
+    tokenizer.enable_truncation(TEXT_TOKENS)
+    tokenizer.enable_padding(length=TEXT_TOKENS, pad_id=tokenizer.token_to_id("</s>"), pad_token="</s>")
+    with _one_thread(), torch.inference_mode():
+        tower = _load("SiglipTextModel", model_folder)
+        tokens = [torch.tensor([tokenizer.encode(text).ids]) for text in texts]
+        return np.stack([_unit_vector(tower(input_ids=one_text)) for one_text in tokens])
+
+
+@cache
+def _vision_tower(model_folder: Path, kind: str) -> Any:
+    tower = _load("SiglipVisionModel", model_folder)
+    if kind == INTEGERS:
+        quantised.speed_up(tower)
+    return tower.to("cuda") if kind == GPU else tower
+
+
+def _load(class_name: str, model_folder: Path) -> Any:
+    import transformers
+
+    # Otherwise it draws a progress bar, and lists each weight of the other tower as unexpected.
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    tower = getattr(transformers, class_name).from_pretrained(
+        model_folder, local_files_only=True, use_safetensors=True, dtype=torch.float32
+    )
+    return tower.eval().requires_grad_(False)
+
+
+def _unit_vector(output: Any) -> Array:
+    return torch.nn.functional.normalize(output.pooler_output)[0].cpu().numpy()
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """Sums depend on how threads share them. The setting is put back for a user's model in this process."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
