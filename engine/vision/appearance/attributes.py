@@ -38,8 +38,13 @@ VERSION = _digest(
 AGE_VERSION = _digest(AGE_WORDINGS, AGES, LOGIT_SCALE)
 
 
-def describe_face(vector: bytes, prompts: Prompts, *, monochrome: bool = False) -> dict[str, bool | str]:
-    """Every flag and category of a head. Hair colour is left out where `why_no_hair_colour` gives a reason."""
+def describe_face(
+    vector: bytes, prompts: Prompts, *, monochrome: bool = False, shows_hair: bool = True
+) -> dict[str, bool | str]:
+    """Every flag and category of a head, except those for which `why_missing` gives a reason.
+
+    `shows_hair` is the answer of `encoder.shows_hair`.
+    """
     head = _unpacked(vector)
     values: dict[str, bool | str] = {}
     for flag in FLAGS:
@@ -48,20 +53,24 @@ def describe_face(vector: bytes, prompts: Prompts, *, monochrome: bool = False) 
     for category in CATEGORIES:
         fits = prompts.choices[category.name] @ head + [choice.bonus for choice in category.choices]
         values[category.name] = category.choices[fits.argmax()].value
-    if why_no_hair_colour(values, monochrome=monochrome):
-        del values[HAIR_COLOUR.name]
-    return values
+    missing = why_missing(values, monochrome=monochrome, shows_hair=shows_hair)
+    return {name: value for name, value in values.items() if name not in missing}
 
 
-def why_no_hair_colour(values: Mapping[str, object], *, monochrome: bool = False) -> str | None:
-    """Why a head with these flags has no hair colour, or None if it has one."""
+def why_missing(
+    values: Mapping[str, object], *, monochrome: bool = False, shows_hair: bool = True
+) -> dict[str, str]:
+    """The attributes that cannot be seen on a head with these values, each with the reason."""
+    if not shows_hair:
+        # The model would still answer, by guessing from the skin and the age.
+        return dict.fromkeys((HAIR_COLOUR.name, "appearance.bald"), "the photo is cut off below the hair")
     if monochrome:
-        return "the photo is monochrome"
+        return {HAIR_COLOUR.name: "the photo is monochrome"}
     if values["appearance.hair_hidden"]:
-        return "the hair is hidden"
+        return {HAIR_COLOUR.name: "the hair is hidden"}
     if values["appearance.bald"]:
-        return "the head is bald"
-    return None
+        return {HAIR_COLOUR.name: "the head is bald"}
+    return {}
 
 
 def reference_age(vector: bytes, prompts: Prompts) -> float:

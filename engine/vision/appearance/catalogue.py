@@ -20,7 +20,7 @@ class Trait:
 
 @dataclass(frozen=True, kw_only=True)
 class Flag(Trait):
-    """It is true when the head fits one of `signs` better than the plain sentence and every rival, by `cut`."""
+    """True when the head fits one of `signs` better than the plain sentence and every rival, by `cut`."""
 
     kind: ClassVar[Literal["flag"]] = "flag"
     signs: tuple[str, ...]
@@ -35,6 +35,7 @@ class Choice:
     bonus: float = 0.0
     """Added to the similarity. A rare value has a negative one, so that it needs clearer evidence."""
     rough: bool = False
+    """As for a whole attribute, but of this value alone."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,7 @@ _BEARD, _MOUSTACHE, _SHAVEN = "with a beard", "with a moustache", "with a clean-
 _SHORT_HAIR, _LONG_HAIR, _FRINGE = "with short hair", "with long hair", "with bangs covering the forehead"
 _HAND_ON_MOUTH, _HAND_ON_CHEEK = "with a hand covering the mouth", "with a hand on the cheek"
 _MASK, _NO_MAKEUP, _CAP = "wearing a surgical mask", "with no makeup", "wearing a cap"
+_PROFILE, _OPEN_MOUTH = "seen in profile", "with an open mouth"
 _HAIR_COVERINGS = (_CAP, "wearing a headscarf", "wearing a hood", "wearing a helmet", "wearing a turban")
 
 FLAGS = (
@@ -74,7 +76,7 @@ FLAGS = (
     Flag(
         name="appearance.goggles",
         title="Goggles",
-        meaning="Wears swimming goggles",
+        meaning="Wears swimming or safety goggles",
         retake=True,
         rough=True,
         signs=(_GOGGLES,),
@@ -104,6 +106,7 @@ FLAGS = (
         title="Sideburns",
         meaning="Has hair down the cheeks in front of the ears",
         retake=False,
+        rough=True,
         signs=("with sideburns",),
         rivals=(_SHORT_HAIR,),
         cut=0.085,
@@ -113,9 +116,9 @@ FLAGS = (
         title="Lip make-up",
         meaning="Wears lipstick that is plain to see",
         retake=True,
-        signs=("wearing lipstick",),
-        rivals=(_NO_MAKEUP,),
-        cut=0.04,
+        signs=("wearing lipstick", "wearing red lipstick"),
+        rivals=(_NO_MAKEUP, _PROFILE, _OPEN_MOUTH, "with food around the mouth"),
+        cut=0.03,
     ),
     Flag(
         name="appearance.eye_makeup",
@@ -150,8 +153,9 @@ FLAGS = (
         title="Bald",
         meaning="The top of the head is bald or shaved; a baby's thin hair does not count",
         retake=False,
+        rough=True,
         signs=("with a bald head",),
-        rivals=(_SHORT_HAIR, _CAP),
+        rivals=(_SHORT_HAIR, _CAP, _PROFILE, "with grey hair"),
         cut=0.03,
     ),
     Flag(
@@ -187,6 +191,7 @@ FLAGS = (
         title="Mouth covered",
         meaning="A hand, a mask or an object hides part of the mouth",
         retake=True,
+        rough=True,
         signs=(
             _HAND_ON_MOUTH,
             _MASK,
@@ -194,8 +199,8 @@ FLAGS = (
             "drinking from a cup",
             "with a microphone in front of the mouth",
         ),
-        rivals=(_HAND_ON_CHEEK, "with an open mouth"),
-        cut=0.065,
+        rivals=(_HAND_ON_CHEEK, _OPEN_MOUTH),
+        cut=0.07,
     ),
 )
 
@@ -208,7 +213,7 @@ HAIR_COLOUR = Category(
         Choice("black", "with black hair", 0.006),
         Choice("brown", "with brown hair"),
         Choice("blond", "with blond hair", -0.004),
-        Choice("red", "with red hair", -0.010),
+        Choice("red", "with red hair", -0.010, rough=True),
         Choice("grey", "with grey hair", -0.004),
     ),
 )
@@ -219,13 +224,13 @@ EXPRESSION = Category(
     retake=True,
     choices=(
         Choice("neutral", "with a neutral expression"),
-        Choice("happiness", "smiling", 0.003),
-        Choice("sadness", "with a sad expression", -0.012),
-        Choice("surprise", "with a surprised expression", -0.016),
-        Choice("anger", "with an angry expression", -0.012),
-        Choice("fear", "with a fearful expression", -0.012),
-        Choice("disgust", "with a disgusted expression", -0.014),
-        Choice("contempt", "with a contemptuous smirk", -0.022),
+        Choice("happiness", "smiling"),
+        Choice("sadness", "with a sad expression", -0.020, rough=True),
+        Choice("surprise", "with a surprised expression", -0.026, rough=True),
+        Choice("anger", "with an angry expression", -0.032, rough=True),
+        Choice("fear", "with a fearful expression", -0.026, rough=True),
+        Choice("disgust", "with a disgusted expression", -0.032, rough=True),
+        Choice("contempt", "with a contemptuous smirk", -0.026, rough=True),
     ),
 )
 CATEGORIES = (HAIR_COLOUR, EXPRESSION)

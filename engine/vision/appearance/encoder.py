@@ -16,15 +16,17 @@ HEAD_WIDTH = 1.55
 """The side of the head's square, in widths of the face's box."""
 HEAD_RISE = 0.08
 """How far the head's centre is above the box's, in the same unit."""
+HAIRLINE = 0.3
+"""How far the hair begins above the box, whose top is at the brows, in the same unit."""
 RECIPE = 1
 """Raise this with any change to the crop or the layers that alters the vectors."""
 
 
 def variant() -> str:
-    """Names the arithmetic that this machine uses, for fingerprints. It imports PyTorch, but loads no model."""
+    """Names this machine's arithmetic, for fingerprints. It imports PyTorch, but loads no model."""
     from ageaudit.engine.vision.appearance import towers
 
-    return f"{towers.arithmetic()}/{RECIPE}"
+    return f"{towers.arithmetic()}/{towers.instruction_set()}/{RECIPE}"
 
 
 def embed_head(picture: Picture, box: Box, roll: float, model_folder: Path) -> bytes:
@@ -41,8 +43,16 @@ def embed_texts(texts: Sequence[str], model_folder: Path) -> Array:
     return towers.text_vectors(texts, model_folder)
 
 
+def shows_hair(size: tuple[int, int], box: Box, roll: float) -> bool:
+    """Whether a photo of this width and height reaches up to the face's hairline."""
+    left, top, right, bottom = box
+    # The room beyond the brows of a face that is upright, then turned clockwise by each further quarter.
+    room = (top, size[0] - right, size[1] - bottom, left)[round(roll / 90) % 4]
+    return room >= HAIRLINE * max(right - left, bottom - top)
+
+
 def head_pixels(picture: Picture, box: Box, roll: float) -> Array:
-    """All that the model sees: a square around the head, cut to the photo and turned by quarters to upright."""
+    """All that the model sees: a square around the head, cut to the photo and turned upright."""
     left, top, right, bottom = box
     face_width = max(right - left, bottom - top, 1)
     quarter_turns = round(roll / 90)

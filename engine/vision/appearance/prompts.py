@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from ageaudit.engine.vision.appearance.catalogue import CATEGORIES, FLAGS
 
-
 Vectors = NDArray[Any]
 
 PEOPLE = ("baby", "child", "teenager", "man", "woman", "person")

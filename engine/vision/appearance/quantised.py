@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 WEIGHT_STEPS = 63
-"""Weights use 7 of their 8 bits. Processors without VNNI add pairs of products in 16 bits, and would overflow."""
+"""Weights use 7 bits of 8, or sums would overflow on processors that lack the VNNI instructions."""
 INPUT_STEPS = 255
 
 
@@ -45,8 +45,20 @@ class IntegerLinear(nn.Module):
         # Casting rounds down, so half a step is added first. It is quicker by way of 32 bits.
         integers = (patches - (low - step / 2)).mul_(1 / step).to(torch.int32).to(torch.uint8)
         product: Tensor = torch.ops.onednn.qlinear_pointwise(
-            integers, 1.0, 0, self.packed, self.scales, self.zero_points, None, 1.0, 0, torch.float32, "none", [], ""
-        )  # fmt: skip
+            qx=integers,
+            x_scale=1.0,
+            x_zero_point=0,
+            qw=self.packed,
+            w_scale=self.scales,
+            w_zero_point=self.zero_points,
+            bias=None,
+            output_scale=1.0,
+            output_zero_point=0,
+            output_dtype=torch.float32,
+            post_op_name="none",
+            post_op_args=[],
+            post_op_algorithm="",
+        )
         # A patch is step * integers + low, so its output is step * product + low * row_sums + bias.
         return product.mul_(step).addr_(low[:, 0], self.row_sums).add_(self.bias)[None]
 

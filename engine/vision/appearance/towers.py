@@ -25,6 +25,11 @@ def arithmetic() -> str:
     return INTEGERS if platform.machine().lower() in ("x86_64", "amd64") else FLOATS
 
 
+def instruction_set() -> str:
+    """Such as AVX2. Each rounds in its own way, and the 8-bit steps enlarge the difference."""
+    return torch.backends.cpu.get_cpu_capability()
+
+
 def image_vector(pixels: Array, model_folder: Path) -> Array:
     """The unit vector of one RGB image of the model's size. There are no batches: they change the result."""
     with _one_thread(), torch.inference_mode():
