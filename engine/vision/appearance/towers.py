@@ -27,7 +27,7 @@ def arithmetic() -> str:
 
 def instruction_set() -> str:
     """Such as AVX2. Each rounds in its own way, and the 8-bit steps enlarge the difference."""
-    return torch.backends.cpu.get_cpu_capability()
+    return str(torch.backends.cpu.get_cpu_capability())
 
 
 def image_vector(pixels: Array, model_folder: Path) -> Array:
@@ -72,7 +72,7 @@ def _load(class_name: str, model_folder: Path) -> Any:
 
 
 def _unit_vector(output: Any) -> Array:
-    return torch.nn.functional.normalize(output.pooler_output)[0].cpu().numpy()
+    return np.asarray(torch.nn.functional.normalize(output.pooler_output)[0].cpu())
 
 
 @contextmanager
