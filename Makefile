@@ -5,9 +5,14 @@ TEST_MODELS := .venv/test-models
 DEBIAN := $(CURDIR)/.venv/debian
 APT := apt-get -qq -o Dir::State::Lists=$(DEBIAN)/lists -o Dir::Cache=$(DEBIAN)/cache -o APT::Sandbox::User=$$(id -un)
 
-.PHONY: setup demo test lint bench docs screenshots pins
+.PHONY: setup appearance demo test lint bench docs screenshots pins
 
 setup: .venv/models-sought  ## Install into .venv, with the model files that can be had
+
+appearance: $(TEST_MODELS)/sought  ## Add the appearance extra and its model, which `make test` then covers
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[appearance]'
+	$(BIN)/ageaudit models fetch appearance
+	$(BIN)/python -m tests.support.gather_models $(TEST_MODELS)
 
 demo: setup
 	$(BIN)/ageaudit demo

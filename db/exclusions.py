@@ -1,6 +1,6 @@
 """Photos that the user has left out. An exclusion covers every version and copy of the image."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ageaudit.db import counters, images, state
 from ageaudit.db.connection import Connection, Row, scalar, tuples
@@ -40,10 +40,11 @@ def _covering() -> str:
         OR file = ?1 AND NOT EXISTS (SELECT 1 FROM cases WHERE file = ?1 AND target_id IS NOT NULL)"""
 
 
-def rename(db: Connection, pairs: Iterable[tuple[str, str]]) -> None:
-    """Follow imported rows that have no image to their new names."""
-    if any_made(db):
-        db.executemany("UPDATE exclusions SET file = ?2 WHERE file = ?1 AND image_id IS NULL", pairs)
+def rename(db: Connection, pairs: Sequence[tuple[str, str]]) -> None:
+    """Have exclusions and corrections follow imported rows that have no image to their new names."""
+    for table in ("exclusions", "corrections"):
+        if scalar(db, f"SELECT 1 FROM {table} WHERE image_id IS NULL LIMIT 1"):
+            db.executemany(f"UPDATE {table} SET file = ?2 WHERE file = ?1 AND image_id IS NULL", pairs)
 
 
 def apply(db: Connection) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ageaudit.db import stages, steps, values
+from ageaudit.db import corrections, stages, steps, values
 from ageaudit.db.connection import Connection, schema_editor
 
 
@@ -11,11 +11,12 @@ def refresh(db: Connection) -> None:
     measures = steps.measures(db).values()
     measure_columns = [column for step in measures for column in values.columns(db, step.id)]
     measuring = stages.measuring(db)
-    measured = f"""SELECT k.name, k.kind, {_value(measure_columns, "m.id")} AS value
+    measured = f"""SELECT k.name, k.kind, {_corrected("k.name", _value(measure_columns, "m.id"))} AS value
         FROM steps s CROSS JOIN results m CROSS JOIN value_columns k
         WHERE s.role = 'measure' AND m.step_id = s.id AND m.variant_id = 0 AND m.target_id = c.target_id
         AND k.step_id = s.id"""
-    labelled = f"""SELECT k.name, {_value(values.columns(db, values.LABELS), "l.id")} AS value, min(rank)
+    label = _corrected("'label.' || k.name", _value(values.columns(db, values.LABELS), "l.id"))
+    labelled = f"""SELECT k.name, {label} AS value, min(rank)
         FROM case_labels JOIN labels l ON l.id = label_id JOIN sources s ON s.id = l.source_id
         CROSS JOIN value_columns k
         WHERE case_id = c.id AND s.status != 'replaced' AND k.step_id IS NULL AND value IS NOT NULL
@@ -37,6 +38,13 @@ def refresh(db: Connection) -> None:
         (SELECT json_group_object(v.name, {estimate}) FROM steps v WHERE v.role != 'measure') AS estimates
     FROM cases c {measuring.join}"""
     schema_editor(db).create_view("photo_facts", view, replace=True)
+
+
+def _corrected(attribute: str, value: str) -> str:
+    correction = (
+        f"SELECT x.value FROM corrections x WHERE x.attribute = {attribute} AND {corrections.APPLIES}"
+    )
+    return f"coalesce(({correction}), {value})"
 
 
 def _value(columns: Sequence[values.Column], row_id: str) -> str:

@@ -51,6 +51,26 @@ def results(db: Connection, step: steps.StoredStep) -> Chunks:
     )
 
 
+def data(db: Connection, step: steps.StoredStep) -> Chunks:
+    """id, and what the step kept for it."""
+    return _chunks(
+        db,
+        f"""SELECT c.id, r.data FROM cases c CROSS JOIN results r
+        WHERE {stages.is_result_of(step)} AND r.data IS NOT NULL""",
+    )
+
+
+def with_other_faces(db: Connection) -> list[tuple[Any, ...]]:
+    """The file, number of faces and outcome of detection, where there are several and no label says which."""
+    detection = stages.result_join(steps.measures(db).get(DETECT))
+    return tuples(
+        db,
+        f"""SELECT c.file, (SELECT count(*) FROM faces WHERE image_id = t.image_id) AS faces, r.outcome
+        FROM cases c JOIN targets t ON t.id = c.target_id {detection}
+        WHERE {stages.COUNTED} AND c.box IS NULL AND faces > 1 ORDER BY r.outcome != 'ok', c.id""",
+    )
+
+
 def names(db: Connection, among: Among = None) -> Chunks:
     """id, file, subject and the label's box."""
     return _chunks(db, "SELECT c.id, c.file, c.subject, c.box FROM cases c WHERE TRUE", among=among)

@@ -98,6 +98,16 @@ def delete_for_other_box(db: Connection, step_ids: Sequence[int], boxes: Mapping
     return delete(db, f"id {IN_LIST}", [dump(outdated)])
 
 
+def drop_data(db: Connection, step_id: int) -> int:
+    """Delete what a step kept for others, and have the next job make it again. Returns the count."""
+    query = "UPDATE results SET data = NULL, retry = 1 WHERE step_id = ? AND data IS NOT NULL"
+    return db.execute(query, [step_id]).rowcount
+
+
+def lacks_data(db: Connection, step_id: int) -> bool:
+    return not scalar(db, f"SELECT 1 {_untouched(step_id)} AND data IS NOT NULL LIMIT 1")
+
+
 def has_answers(db: Connection, step_id: int) -> bool:
     """Whether a live provider has ever done anything but fail."""
     return bool(scalar(db, f"SELECT 1 {_untouched(step_id)} AND outcome != 'failed' LIMIT 1"))

@@ -72,6 +72,25 @@ CREATE TABLE exclusions (
     reason TEXT NOT NULL,
     made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
 );
+CREATE TABLE corrections (
+    id INTEGER PRIMARY KEY,
+    file TEXT NOT NULL,
+    image_id INTEGER REFERENCES images,  -- NULL for an imported row with no file
+    box TEXT,
+    attribute TEXT NOT NULL,    -- or 'age'
+    value NOT NULL,             -- a real number, text, or for a flag the integer 0 or 1
+    reason TEXT NOT NULL,
+    made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+);
+CREATE INDEX corrections_by_attribute ON corrections (attribute, image_id);
+CREATE TABLE descriptions (
+    id INTEGER PRIMARY KEY,
+    name TEXT NOT NULL,
+    text TEXT NOT NULL,
+    direction BLOB NOT NULL,
+    cut REAL NOT NULL,
+    current INTEGER NOT NULL DEFAULT 1  -- 0 once it is changed or removed; it still counts as a test
+);
 
 -- The cases are made afresh from the tables above whenever a source changes.
 CREATE TABLE cases (
@@ -128,7 +147,7 @@ CREATE TABLE results (
     high REAL,
     box TEXT,                   -- the box that the step found or was given
     gap_id INTEGER REFERENCES gaps,
-    data BLOB,                  -- what the step hands to those that need it
+    data BLOB,                  -- what the step keeps for others, such as a head's vector
     stored TEXT,
     CHECK ((target_id IS NULL) != (label_id IS NULL))
 );

@@ -70,7 +70,7 @@ def write_rows(db: Connection, step_id: int | None, rows: Mapping[int, Mapping[s
     for place, attributes in enumerate(filled.values()):
         for name, value in attributes.items():
             if value is not None:
-                values[name, _kind_of(value)][place] = value
+                values[name, kind_of(value)][place] = value
     write(db, step_id, list(filled), values)
 
 
@@ -119,7 +119,7 @@ def drop_unused_labels(db: Connection) -> None:
             schema_editor(db).table(table).drop()
 
 
-def _kind_of(value: Value) -> str:
+def kind_of(value: Value) -> str:
     if isinstance(value, bool):
         return "flag"
     return "category" if isinstance(value, str) else "number"

@@ -1,17 +1,18 @@
 """What remains to be done: each target for which a step has no result, or one to be tried again."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import orjson
 
-from ageaudit.db import steps
+from ageaudit.db import results, steps
 from ageaudit.db.connection import IN_LIST, Connection, Row, dump, scalar, tuples
 from ageaudit.db.result import DETECT, Box, Result, parse_box
 
 IMAGES_AT_ONCE = 500
+TARGETS_AT_ONCE = 5_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,12 +101,23 @@ def remaining(
 
 
 def needed_result(db: Connection, step_id: int, target_id: int) -> Result | None:
-    """As much of a stored result as the steps that need it are given."""
-    query = """SELECT outcome, reason, box, data FROM results
-        WHERE step_id = ? AND variant_id = 0 AND target_id = ?"""
-    for outcome, reason, box, data in tuples(db, query, [step_id, target_id]):
-        return Result(outcome, reason=reason, box=parse_box(box), data=data)
-    return None
+    query = "SELECT * FROM results WHERE step_id = ? AND variant_id = 0 AND target_id = ?"
+    rows = db.execute(query, [step_id, target_id]).fetchall()
+    return results.from_row(db, rows[0]) if rows else None
+
+
+def all_needed_results(db: Connection, step_ids: Mapping[str, int]) -> Iterator[dict[int, dict[str, Result]]]:
+    """In parts, for each target that has them all: these steps' results by name, without their attributes."""
+    query = f"""SELECT target_id, outcome, reason, box, data FROM results WHERE step_id = ? AND variant_id = 0
+        AND target_id > ?2 AND target_id <= ?2 + {TARGETS_AT_ONCE} AND outcome != 'failed' AND NOT retry"""
+    for start in range(0, scalar(db, "SELECT max(id) FROM targets") or 0, TARGETS_AT_ONCE):
+        found: dict[int, dict[str, Result]] = {}
+        for name, step_id in step_ids.items():
+            for target, outcome, reason, box, data in tuples(db, query, [step_id, start]):
+                found.setdefault(target, {})[name] = Result(
+                    outcome, reason=reason, box=parse_box(box), data=data
+                )
+        yield {target: known for target, known in found.items() if len(known) == len(step_ids)}
 
 
 def answered_sample(db: Connection, step_id: int, size: int) -> list[tuple[Target, Result]]:

@@ -25,6 +25,11 @@ class Attribute:
     """A sentence that follows every finding about it."""
     fault: Fault | None = None
     """If taking the photo again could mend it: which end of its range is the fault."""
+    levels: tuple[str, ...] = ()
+    """A category's levels, where they are known in advance."""
+    rough: bool = False
+    """Whether it is wrong too often, or was checked on too few photos, to be taken at its word."""
+    rough_levels: tuple[str, ...] = ()
 
 
 def number(

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Self
 
+from ageaudit.engine.api.appearance import Describing
 from ageaudit.engine.api.base import Ages, Conditions, Providers
 from ageaudit.engine.api.edits import Edits
 from ageaudit.engine.api.work import Work
@@ -12,7 +13,7 @@ from ageaudit.engine.reading.photo import Photo
 __all__ = ["Photo", "Study"]
 
 
-class Study(Work, Edits):
+class Study(Work, Edits, Describing):
     """One audit, in one SQLite file. It holds no connection open, and threads may share it."""
 
     @classmethod

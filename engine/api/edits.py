@@ -5,14 +5,14 @@ from pathlib import Path
 from ageaudit.db import exclusions, reading, steps
 from ageaudit.db.connection import transaction
 from ageaudit.db.study_file import connect
-from ageaudit.engine.api.base import StudyBase
+from ageaudit.engine.api.corrections import Corrections
 from ageaudit.engine.errors import AuditError, unknown
 from ageaudit.engine.sources import edits
 from ageaudit.engine.sources.names import identify
 from ageaudit.engine.text import printable
 
 
-class Edits(StudyBase):
+class Edits(Corrections):
     def retire(self, provider: str) -> str:
         """Take `provider` out of runs and default analyses. Returns the name that its answers keep."""
         from ageaudit.engine.jobs.job import holding

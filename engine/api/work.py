@@ -43,6 +43,7 @@ class Work(ReadableStudy):
         labels: GivenTable | Sequence[GivenTable] | None = None,
         providers: str | Sequence[str] = (),
         label_options: LabelOptions = _RECOGNISE,
+        appearance: bool = False,
         add: bool = False,
         unlabelled: bool = False,
         options: JobOptions = _USUAL,
@@ -55,6 +56,7 @@ class Work(ReadableStudy):
             labels: A table of true ages, as a file or a data frame, or a list of such tables.
             providers: Each a spec such as `local` or `NAME=py:model.py:predict`, or a name in the study.
             label_options: How to read the labels, where that is not recognised.
+            appearance: Also see glasses, facial hair, make-up and more. The study remembers this.
             add: Let this folder join a study of other photos.
             unlabelled: Also measure photos that have no age, and ask the providers on this machine.
             options: Workers, consent to upload, rates and the like.
@@ -73,6 +75,7 @@ class Work(ReadableStudy):
             providers=as_list(providers),
             add=add,
             unlabelled=unlabelled,
+            optional_measures=["appearance"] if appearance else [],
             options=options,
             watcher=watcher or Watcher(),
             finish=self._fill_cache,

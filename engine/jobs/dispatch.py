@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from ageaudit.db import steps, work
@@ -25,14 +25,14 @@ ListTasks = Callable[[Sequence[Step]], Iterable[Task]]
 """Lists the work that is left for the steps of one lane."""
 
 
-def choose_providers(db: Connection | None, given: Sequence[str]) -> list[Provider]:
+def choose_providers(db: Connection | None, given: Sequence[str], setup: Setup) -> list[Provider]:
     """The providers named, by spec or by their name in the study; with none named, all of the study's."""
     stored = {one.name: one.spec for one in steps.live_providers(db)} if db else {}
     named = [
         registry.stored(text, stored[text]) if text in stored else registry.parse(text)
         for text in given or stored
     ]
-    chosen = list(dict.fromkeys(named))
+    chosen = [replace(provider, setup=setup) for provider in dict.fromkeys(named)]
     for provider in chosen:
         if sum(other.name == provider.name for other in chosen) > 1:
             raise AuditError(

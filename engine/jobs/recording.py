@@ -47,11 +47,13 @@ class Recorder:
             if outcome.file_changed:
                 photos.hash_again(db, task.image.id)
             for step, of_targets in zip(task.steps, outcome.results, strict=False):
+                if task.variant and isinstance(step, Measure):  # It was done only for a provider's sake.
+                    continue
                 for target, result in zip(task.targets, of_targets, strict=True):
                     found[step, task.variant.id if task.variant else 0][target.id] = result
                 if of_targets[0].faces is not None:
                     results.save_faces(db, task.image.id, of_targets[0].faces)
-            for stage in set(map(stage_of, task.steps)):
+            for stage in set(map(stage_of, task.steps)) & self._job.meters.keys():
                 self._job.meters[stage].done += len(task.targets)
 
         for (step, _), by_target in found.items():

@@ -15,7 +15,7 @@ from ageaudit.engine.jobs.recording import Recorder, stage_of
 from ageaudit.engine.jobs.tasks import Task
 from ageaudit.engine.paths import refuse_inside
 from ageaudit.engine.sources.survey import survey
-from ageaudit.engine.steps.step import Provider, Step
+from ageaudit.engine.steps.step import Measure, Provider, Step
 from ageaudit.engine.vision.models import Setup
 
 
@@ -28,6 +28,7 @@ def run(
     providers: Sequence[str],
     add: bool,
     unlabelled: bool,
+    optional_measures: Sequence[str],
     options: JobOptions,
     watcher: Watcher,
     finish: Callable[[], None],
@@ -35,8 +36,10 @@ def run(
     # Whatever can be refused is refused first, so that a mistyped command leaves no study behind.
     refuse_inside(study, [folder] if folder else [])
     with before_starting(study) as db:
-        chosen = dispatch.choose_providers(db, providers)
         setup = versioning.choose_setup(db, options)
+        chosen = dispatch.choose_providers(db, providers, setup)
+        wanted = {*optional_measures, *(need for provider in chosen for need in provider.needs)}
+        measures = versioning.choose_measures(db, setup, wanted)
         folders = survey(db, folder, labels, label_options, add=add, needs_ages=not unlabelled)
     refuse_inside(study, [one.source.folder for one in folders])
 
@@ -44,7 +47,7 @@ def run(
         intake.take_in(job, folders)
         del folders  # A large listing is freed before the work starts.
         with dispatch.open_executor(job, setup, options) as executor:
-            step_ids = _register(job, chosen, setup, executor, options)
+            step_ids = _register(job, measures, chosen, setup, executor, options)
             _work(job, step_ids, executor, options, unlabelled=unlabelled)
         for provider in chosen:
             reason = results.first_failure(job.db, step_ids[provider])
@@ -57,13 +60,18 @@ def run(
 
 
 def _register(
-    job: Job, chosen: list[Provider], setup: Setup, executor: Executor, options: JobOptions
+    job: Job,
+    measures: Mapping[Measure, dict[str, str]],
+    chosen: list[Provider],
+    setup: Setup,
+    executor: Executor,
+    options: JobOptions,
 ) -> dict[Step, int]:
     """Store each step, as a new version if it has changed, and return their ids in the order of running."""
     versions = [versioning.identify(job, provider, setup, executor, options) for provider in chosen]
     # One transaction: without consent, the study is left as if the provider had not been named.
     with job.commit():
-        step_ids = versioning.register_measures(job, setup, options)
+        step_ids = versioning.register_measures(job, measures, setup, options)
         step_ids |= {version.provider: versioning.register_provider(job, version) for version in versions}
         if options.retry_failed:
             for step, step_id in step_ids.items():

@@ -1,6 +1,7 @@
 """The `stress` job: degrade a sample of the photos, and ask the providers again."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -15,6 +16,7 @@ from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
 from ageaudit.engine.jobs.options import JobOptions, Watcher
 from ageaudit.engine.jobs.recording import Recorder
 from ageaudit.engine.jobs.tasks import Task, Variant
+from ageaudit.engine.steps import registry
 from ageaudit.engine.steps.measures.detect import face_in
 from ageaudit.engine.steps.step import DETECT, Provider, Step
 from ageaudit.engine.text import counted
@@ -39,9 +41,9 @@ def stress(
     wanted = doses(factors)
     with before_starting(study) as db:
         assert db is not None, "the caller has read the study's cases"
-        # One that gives no ages would be paid for an empty table.
-        chosen = [one for one in dispatch.choose_providers(db, providers) if not _is_ageless(db, one)]
         setup = versioning.choose_setup(db, options)
+        # One that gives no ages would be paid for an empty table.
+        chosen = [one for one in dispatch.choose_providers(db, providers, setup) if not _is_ageless(db, one)]
         if not chosen:
             raise AuditError(
                 "Only a live provider that gives ages can be asked again.",
@@ -50,12 +52,9 @@ def stress(
         columns = ["photo", "sha256", "subject", "age_low", "age_high"]
         candidates = pd.DataFrame(work.stress_candidates(db), columns=columns).set_index("photo")
         targets = work.targets_of(db, choose_sample(candidates))
-        now = {measure.name: value for measure, value in versioning.measure_fingerprints(setup).items()}
-        if now != {name: stored.fingerprint for name, stored in steps.measures(db).items()}:
-            raise AuditError(
-                "The photos were measured with other model files, or by an earlier ageaudit.",
-                "Run `ageaudit run` first.",
-            )
+        used = {value for stored in steps.measures(db).values() for value in stored.fingerprint.values()}
+        if not {setup.detector, setup.landmark_model} <= used:
+            raise AuditError("The photos were measured with other model files.", "Run `ageaudit run` first.")
         no_landmarks = _without_landmarks(db, targets)
         names = dict.fromkeys(name for name, dose in wanted if (name, dose) != CONTROL)
         drawn = [name for name in names if FACTORS[name].needs_landmarks]
@@ -85,7 +84,7 @@ def stress(
                 ]
                 for step_id in step_ids.values() if options.retry_failed else []:
                     results.retry_failures(job.db, step_id, ageless=True)
-            list_tasks = _task_lister(job.db, targets, variants, step_ids, no_landmarks)
+            list_tasks = _task_lister(job.db, targets, variants, step_ids, no_landmarks, setup)
             counts = {one: sum(1 for _ in list_tasks([one])) for one in chosen}
             dispatch.require_consent(counts, options)
             due = [one for one in chosen if counts[one]]
@@ -127,10 +126,17 @@ def _task_lister(
     variants: list[Variant],
     step_ids: Mapping[Step, int],
     no_landmarks: set[Target],
+    setup: Setup,
 ) -> dispatch.ListTasks:
     done = {step: work.stressed(db, step_id) for step, step_id in step_ids.items()}
-    measures = planning.needed_measures(db, list(step_ids), DETECT)
-    known = {target: planning.stored_results(db, target, measures) for target in targets}
+    detect = planning.needed_measures(db, [], DETECT)
+    known = {target: planning.stored_results(db, target, detect) for target in targets}
+
+    @cache
+    def with_needs(due: tuple[Step, ...]) -> tuple[Step, ...]:
+        """The face stays where it was found. Any other measure is taken afresh from the degraded photo."""
+        needs = {name for step in due for name in step.needs} - {DETECT}
+        return *(one for one in registry.measures(setup, needs) if one.name in needs), *due
 
     def list_tasks(lane: Sequence[Step]) -> Iterator[Task]:
         for target in targets:
@@ -139,6 +145,6 @@ def _task_lister(
                 if variant.needs_landmarks and target in no_landmarks:
                     continue
                 if due := tuple(step for step in lane if (target.id, variant.id) not in done[step]):
-                    yield Task((target,), due, (known[target],), variant)
+                    yield Task((target,), with_needs(due), (known[target],), variant)
 
     return list_tasks

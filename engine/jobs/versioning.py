@@ -2,12 +2,12 @@
 
 import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ageaudit.db import results, steps, work
+from ageaudit.db import descriptions, results, steps, work
 from ageaudit.db.connection import Connection
 from ageaudit.engine.attributes import Attribute
 from ageaudit.engine.errors import AuditError
@@ -19,6 +19,7 @@ from ageaudit.engine.jobs.recording import BOX
 from ageaudit.engine.jobs.tasks import Task, perform_batch
 from ageaudit.engine.sources.settling import steps_changed
 from ageaudit.engine.steps import registry
+from ageaudit.engine.steps.measures.described import Described
 from ageaudit.engine.steps.providers import model_files
 from ageaudit.engine.steps.step import DETECT, Measure, Provider, Result, Step
 from ageaudit.engine.text import counted
@@ -39,10 +40,14 @@ class Version:
     """Why the stored answers are not this version's."""
 
 
+def models_folder(given: str | Path | None) -> Path | None:
+    folder = given or os.environ.get("AGEAUDIT_MODELS")
+    return Path(folder) if folder else None
+
+
 def choose_setup(db: Connection | None, options: JobOptions) -> Setup:
     """The best set-up at hand, unless it is worse than the one that the study was measured with."""
-    folder = options.models or os.environ.get("AGEAUDIT_MODELS")
-    setup = find_setup(Path(folder) if folder else None)
+    setup = find_setup(models_folder(options.models))
     measured = (
         [step for step in steps.measures(db).values() if results.has_answers(db, step.id)] if db else []
     )
@@ -56,35 +61,50 @@ def choose_setup(db: Connection | None, options: JobOptions) -> Setup:
     return setup
 
 
-def measure_fingerprints(setup: Setup) -> dict[Measure, dict[str, str]]:
-    """Each measure's own fingerprint, with those of the measures that it needs."""
+def choose_measures(
+    db: Connection | None, setup: Setup, wanted: Collection[str]
+) -> dict[Measure, dict[str, str]]:
+    """The study's measures and any more that are wanted, in the order of running, with their fingerprints."""
+    stored = steps.measures(db) if db else {}
+    measures = registry.measures(setup, {*stored, *wanted})
+    measures += [
+        Described(one.name, setup, *one[1:]) for one in (descriptions.current(db).values() if db else [])
+    ]
+    if unknown := stored.keys() - {measure.name for measure in measures}:
+        raise AuditError(
+            f"The study was measured with `{min(unknown)}`, a step that this ageaudit does not know.",
+            "Upgrade ageaudit to run it again.",
+        )
     by_name: dict[str, dict[str, str]] = {}
-    measures = registry.measures(setup)
     for measure in measures:
-        inherited = {f"{need}.{key}": value for need in measure.needs for key, value in by_name[need].items()}
-        by_name[measure.name] = measure.fingerprint() | inherited
+        by_name[measure.name] = with_needs(measure, by_name)
     return {measure: by_name[measure.name] for measure in measures}
 
 
-def register_measures(job: Job, setup: Setup, options: JobOptions) -> dict[Step, int]:
+def with_needs(measure: Measure, fingerprints: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
+    """A measure's own fingerprint, with those of the measures that it needs."""
+    inherited = {
+        f"{need}.{key}": value for need in measure.needs for key, value in fingerprints[need].items()
+    }
+    return measure.fingerprint() | inherited
+
+
+def register_measures(
+    job: Job, measures: Mapping[Measure, dict[str, str]], setup: Setup, options: JobOptions
+) -> dict[Step, int]:
     """Store the measures, dropping the results of each that has changed so that versions are never mixed."""
     db, earlier = job.db, steps.measures(job.db)
     step_ids: dict[Step, int] = {}
     changed, redone = False, []
-    for measure, fingerprint in measure_fingerprints(setup).items():
-        stored = earlier.pop(measure.name, None)
+    for measure, fingerprint in measures.items():
+        stored = earlier.get(measure.name)
         step_ids[measure] = steps.save(db, "measure", measure.name, measure.name, fingerprint)
         if stored is None or stored.fingerprint != fingerprint or options.remeasure:
             if stored and results.has_answers(db, stored.id):
                 redone.append(measure.name)
             results.delete_of_step(db, step_ids[measure])
-            declare(db, "", measure.attributes)
+            declare(db, "", measure.declared())
             changed = True
-    if earlier:
-        raise AuditError(
-            f"The study was measured with `{min(earlier)}`, a step that this ageaudit does not know.",
-            "Upgrade ageaudit to run it again.",
-        )
     if changed:
         steps_changed(db)
     if redone:

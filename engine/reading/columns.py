@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ageaudit.db import cases, reading, sources, steps, values
+from ageaudit.db import cases, corrections, reading, sources, steps, values
 from ageaudit.db.connection import Connection
 from ageaudit.engine.attributes import Kind
 from ageaudit.engine.text import natural
@@ -80,6 +80,9 @@ def _build(db: Connection, contents: Contents) -> tuple[Contents, dict[str, Arra
             contents.asked.append(provider.name)
         if len(attributes.columns) > before and np.isnan(answers[1]).all():
             contents.ageless.append(provider.name)
+
+    for case_id, name, value in corrections.attributes(db):
+        attributes.put(name, np.array([case_id - first_id]), np.array([value]), values.kind_of(value))
 
     declared = {name: place for place, name in enumerate(steps.declared(db))}
     for name in sorted(
@@ -173,9 +176,9 @@ class _Attributes:
                 kinds = {column.kind: found.pop(column) for column in stored if column.name == name}
                 for places, rows in placed:
                     for kind, cells in kinds.items():
-                        self._put(prefix + name, places, cells[rows], kind)
+                        self.put(prefix + name, places, cells[rows], kind)
 
-    def _put(self, name: str, places: Array, cells: Array, kind: str) -> None:
+    def put(self, name: str, places: Array, cells: Array, kind: str) -> None:
         held = pd.notna(cells)
         if held.any():
             if name not in self.columns:

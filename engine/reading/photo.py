@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ageaudit.db import reading, results, steps, values
+from ageaudit.db import corrections, reading, results, steps, values
 from ageaudit.db.connection import Connection
 from ageaudit.db.result import DETECT, Result
 from ageaudit.engine.attributes import Value
@@ -79,6 +79,8 @@ def describe(db: Connection, study: Path, file: str, label_box: str | None) -> P
             answers[provider.name] = answer
             if provider.current:
                 attributes |= _prefixed(provider.name, answer.attributes)
+    corrected = {name: value for _, name, value in corrections.attributes(db, row["id"])}
+    missing = {name: reason for result in measured.values() for name, reason in result.missing.items()}
     same = (
         "file",
         "subject",
@@ -94,8 +96,8 @@ def describe(db: Connection, study: Path, file: str, label_box: str | None) -> P
         **{name: row[name] for name in same},
         path=row["path"] and mover(db, study)(Path(os.fsdecode(row["folder"]))) / os.fsdecode(row["path"]),
         box=measured[DETECT].box if DETECT in measured else None,
-        attributes=attributes,
-        missing={name: reason for result in measured.values() for name, reason in result.missing.items()},
+        attributes=attributes | corrected,
+        missing={name: reason for name, reason in missing.items() if name not in corrected},
         answers=answers,
         faces=results.faces(db, row["image_id"]),
     )

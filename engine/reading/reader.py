@@ -12,7 +12,7 @@ from typing import TypeVar
 import pandas as pd
 from cachetools import LRUCache
 
-from ageaudit.db import counters, reading, state, steps
+from ageaudit.db import counters, descriptions, reading, state, steps
 from ageaudit.db.connection import Connection
 from ageaudit.db.study_file import connect
 from ageaudit.engine.cases import filters
@@ -89,6 +89,11 @@ class View:
             return {}
         with self.connect() as db:
             return dict(sorted(Counter(outcome for _, outcome in reading.lost(db)).items()))
+
+    def discarded_descriptions(self) -> int:
+        """How many described flags were tried and then changed or removed. Each was a test."""
+        with self.connect() as db:
+            return descriptions.count_discarded(db)
 
     def changed_files(self, provider: str) -> list[str]:
         """The provider's files that are no longer the ones that gave its answers."""

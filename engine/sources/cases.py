@@ -1,5 +1,6 @@
 """Makes the cases from the photos and every source's rows. The same inputs always give the same cases."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,11 +25,15 @@ class Cases:
     """The cases for which some source gives another age than the one in use."""
 
 
-def make_cases(photos: pd.DataFrame, rows: pd.DataFrame) -> Cases:
+def make_cases(
+    photos: pd.DataFrame, rows: pd.DataFrame, corrections: Sequence[tuple[Any, ...]] = ()
+) -> Cases:
     """`photos` has id, image_id, fault and fault_reason, by file.
 
     `rows` has the study's `labels`, and of each row's source: `source_id`; `rank`, lowest first; `in_folder`,
     for a folder's own labels; and `replaced`, for one that only carries estimates and brings no case.
+
+    Each of `corrections` is a file, an image's id or None, a box and the age that the user gave it.
     """
     rows = _without_replaced_images(rows, photos)
     rows = rows.assign(box=shared_boxes(rows))
@@ -36,6 +41,7 @@ def make_cases(photos: pd.DataFrame, rows: pd.DataFrame) -> Cases:
     rows = rows.assign(case=case_of_row)[case_of_row >= 0]
     labels = rows[~rows["replaced"]]
     frame, disagreements = _with_labels(frame, labels)
+    frame = _with_corrections(frame, photos, corrections)
     frame = _with_files(frame, photos, labels)
     linked = rows[rows["outcome"] != "missing"]
     frame = _with_duplicates(frame, linked)
@@ -99,6 +105,26 @@ def _with_labels(frame: pd.DataFrame, labels: pd.DataFrame) -> tuple[pd.DataFram
     frame.loc[conflicts, ["age_low", "age_high"]] = np.nan
     frame.loc[conflicts, ["outcome", "reason"]] = ["conflict", "two label tables give it different ages"]
     return frame, given["case"][differs & ~equals].nunique()
+
+
+def _with_corrections(
+    frame: pd.DataFrame, photos: pd.DataFrame, corrections: Sequence[tuple[Any, ...]]
+) -> pd.DataFrame:
+    if not corrections:
+        return frame
+    given = pd.DataFrame(corrections, columns=["file", "image_id", "box", "age"]).astype({"image_id": float})
+    holders = photos["image_id"].dropna().reset_index()
+    bound = given.drop(columns="file").dropna(subset="image_id").merge(holders, on="image_id")
+    by_file = pd.concat([given[given["image_id"].isna()], bound]).drop_duplicates(
+        ["file", "box"], keep="last"
+    )
+    ages = frame[["file", "box"]].merge(by_file.astype({"file": object, "box": object}), how="left")["age"]
+    return frame.assign(
+        age_low=ages.fillna(frame["age_low"]),
+        age_high=ages.fillna(frame["age_high"]),
+        outcome=frame["outcome"].mask(ages.notna(), "ok"),
+        reason=frame["reason"].mask(ages.notna()),
+    )
 
 
 def _with_files(frame: pd.DataFrame, photos: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ageaudit.db import (
     cases,
+    corrections,
     counters,
     exclusions,
     images,
@@ -30,7 +31,8 @@ def settle(db: Connection) -> list[str]:
     _review_imports(db)
     images.link_edits(db)
     labels.follow_renames(db)
-    made = make_cases(_photos(db), _rows(db))
+    corrections.bind(db)
+    made = make_cases(_photos(db), _rows(db), corrections.ages(db))
     _store(db, made)
     exclusions.apply(db)
     if all(folder.digest for folder in sources.listed(db, "folder")):

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ageaudit.db import cache, images, imported, photos, results, sources, steps, values
+from ageaudit.db import cache, corrections, images, imported, photos, results, sources, steps, values
 from ageaudit.db.connection import Connection, transaction
 from ageaudit.db.sources import Source
 from ageaudit.engine.errors import AuditError, unknown
@@ -34,6 +34,7 @@ def _remove_all(db: Connection, path: Path, known: list[Source]) -> None:
     values.drop_unused_labels(db)
     joining.rejoin(db)
     settling.settle(db)
+    corrections.delete_unused(db)
     cache.clear(db)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -21,12 +21,15 @@ MEASURES = {
     "face": ".measures.face:FaceMeasures",
     "image": ".measures.image:ImageMeasures",
     "skin": ".measures.skin:SkinMeasures",
+    "embedding": ".measures.embedding:Embedding",
+    "appearance": ".measures.appearance:Appearance",
 }
 PROVIDERS = {
     "aws": ".remote.aws:Rekognition",
     "azure": ".remote.azure:AzureFace",
     "local": ".providers.local:AgeAndGender",
     "py": ".providers.python:Function",
+    "reference": ".providers.reference:Reference",
 }
 """By the kind of spec, which is all that stands before its first colon."""
 
@@ -35,8 +38,17 @@ def _load(place: str) -> Any:
     return resolve_name(f"{__package__}{place}" if place.startswith(".") else place)
 
 
-def measures(setup: Setup) -> list[Measure]:
-    return [_load(place)(name, setup) for name, place in MEASURES.items()]
+def measure_kinds() -> dict[str, type[Measure]]:
+    return {name: _load(place) for name, place in MEASURES.items()}
+
+
+def measures(setup: Setup, wanted: Collection[str] = ()) -> list[Measure]:
+    """The measures that always run, the optional ones that are wanted, and those that these need."""
+    kinds, names = measure_kinds(), set(wanted)
+    for name, kind in reversed(kinds.items()):
+        if name in names or not kind.optional:
+            names |= {name, *kind.needs}
+    return [kind(name, setup) for name, kind in kinds.items() if name in names]
 
 
 def _kind_of(spec: str) -> type[Provider] | None:
@@ -87,7 +99,7 @@ def split_name(given: str) -> tuple[str | None, str]:
 
 def valid_name(name: str) -> str:
     """A provider's name starts its attributes' names, so it must not pass for another source or version."""
-    reserved = ("label", "ingest", "measure", *MEASURES.keys() - {"detect"})
+    reserved = ("face", "image", "skin", "appearance", "label", "ingest", "measure")
     if name.partition(".")[0] in reserved or re.search(r"@\d+$", name):
         raise AuditError(
             f"A provider cannot be called `{printable(name)}`.", "Put another name in front, as in NAME=..."

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from ageaudit.db.result import DETECT, Result
 from ageaudit.engine.attributes import Attribute
 from ageaudit.engine.vision.boxes import Box
+from ageaudit.engine.vision.models import Setup
 
 if TYPE_CHECKING:
     from ageaudit.engine.vision.decode import Picture
-    from ageaudit.engine.vision.models import Setup
 
 __all__ = ["DETECT", "Input", "Measure", "Placement", "Provider", "Result", "Step", "has_rival"]
 
@@ -54,6 +54,10 @@ class Step(ABC):
     attributes: ClassVar[tuple[Attribute, ...]] = ()
     placement: ClassVar[Placement] = Placement()
 
+    def declared(self) -> tuple[Attribute, ...]:
+        """Its attributes, for a step whose class cannot list them."""
+        return self.attributes
+
     @abstractmethod
     def fingerprint(self) -> dict[str, str]:
         """All that is known to change its results. When this changes, the step is done again."""
@@ -69,9 +73,12 @@ class Measure(Step):
 
     setup: Setup
 
+    optional: ClassVar[bool] = False
+    """If so, it runs only in a study that has asked for it, or that has a step which needs it."""
+
     def result(self, values: Mapping[str, Any], why_missing: Callable[[str], str]) -> Result:
         """Every declared attribute gets either its value or the reason that it has none."""
-        missing = {one.name: why_missing(one.name) for one in self.attributes if one.name not in values}
+        missing = {one.name: why_missing(one.name) for one in self.declared() if one.name not in values}
         return Result("ok", attributes=dict(values), missing=missing)
 
 
@@ -81,6 +88,7 @@ class Provider(Step):
 
     spec: str
     """What the user typed, such as `local` or `py:/models/age.py:predict`."""
+    setup: Setup = field(default=Setup(None, None))
 
     usage: ClassVar[str]
     """How a spec of this kind is written."""

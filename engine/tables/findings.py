@@ -14,6 +14,7 @@ from ageaudit.engine.cases.minors import LEGAL_AGE, minor_ages
 from ageaudit.engine.cases.outcomes import OUTCOMES, OutcomeSample, sample_of
 from ageaudit.engine.cells import chance, number, signed, text, unless_same
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.reading.reader import View
 from ageaudit.engine.stats.collinearity import Found, Role, adjust_for_each_other
 from ageaudit.engine.stats.multiple_testing import benjamini_hochberg
 from ageaudit.engine.tables.shared.attribute_tests import (
@@ -59,14 +60,16 @@ class FindingsTable(CasesTable):
     )  # fmt: skip
     empty = "There is nothing to test: no photo here has both an estimate and an attribute."
 
-    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
+    def rows(self, cases: pd.DataFrame, provider: str, discarded: int = 0) -> pd.DataFrame:
+        """`discarded` is how many more tests were tried, which count in the correction."""
         sample = sample_of(cases, self.outcome)
         margin = sample.outcome.margin if self.margin is None else self.margin
         if not 0 < margin < math.inf:
             raise AuditError(f"The margin cannot be {margin:g}.", f"Give more than 0 {sample.outcome.unit}.")
         names = column_names(cases) if len(sample) else []
         tests = [test for name in names for test in tests_of(cases, sample, name, provider)]
-        q_values = benjamini_hochberg(np.array([test.effect.p for test in tests]))
+        p_values = np.array([test.effect.p for test in tests])
+        q_values = benjamini_hochberg(p_values, tests=int(np.isfinite(p_values).sum()) + discarded)
         tests = [judged(test, float(q), margin) for test, q in zip(tests, q_values, strict=True)]
         tests = checked_against_age_ranges(cases, sample, tests)
         found = _with_roles(cases, sample, [test for test in tests if test.verdict == "found"])
@@ -77,15 +80,22 @@ class FindingsTable(CasesTable):
         table["subjects_with"] = pd.Series([test.subjects_with for test in tests], dtype=object)
         return table.astype(dict.fromkeys(["small", "own", "echo", "leads"], bool))
 
+    def _tested(self, request: Request) -> pd.DataFrame:
+        def compute(view: View) -> pd.DataFrame:
+            cases = view.cases(request.provider, request.selection)
+            return self.rows(cases, request.provider, view.discarded_descriptions())
+
+        return request.cached(self, compute)
+
     def frame_of(self, request: Request) -> pd.DataFrame:
         """Nothing is ruled out unless it is among minors alone too, since adults could cancel it."""
-        rows = super().frame_of(request)
+        rows = self._tested(request)
         ruled_out = rows["verdict"] == "ruled_out"
         under_age = minor_ages(LEGAL_AGE, request.ages)
         if under_age in (None, request.ages) or not ruled_out.any():
             return rows
         # Summaries show the minors' table too, so it is usually in the cache.
-        minors = super().frame_of(replace(request, ages=under_age))
+        minors = self._tested(replace(request, ages=under_age))
         if minors.empty:
             return rows
         margin = self.margin or OUTCOMES[self.outcome].margin

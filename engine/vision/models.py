@@ -56,6 +56,8 @@ class Setup:
 
     yunet: Path | None
     landmarks: Path | None
+    folder: Path | None = None
+    """The folder that the user named for model files, where the larger ones are looked for when needed."""
 
     @property
     def detector(self) -> str:
@@ -76,15 +78,17 @@ class Setup:
 
 def find_setup(folder: Path | None) -> Setup:
     """The best set-up that the files at hand allow."""
-    return Setup(yunet=locate(YUNET, folder), landmarks=locate(LANDMARKS, folder))
+    return Setup(
+        yunet=locate(YUNET, folder), landmarks=locate(LANDMARKS, folder), folder=folder and folder.absolute()
+    )
 
 
 def locate(model: ModelFile, folder: Path | None) -> Path | None:
     """The checked file: in `folder` if one is given, else in the user's cache or the system's folder."""
-    for place in [folder] if folder else [_cache(), SYSTEM_FOLDER]:
+    for place in [folder] if folder else [user_cache(), SYSTEM_FOLDER]:
         path = place / model.name
         if os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on a folder that we may not enter)
-            if _sha256(path) != model.sha256:
+            if sha256_of(path) != model.sha256:
                 raise AuditError(
                     f"{path} is not the expected model file: its SHA-256 differs.",
                     "Replace it with `ageaudit models fetch` or `ageaudit models add FILE`.",
@@ -97,8 +101,8 @@ def fetch(model: ModelFile, folder: Path | None) -> Path:
     """Download the file, unless a good copy is already where it would go."""
     import pooch
 
-    target = (folder or _cache()) / model.name
-    if target.is_file() and _sha256(target) == model.sha256:
+    target = (folder or user_cache()) / model.name
+    if target.is_file() and sha256_of(target) == model.sha256:
         return target
     pooch.get_logger().setLevel("ERROR")
     hint = f"Get {model.url} another way, then run `ageaudit models add FILE`."
@@ -121,21 +125,21 @@ def fetch(model: ModelFile, folder: Path | None) -> Path:
 
 def add(path: Path, folder: Path | None) -> Path:
     """Copy in a model file that came another way. It is recognised by its contents."""
-    digest = _sha256(path)
+    digest = sha256_of(path)
     for model in MODEL_FILES:
         if model.sha256 == digest:
-            return _install(path, (folder or _cache()) / model.name)
+            return _install(path, (folder or user_cache()) / model.name)
     raise AuditError(
         f"{path} is not one of the model files: its SHA-256 matches neither.",
         f"They are {YUNET.name} and {LANDMARKS.name}. Unpack a .bz2 first.",
     )
 
 
-def _cache() -> Path:
+def user_cache() -> Path:
     return platformdirs.user_cache_path("ageaudit") / "models"
 
 
-def _sha256(path: Path) -> str:
+def sha256_of(path: Path) -> str:
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()

@@ -11,12 +11,13 @@ from scipy import ndimage
 
 from ageaudit.engine.demo.drawing import portrait
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.steps.registry import measure_kinds
 from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.degrade import degrade
 from ageaudit.engine.vision.factors import CONTROL, FACTORS, doses
 from ageaudit.engine.vision.models import find_setup
 from ageaudit.engine.vision.shape import LEFT_EYE, MEAN_FACE
-from tests.support.measuring import ATTRIBUTES, measure
+from tests.support.measuring import measure
 
 FACE, BOX = portrait(12, 3), (62, 62, 194, 194)
 GREY = np.full((256, 256, 3), 128, np.uint8)
@@ -63,7 +64,9 @@ def test_the_control_is_the_same_pixels_without_the_file():
 class TestEveryFactor:
     def test_is_described(self, factor):
         assert factor.meaning
-        assert set(factor.attributes) <= {attribute.name for attribute in ATTRIBUTES}
+        assert set(factor.attributes) <= {
+            one.name for kind in measure_kinds().values() for one in kind.attributes
+        }
 
     def test_changes_more_with_each_dose(self, factor):
         changes = [distance(degraded(factor.name, dose), FACE) for dose in (0, *factor.doses)]

@@ -1,4 +1,4 @@
-"""The commands around an audit: `exclude`, `report` and `models`."""
+"""The commands around an audit: `exclude` and `report`."""
 
 from __future__ import annotations
 
@@ -7,15 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ageaudit.engine.errors import AuditError
-from ageaudit.engine.text import counted, printable
+from ageaudit.engine.text import counted
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import console, export, say, show
+from ageaudit.tui.commands.output import say, show
 
 if TYPE_CHECKING:
     from ageaudit.engine.cases.selection import Scope
     from ageaudit.engine.study import Study
-    from ageaudit.engine.vision.models import ModelFile
 
 
 @click.command()
@@ -62,63 +60,3 @@ def report(study: Study, file: Path, scope: Scope, **choices: Any) -> None:
     It holds no photo and no file name unless asked, and loads nothing from the network.
     """
     say(f"Wrote {study.report(file, **choices, **scope)}.")
-
-
-@click.command()
-@click.argument("action", type=click.Choice(["fetch", "add"]), required=False, metavar="[fetch | add")
-@click.argument("files", type=options.PATH, nargs=-1, metavar="FILE...]")
-@options.models
-@click.option("--db", hidden=True, expose_value=False)
-@options.output
-def models(action: str | None, files: tuple[Path, ...], models: Path | None, form: str) -> None:
-    """List, download or add the two optional model files.
-
-    `fetch` downloads those that are absent. On a machine with no network, bring them and `add` them, or
-    their folder.
-    """
-    import pandas as pd
-
-    from ageaudit.engine.vision.models import MODEL_FILES, add, fetch, locate
-
-    if (action == "add") != bool(files):
-        raise click.UsageError("A FILE goes with `add`, and only with it.")
-    if files:
-        for given in files:
-            inside = [given / model.name for model in MODEL_FILES if (given / model.name).is_file()]
-            for file in inside or [given]:
-                say(f"Added {add(file, models)}.")
-    elif action == "fetch":
-        failures = []
-        for model in MODEL_FILES:
-            try:
-                say(f"{_present(model, models) or fetch(model, models)} is ready. Licence: {model.licence}.")
-            except AuditError as error:
-                failures.append(str(error))
-        if failures:
-            raise AuditError("\n".join(failures))
-    else:
-        rows = [
-            (
-                one.name,
-                str(path) if (path := locate(one, models)) else None,
-                one.purpose,
-                one.licence,
-                one.without,
-            )
-            for one in MODEL_FILES
-        ]
-        table = pd.DataFrame(rows, columns=["model", "path", "purpose", "licence", "without"])
-        if not export(table, form):
-            for name, place, purpose, licence, without in rows:
-                console().print(f"{name} {purpose}", style="bold")
-                state = f"Found at {printable(place)}." if place else f"Not found, so {without}."
-                console().print(f"{state} Licence: {licence}.\n")
-
-
-def _present(model: ModelFile, folder: Path | None) -> Path | None:
-    from ageaudit.engine.vision.models import locate
-
-    try:
-        return locate(model, folder)
-    except AuditError:  # A damaged copy is what fetching mends.
-        return None

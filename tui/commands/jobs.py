@@ -37,9 +37,12 @@ _labels = click.option(
     "providers",
     multiple=True,
     metavar="[NAME=]SPEC",
-    help="aws, azure, local, py:FILE.py:FUNCTION or py:MODULE:FUNCTION. Repeatable.",
+    help="aws, azure, reference, local, py:FILE.py:FUNCTION or py:MODULE:FUNCTION. Repeatable.",
 )
 @_labels
+@click.option(
+    "--appearance", is_flag=True, help="Also see glasses, facial hair, make-up and more. Remembered."
+)
 @click.option("--add", is_flag=True, help="Add this folder to a study of other photos.")
 @click.option("--unlabelled", is_flag=True, help="Also measure photos with no age, and ask local providers.")
 @options.labels
@@ -51,6 +54,7 @@ def run(
     photos: Path | None,
     providers: tuple[str, ...],
     labels: tuple[Path, ...],
+    appearance: bool,
     add: bool,
     unlabelled: bool,
     label_options: LabelOptions,
@@ -70,6 +74,7 @@ def run(
             labels=labels,
             providers=providers,
             label_options=label_options,
+            appearance=appearance,
             add=add,
             unlabelled=unlabelled,
             options=job,

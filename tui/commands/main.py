@@ -12,14 +12,26 @@ import click
 import ageaudit
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.text import printable
-from ageaudit.tui.commands import accuracy, any_table, findings, gates, housekeeping, jobs, listings, options
+from ageaudit.tui.commands import (
+    accuracy,
+    any_table,
+    appearance,
+    findings,
+    gates,
+    housekeeping,
+    jobs,
+    listings,
+    models,
+    options,
+)
 from ageaudit.tui.commands.repeats import refuse_repeats
 
 INTERNAL_ERROR = 70
 INTERRUPTED = 130
 
 SECTIONS = {
-    "Fill a study": [jobs.demo, jobs.run, jobs.import_, jobs.stress, jobs.stop, housekeeping.exclude],
+    "Fill a study": [jobs.demo, jobs.run, jobs.import_, jobs.stress, jobs.stop, appearance.describe],
+    "Check the photos and labels": [appearance.review, appearance.correct, housekeeping.exclude],
     "See what it holds": [
         listings.status,
         listings.photos,
@@ -38,7 +50,7 @@ SECTIONS = {
         findings.whatif,
     ],
     "Decide and hand in": [gates.gate, gates.compare, gates.check, housekeeping.report],
-    "Set up": [housekeeping.models],
+    "Set up": [models.models],
 }
 
 

@@ -28,6 +28,8 @@ def print_summary(study: Study) -> None:
         out.print(NOTICE, style="bold yellow")
     status, retired = study.status(), study.versions().query("not current")["name"]
     _counts(out, status[~status["stage"].isin(retired)])
+    if not is_demo(study) and (advice := study.appearance_advice()):
+        out.print(advice, style="dim")
     try:
         providers = study.providers()
     except AuditError as error:

@@ -83,4 +83,9 @@ def face_in(detection: Result) -> Face | None:
     """The face that a result of `detect` holds."""
     from ageaudit.engine.vision.detectors import Face
 
-    return Face(**orjson.loads(detection.data)) if detection.data else None
+    if detection.data:
+        return Face(**orjson.loads(detection.data))
+    if detection.outcome != "ok" or detection.box is None:
+        return None
+    left, top, right, bottom = detection.box  # Format 1 stored only the box.
+    return Face((left + right) / 2, (top + bottom) / 2, max(right - left, bottom - top), roll=0, score=0)

@@ -1,9 +1,14 @@
 """Measures the photo as a whole, which needs no face."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from ageaudit.engine.attributes import number
 from ageaudit.engine.steps.step import Input, Measure, Result
+
+if TYPE_CHECKING:
+    from ageaudit.engine.vision.decode import Picture
 
 
 class ImageMeasures(Measure):
@@ -31,11 +36,14 @@ class ImageMeasures(Measure):
         return {"version": "2"}
 
     def run(self, inputs: Sequence[Input]) -> list[Result]:
+        return [self._measure(one.picture) for one in inputs]
+
+    def _measure(self, picture: "Picture") -> Result:
+        """The result's `data` is the perceptual hash, by which near-copies are found."""
         from ageaudit.engine.vision.copies import overview
+        from ageaudit.engine.vision.perceptual_hash import perceptual_hash
         from ageaudit.engine.vision.whole_image import whole_image
 
         # Only the JPEG quality can be missing.
-        return [
-            self.result(whole_image(one.picture, overview(one.picture)), lambda _: "not a JPEG")
-            for one in inputs
-        ]
+        result = self.result(whole_image(picture, overview(picture)), lambda _: "not a JPEG")
+        return replace(result, data=perceptual_hash(picture))

@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from pkgutil import resolve_name
 
 from ageaudit.engine.attributes import Attribute, Fault
 from ageaudit.engine.steps import registry
@@ -37,8 +36,7 @@ def _measured(name: str) -> Attribute | None:
 
 @cache
 def _measures() -> dict[str, Attribute]:
-    places = (f"{registry.__package__}{p}" if p.startswith(".") else p for p in registry.MEASURES.values())
-    return {attribute.name: attribute for place in places for attribute in resolve_name(place).attributes}
+    return {one.name: one for kind in registry.measure_kinds().values() for one in kind.attributes}
 
 
 @cache

@@ -8,11 +8,23 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.vision.appearance.pinned import IDENTITY, NAME, PARTS, REPOSITORY, REVISION, Part
-from ageaudit.engine.vision.models import _cache as user_cache
-from ageaudit.engine.vision.models import _sha256 as sha256_of
+from ageaudit.engine.vision.appearance.pinned import (
+    IDENTITY,
+    LICENCE,
+    NAME,
+    PARTS,
+    REPOSITORY,
+    REVISION,
+    Part,
+)
+from ageaudit.engine.vision.models import sha256_of, user_cache
 
-__all__ = ["IDENTITY", "add", "fetch", "is_installed", "locate", "require"]
+__all__ = ["IDENTITY", "LICENCE", "NAME", "add", "fetch", "found_in", "is_installed", "locate", "require"]
+
+PURPOSE = (
+    "sees glasses, facial hair, make-up, hair, expression and occlusion, and is the `reference` provider"
+)
+WITHOUT = "`run --appearance`, `describe` and `reference` cannot be used; `models fetch appearance` gets it"
 
 _HOW_TO_GET = "Run `ageaudit models fetch appearance`, or `ageaudit models add FOLDER` on an offline machine."
 _OTHER_WAY = (
@@ -76,6 +88,12 @@ def add(source_folder: Path, folder: Path | None) -> Path:
             shutil.copyfile(source_folder / part.name, staging / part.name)
 
     return _with_prompts(_install(copy, _target(folder)))
+
+
+def found_in(given: Path) -> Path | None:
+    """The folder that holds some of the model's files: the given one, or the model's own inside it."""
+    places = (given, given / NAME)
+    return next((place for place in places if any((place / part.name).is_file() for part in PARTS)), None)
 
 
 def _target(folder: Path | None) -> Path:

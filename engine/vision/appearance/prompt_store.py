@@ -11,7 +11,7 @@ import numpy as np
 from ageaudit.engine.vision.appearance.encoder import embed_texts
 from ageaudit.engine.vision.appearance.pinned import IDENTITY
 from ageaudit.engine.vision.appearance.prompts import TEXTS, Prompts
-from ageaudit.engine.vision.models import _cache as user_cache
+from ageaudit.engine.vision.models import user_cache
 from ageaudit.engine.vision.raster import Array
 
 FILE_NAME = "prompts-" + hashlib.sha256(repr((IDENTITY, TEXTS)).encode()).hexdigest()[:16] + ".npy"
