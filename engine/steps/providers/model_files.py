@@ -3,16 +3,17 @@
 Native libraries read weights where Python cannot see it, so these are found from the model's source.
 """
 
-import ast
 import os
-import shutil
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
 from ageaudit.engine.paths import sha256_of
+from ageaudit.engine.steps.providers.model_source import Module, Names, names_in
 from ageaudit.engine.text import printable
 
 FILE = "file:"
@@ -21,6 +22,8 @@ READ = "read:"
 """Starts the key for each file that Python read while the model loaded."""
 PLACE = "module file"
 """The key for where a module was found, which is no part of the model's identity."""
+WORKING = "working folder"
+"""The key for how far above the source the model was run, as in `../..`. It is no part of its identity."""
 COUNT = "model files"
 """The key for how many were found. Format 1 looked for none, so its fingerprints lack it."""
 
@@ -59,53 +62,44 @@ WEIGHTS = frozenset(
     ]
 )
 """Files with these suffixes count wherever they lie beside the source, or in a folder that it names."""
-SETTINGS = frozenset(
-    [
-        ".json",
-        ".yaml",
-        ".yml",
-        ".toml",
-        ".cfg",
-        ".ini",
-        ".xml",
-        ".prototxt",
-        ".pbtxt",
-        ".npy",
-        ".py",
-        ".sh",
-        ".r",
-        ".js",
-        ".jar",
-    ]
-)
-"""These count if the source names them. Logs and tables do not, since a model may write to them."""
-OUTPUTS = frozenset(
+PHOTOS_AND_STORES = frozenset(
     [".jpg", ".jpeg", ".png", ".db", ".sqlite", ".sqlite3", ".gz", ".zip", ".parquet", ".xlsx"]
 )
+"""These never count. Any other file does if the source names it, unless it is a log."""
 MOST_SEARCHED = 5_000
 """Entries in a named folder, which may be the one that holds a million photos."""
 
 
-def find(sources: list[Path]) -> set[Path]:
-    """The files that a model's source files name, and the weights beside the first or in a named folder."""
+def find(sources: list[Path], working: Path | None = None) -> set[Path]:
+    """The files that a model uses besides its main source, which is the first of `sources`.
+
+    They are its own modules, the files that these name, and the weights beside it or in a named folder.
+    Relative paths are tried from the sources' folders, and from the `working` folder if it is known.
+    """
     home = sources[0].parent
-    names = {name for source in sources for name in _strings(source)}
-    starts = {home, Path.cwd(), *(source.parent for source in sources)}
-    folders = {path for path in _paths(starts, names) if path.is_dir() and not home.is_relative_to(path)}
-    named = {path for path in _paths(starts | folders, names) if path.is_file() and _is_part_of_model(path)}
+    modules = {source: Module(source) for source in sources}
+    imported = _follow_imports(modules, {home, working or home})
+    while True:  # A named folder may be put on the import path, and its modules may name further folders.
+        names = names_in(modules.values())
+        starts = {working or home, *(start for module in modules.values() for start in _starts(module))}
+        folders = {
+            path
+            for path in _paths(starts, names.inputs)
+            if os.path.isdir(path) and not home.is_relative_to(path)  # noqa: PTH112
+        }
+        known = len(modules)
+        imported |= _follow_imports(modules, starts | folders)
+        if len(modules) == known:
+            break
     nearby = [
-        *home.iterdir(),
-        *(path for folder in folders for path in islice(folder.rglob("*"), MOST_SEARCHED)),
+        *_entries(home),
+        *(path for folder in folders for path in islice(_below(folder), MOST_SEARCHED)),
     ]
-    weights = {path for path in nearby if _holds_weights(path)}
-    # An ONNX model keeps large weights in a second file, and a TensorFlow checkpoint in several.
-    parts = {
-        part
-        for path in named | weights
-        for part in path.parent.iterdir()
-        if part.name.startswith(f"{path.name}.data")
-    }
-    return {path for path in named | weights | parts if os.access(path, os.R_OK)} - set(sources)
+    named = {*_paths(starts | folders, names.inputs), *(path for path in nearby if path.name in names.inputs)}
+    files = {path for path in named if _may_be_input(path)}
+    files |= {path for path in nearby if _holds_weights(path) and not _is_output(path, names)}
+    files = {path for path in files if _is_readable(path)}
+    return (files | imported | set(filter(_is_readable, _data_parts(files)))) - {sources[0]}
 
 
 def hashes(files: Iterable[Path], home: Path) -> dict[str, str]:
@@ -119,7 +113,7 @@ def key(prefix: str, path: Path, home: Path) -> str:
 
 
 def is_about_files(fingerprint_key: str) -> bool:
-    return fingerprint_key in (PLACE, COUNT) or fingerprint_key.startswith((FILE, READ))
+    return fingerprint_key in (PLACE, WORKING, COUNT) or fingerprint_key.startswith((FILE, READ))
 
 
 def changed(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
@@ -142,41 +136,84 @@ def changed(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
     return sorted(names)
 
 
-def _strings(source: Path) -> Iterator[str]:
-    """Each text in the source that could be a path, name a variable that holds one, or name a program."""
-    try:
-        nodes = list(ast.walk(ast.parse(source.read_bytes())))
-    except (OSError, SyntaxError, ValueError):  # A compiled module has no text to search.
-        return
-    for node in nodes:
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.isprintable():
-            yield node.value
-            if node.value.isupper() and node.value not in ("HOME", "PWD", "TMPDIR"):
-                yield os.environ.get(node.value, "")
-        elif isinstance(node, ast.Call) and node.args and isinstance(command := node.args[0], ast.List):
-            program = command.elts[0] if command.elts else None
-            is_subprocess = ast.unparse(node.func).endswith(("run", "Popen", "check_output", "call"))
-            if is_subprocess and isinstance(program, ast.Constant) and isinstance(program.value, str):
-                yield shutil.which(program.value) or ""
+def _follow_imports(modules: dict[Path, Module], roots: set[Path]) -> set[Path]:
+    """The source files in these folders that the modules import, even indirectly. Adds them to `modules`."""
+    roots = {root for root in roots if root.name not in ("site-packages", "dist-packages")}
+    imported: set[Path] = set()
+    pending = list(modules.values())
+    while pending:
+        module = pending.pop()
+        for name in module.imports():
+            dots = len(name) - len(name.lstrip("."))
+            for root in module.path.parents[dots - 1 : dots] if dots else roots:
+                imported.update(_module_files(root, name.lstrip(".")))
+        for path in imported - modules.keys():
+            modules[path] = Module(path)
+            pending.append(modules[path])
+    return imported
+
+
+def _module_files(root: Path, dotted_name: str) -> Iterator[Path]:
+    """The source files of a module, and of the packages that it lies in."""
+    place = root
+    for part in dotted_name.split("."):
+        yield from filter(_is_readable, [place / f"{part}.py", place / part / "__init__.py"])
+        place /= part
+        if not os.path.isdir(place):  # noqa: PTH112
+            return
+
+
+def _starts(module: Module) -> list[Path]:
+    """A module's folder, and those above it that its code may reach, short of the file system's root."""
+    return [module.path.parent, *module.path.parents[1:-1][: module.levels_up()]]
 
 
 def _paths(starts: set[Path], names: set[str]) -> Iterator[Path]:
     for name in names:
         for start in starts if name.strip("./~") else []:
             path = os.path.normpath(start / os.path.expanduser(name))  # noqa: PTH111
-            if os.path.exists(path) and not path.startswith(("/proc", "/sys", "/dev")):  # noqa: PTH110
+            if os.path.exists(path) and not f"{path}/".startswith(("/proc/", "/sys/", "/dev/")):  # noqa: PTH110
                 yield Path(path)
 
 
+def _entries(folder: Path) -> list[Path]:
+    with suppress(OSError):  # We may be allowed to open a folder's files, but not to list them.
+        return list(folder.iterdir())
+    return []
+
+
+def _below(folder: Path) -> Iterator[Path]:
+    for parent, folders, files in os.walk(folder):
+        folders.sort()  # A search that is cut short must stop at the same place in every copy.
+        yield from (Path(parent, name) for name in sorted(files + folders))
+
+
+def _data_parts(files: set[Path]) -> Iterator[Path]:
+    """An ONNX model keeps large weights in `NAME.data`, and a TensorFlow checkpoint in `NAME.data-*`."""
+    for folder in {path.parent for path in files}:
+        for entry in _entries(folder):
+            if any(
+                folder / entry.name[: mark.start()] in files for mark in re.finditer(r"\.data", entry.name)
+            ):
+                yield entry
+
+
 def _holds_weights(path: Path) -> bool:
-    return (path.suffix.lower() in WEIGHTS or ".data-" in path.name) and os.path.isfile(path)  # noqa: PTH113
+    return path.suffix.lower() in WEIGHTS or ".data-" in path.name
 
 
-def _is_part_of_model(path: Path) -> bool:
-    suffix = path.suffix.lower()
-    if suffix in WEIGHTS | SETTINGS:
-        return True
-    with suppress(OSError), path.open("rb") as file:
-        start = file.read(8192)
-        return suffix not in OUTPUTS and (b"\0" in start or start.startswith(b"#!"))
-    return False
+def _may_be_input(path: Path) -> bool:
+    is_log = ".log" in path.suffixes or path.name in ("log", "log.txt")
+    return _holds_weights(path) or not (is_log or path.suffix.lower() in PHOTOS_AND_STORES)
+
+
+def _is_output(path: Path, names: Names) -> bool:
+    """Whether the source writes this file, and no text such as `*.pt` or `f"{name}.pt"` may read it."""
+    if not any(path.name == Path(name).name for name in names.outputs):
+        return False
+    patterns = (Path(name).name for name in names.inputs if name.endswith(path.suffix) or "*" in name)
+    return not any(fnmatchcase(path.name, f"*{pattern}") for pattern in patterns)
+
+
+def _is_readable(path: Path) -> bool:
+    return os.access(path, os.R_OK) and path.is_file()

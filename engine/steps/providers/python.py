@@ -51,7 +51,10 @@ class Function(Provider):
         if not place.endswith(".py"):
             fingerprint[model_files.PLACE] = printable(source)
         fingerprint |= {model_files.key(READ, path, source.parent): sha256_of(path) for path in read}
-        return fingerprint | model_files.hashes(_files_of(source, read), source.parent)
+        working = Path.cwd()
+        if working in source.parent.parents:  # Any other path would put folders' names in the report.
+            fingerprint[model_files.WORKING] = os.path.relpath(working, source.parent)
+        return fingerprint | model_files.hashes(_files_of(source, read, working), source.parent)
 
     def changed_files(self, fingerprint: Mapping[str, str]) -> list[str]:
         place, _ = _parts(self.spec)
@@ -69,12 +72,20 @@ class Function(Provider):
 
         read = still_there(READ)
         now = {model_files.key(READ, path, source.parent): sha256_of(path) for path in read}
-        now |= model_files.hashes({*still_there(FILE), *_files_of(source, read)}, source.parent)
+        # The folder that the model was run from, so that the answer is the same wherever we are now.
+        working = Path(os.path.normpath(source.parent / fingerprint.get(model_files.WORKING, ".")))
+        now |= model_files.hashes({*still_there(FILE), *_files_of(source, read, working)}, source.parent)
         return model_files.changed(fingerprint, now)
 
     def run(self, inputs: Sequence[Input]) -> list[Result]:
         model = _model(self.spec)
         return [model.ask(one) for one in inputs]
+
+
+def source_file(spec: str) -> Path | None:
+    """The file of a `py:FILE.py:FUNCTION` provider. Any other provider has none."""
+    place = _parts(spec)[0] if spec.startswith("py:") else ""
+    return Path(place) if place.endswith(".py") else None
 
 
 def _parts(spec: str) -> tuple[str, str]:
@@ -86,8 +97,8 @@ def _parts(spec: str) -> tuple[str, str]:
     return place, function
 
 
-def _files_of(source: Path, read: list[Path]) -> set[Path]:
-    return model_files.find([source, *(path for path in read if path.suffix == ".py")])
+def _files_of(source: Path, read: list[Path], working: Path) -> set[Path]:
+    return model_files.find([source, *(path for path in read if path.suffix == ".py")], working)
 
 
 class _Model:
