@@ -1,5 +1,6 @@
 """A study that was copied or moved along with its photos, labels and models uses the ones beside it."""
 
+import filecmp
 import os
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,11 +10,14 @@ from pathlib import Path
 from ageaudit.db import photos, sources, state, steps
 from ageaudit.db.connection import Connection, transaction
 from ageaudit.db.sources import Source
+from ageaudit.engine.paths import sha256_of
 from ageaudit.engine.sources import tables
 from ageaudit.engine.steps import registry
+from ageaudit.engine.steps.providers.python import source_file
 
 Move = Callable[[Path], Path]
 FILES_SOUGHT = 200
+ROWS_COMPARED = 200
 
 
 def moved_with(path: Path, old: Path, new: Path) -> Path:
@@ -23,21 +27,20 @@ def moved_with(path: Path, old: Path, new: Path) -> Path:
 
 
 def mover(db: Connection, study: Path) -> Move:
-    """Gives each stored path as it is from where the study lies now."""
+    """A function from each stored path to where that file is, now that the study lies here.
+
+    If only the study's own file has moved, its new neighbours are strangers, whatever their names. The photos
+    show whether that is so. In a study without photos, each table has to show it for itself.
+    """
     new = study.resolve().parent
-    old = state.home(db) or _former_home(db, new)
-
-    def move(path: Path) -> Path:
-        return moved_with(path, old, new)
-
-    for source in sources.listed(db, "folder") if old != new else []:
-        was_beside = source.folder.is_relative_to(old)
-        came_along = move(source.folder) != source.folder
-        if (was_beside or came_along) and not (came_along and _holds_photos(db, source, move(source.folder))):
-            return lambda path: (
-                path
-            )  # Only the study's own file has moved, and its new neighbours are strangers.
-    return move
+    old = state.home(db) or _former_home(db, study.resolve())
+    if old == new:
+        return _unmoved
+    folders = sources.listed(db, "folder")
+    if any(_was_left_behind(db, folder, old, new) for folder in folders):
+        return _unmoved
+    left_behind = set() if folders else _tables_left_behind(db, old, new)
+    return lambda path: path if path in left_behind else moved_with(path, old, new)
 
 
 def located_sources(db: Connection, study: Path) -> list[Source]:
@@ -64,11 +67,35 @@ def follow(db: Connection, study: Path) -> None:
         state.set_home(db, home)
 
 
-def _former_home(db: Connection, here: Path) -> Path:
-    """Format 1 did not record it. It was the folder above the sources, if all are found again from here."""
-    paths = [source.path for source in sources.listed(db) if source.path and tables.is_file(source)]
-    above = Path(os.path.commonpath([path.parent for path in paths] or [here]))
-    return above if all(moved_with(path, above, here) != path for path in paths) else here
+def _unmoved(path: Path) -> Path:
+    return path
+
+
+def _former_home(db: Connection, study: Path) -> Path:
+    """Format 1 did not record it. It is a likely folder whose files are all found again from here."""
+    here = study.parent
+    inputs = [source.path for source in sources.listed(db) if source.path and tables.is_file(source)]
+    models = [file for provider in steps.live_providers(db) if (file := source_file(provider.spec))]
+
+    def came_from(folder: Path, paths: list[Path]) -> bool:
+        return all(moved_with(path, folder, here) != path for path in paths if path.is_relative_to(folder))
+
+    # A copy leaves the original study behind. A study that still lies above its own files is no copy.
+    above = {folder for path in inputs + models for folder in path.parents}
+    if here not in above:
+        for folder in sorted(above, reverse=True):  # A folder comes before those above it.
+            if os.path.isfile(folder / study.name) and came_from(folder, inputs + models):  # noqa: PTH113
+                return folder
+    above_all = Path(os.path.commonpath([path.parent for path in inputs] or [here]))
+    return above_all if came_from(above_all, inputs) else here
+
+
+def _was_left_behind(db: Connection, source: Source, old: Path, new: Path) -> bool:
+    """Whether a photo folder should have come along with the study, and did not."""
+    counterpart = moved_with(source.folder, old, new)
+    if counterpart == source.folder:
+        return source.folder.is_relative_to(old)  # One that lay elsewhere is shared by both places.
+    return not _holds_photos(db, source, counterpart)
 
 
 def _holds_photos(db: Connection, source: Source, folder: Path) -> bool:
@@ -77,3 +104,34 @@ def _holds_photos(db: Connection, source: Source, folder: Path) -> bool:
         if file.is_file() and file.stat().st_size == stamp.size:
             return True
     return False
+
+
+def _tables_left_behind(db: Connection, old: Path, new: Path) -> set[Path]:
+    """The tables that are still in their place, and have only a namesake beside the study."""
+    left_behind = set()
+    for source in sources.listed(db):
+        if source.path and tables.is_file(source) and os.access(source.path, os.R_OK):
+            counterpart = moved_with(source.path, old, new)
+            if counterpart != source.path and not _is_copy(counterpart, source.path, source.sha256):
+                left_behind.add(source.path)
+    return left_behind
+
+
+def _is_copy(other: Path, original: Path, sha256: str | None) -> bool:
+    """Whether a table, or a folder of saved responses, is a copy. It may have been corrected since."""
+    if original.is_dir():
+        names = [path.relative_to(original) for path in islice(original.rglob("*"), FILES_SOUGHT)]
+        same, _, _ = filecmp.cmpfiles(original, other, names, shallow=False)
+        return bool(same)
+    if not (os.access(other, os.R_OK) and other.is_file()):
+        return False
+    rows = _first_rows(original)
+    if 2 * len(rows & _first_rows(other)) > len(rows):
+        return True
+    return sha256_of(other) == (sha256 or sha256_of(original))
+
+
+def _first_rows(table: Path) -> set[bytes]:
+    """Without the header, which strangers share too."""
+    with table.open("rb") as lines:
+        return {line.strip() for line in islice(lines, 1, ROWS_COMPARED + 1)}

@@ -1,0 +1,71 @@
+"""A study that lies in a new place tells the files that came with it from strangers of the same name."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from ageaudit import Study
+
+ESTIMATES = "file,age,e\na.jpg,5,6\nb.jpg,6,7\nc.jpg,7,8\n"
+
+
+def forget_home(study):
+    """Leave the study as the upgrade from format 1 does."""
+    with closing(sqlite3.connect(study)) as db, db:
+        db.execute("UPDATE state SET home = NULL")
+        db.execute("UPDATE sources SET sha256 = NULL")
+
+
+def folders_of_tables(study):
+    return {Path(path).parent.name for path in Study.open(study).sources()["path"] if path.endswith(".csv")}
+
+
+@pytest.fixture
+def shared_photos(lab, in_process):
+    """A study in `one` with its labels and its model, whose photos are in `../photos`."""
+    (name,) = lab.draw(1)
+    (lab.home / "one").mkdir()
+    lab.db = lab.home / "one" / "study.db"
+    model = lab.table("one/m.py", "guess = lambda *_: 11")
+    lab.run(f"py:{model}:guess", labels=lab.table("one/labels.csv", "file,age", f"{name},5"))
+    forget_home(lab.db)
+    return name
+
+
+def test_a_copy_of_an_old_study_uses_its_own_labels_and_model(lab, shared_photos):
+    lab.db = shutil.copytree(lab.home / "one", lab.home / "two") / "study.db"
+    lab.table("two/labels.csv", "file,age", f"{shared_photos},17")
+    lab.table("two/m.py", "guess = lambda *_: 13")
+    lab.run(photos=None)
+    assert lab.study.accuracy()["bias"].item() == 13 - 17
+
+
+def test_an_old_study_copied_without_its_model_ignores_a_namesake_of_its_labels(lab, shared_photos):
+    (lab.home / "two").mkdir()
+    lab.table("two/labels.csv", "file,age", f"{shared_photos},17")
+    assert folders_of_tables(shutil.copy(lab.db, lab.home / "two")) == {"one"}
+
+
+@pytest.mark.parametrize("records_home", [True, False])
+@pytest.mark.parametrize("carry", [shutil.copy, shutil.move])
+@pytest.mark.parametrize(
+    ("neighbour", "used"),
+    [
+        ("file,age,e\na.jpg,40,41\nb.jpg,50,51\n", "one"),
+        (ESTIMATES, "two"),
+        (ESTIMATES.replace("7,8", "7,9"), "two"),
+    ],
+    ids=["stranger", "copy", "corrected copy"],
+)
+def test_a_study_of_imports_follows_only_copies_of_its_tables(tmp_path, records_home, carry, neighbour, used):
+    for folder, text in {"one": ESTIMATES, "two": neighbour}.items():
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "a.csv").write_text(text)
+    study = tmp_path / "one" / "study.db"
+    Study.open(study).import_table(tmp_path / "one" / "a.csv", estimates="e")
+    if not records_home:
+        forget_home(study)
+    assert folders_of_tables(carry(study, tmp_path / "two")) == {used}
