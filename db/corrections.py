@@ -75,5 +75,9 @@ def listed(db: Connection) -> list[Row]:
     ).fetchall()
 
 
+def delete_of_attribute(db: Connection, attribute: str) -> None:
+    db.execute("DELETE FROM corrections WHERE attribute = ?", [attribute])
+
+
 def delete_unused(db: Connection) -> None:
     db.execute(f"DELETE FROM corrections WHERE id NOT IN (SELECT x.id FROM {_CASES})")

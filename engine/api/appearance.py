@@ -34,7 +34,7 @@ class Describing(StudyBase):
         return self.matches(name)
 
     def remove_description(self, name: str) -> None:
-        """Remove the described flag `name`. It still counts as a test."""
+        """Remove the described flag `name`, and any corrections of it. It still counts as a test."""
         from ageaudit.engine.jobs import describing
 
         describing.remove(self.path, name)

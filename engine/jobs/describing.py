@@ -4,7 +4,7 @@ import math
 import re
 from pathlib import Path
 
-from ageaudit.db import descriptions, results, steps, work
+from ageaudit.db import corrections, descriptions, results, steps, work
 from ageaudit.db.connection import Connection, transaction
 from ageaudit.db.descriptions import Description
 from ageaudit.engine.errors import AuditError, unknown
@@ -39,6 +39,7 @@ def describe(study: Path, name: str, text: str | None, cut: float | None, models
     name = attribute_name(name)
     if cut is not None and not (math.isfinite(cut) and -1 <= cut <= 1):
         raise AuditError(f"The cut cannot be {cut:g}.", "Scores lie between -1 and 1, and most near 0.")
+    cut = None if cut is None else float(cut)  # With numpy's numbers, the flags would be stored as bytes.
     with holding(study) as db:
         measures = steps.measures(db)
         if EMBEDDING not in measures or results.lacks_data(db, measures[EMBEDDING].id):
@@ -89,6 +90,7 @@ def remove(study: Path, name: str) -> None:
         if name not in descriptions.current(db):
             raise unknown("described flag", name, descriptions.current(db))
         descriptions.remove(db, name)
+        corrections.delete_of_attribute(db, name)
         step_id = steps.measures(db)[name].id
         results.delete_of_step(db, step_id)
         steps.delete(db, step_id)

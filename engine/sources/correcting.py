@@ -28,6 +28,8 @@ def checked_value(name: str, given: Value, kinds: Mapping[str, str]) -> Value:
     """The value as its attribute holds it. `kinds` has the kind of each of the study's attributes."""
     measured = {one.name: one for kind in registry.measure_kinds().values() for one in kind.attributes}
     ours = [one for one in kinds if one in measured or one.startswith(("label.", "appearance."))]
+    if name == corrections.AGE:
+        raise AuditError("The age is not an attribute.", "Correct it with --age N.")
     if name in kinds and name not in ours:
         raise AuditError(f"{printable(name)} is part of a provider's answer, and cannot be corrected.")
     if name not in ours:

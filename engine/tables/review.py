@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ageaudit.db import reading, steps
+from ageaudit.db import reading, results, steps
 from ageaudit.engine.cases.frame import shown_ages
 from ageaudit.engine.cells import plain, text
 from ageaudit.engine.errors import unknown
@@ -79,6 +79,14 @@ class ReviewTable(Table):
             yield "Nothing was dropped. Use `ageaudit correct` or `ageaudit exclude` where you agree."
         if self.kind in (None, "age_doubt") and not (rows["kind"] == "age_doubt").any():
             yield f"Checking ages takes `ageaudit run --appearance`, and at least {LEAST_PHOTOS} photos."
+        if self.kind in (None, "near_copy") and request.reader.read(_lacks_hashes):
+            yield "Looking for near-copies takes the photos, and an `ageaudit run` to measure them."
+
+
+def _lacks_hashes(view: View) -> bool:
+    with view.connect() as db:
+        image = steps.measures(db).get("image")
+        return image is None or results.lacks_data(db, image.id)
 
 
 def _cases(view: View) -> pd.DataFrame:

@@ -39,6 +39,8 @@ def models(action: str | None, files: tuple[str, ...], models: Path | None, form
             _add(Path(given).expanduser(), models)
     elif action == "fetch" and files == (APPEARANCE,):
         _fetch_appearance(models)
+    elif action == "fetch" and files:
+        raise click.UsageError("Give `fetch` alone, or `fetch appearance`. A FILE goes with `add`.")
     elif action == "add" or files:
         raise click.UsageError("A FILE goes with `add`, and only with it.")
     elif action == "fetch":

@@ -1,6 +1,8 @@
 """Storing the model and its prompts, with a few bytes standing in for its 800 MB."""
 
 import hashlib
+import json
+import shutil
 import subprocess
 import sys
 
@@ -11,6 +13,7 @@ from ageaudit.engine.errors import AuditError
 from ageaudit.engine.vision.appearance import files, prompt_store
 from ageaudit.engine.vision.appearance.pinned import NAME, REVISION, Part
 from ageaudit.engine.vision.appearance.prompts import TEXTS
+from tests.support.lab import invoke
 
 CONTENTS = {"config.json": b"{}", "model.safetensors": b"weights"}
 
@@ -120,3 +123,26 @@ def test_importing_the_package_does_not_import_the_extra():
         "print({'torch', 'transformers', 'huggingface_hub'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_the_command_adds_the_models_folder_or_the_one_around_it(source, tmp_path, inside):
+    if inside:
+        (tmp_path / "stick").mkdir()
+        source = source.rename(tmp_path / "stick" / NAME).parent
+    assert invoke("models", "add", source, "--models", tmp_path / "models").exit_code == 0
+    listed = json.loads(invoke("models", "--models", tmp_path / "models", "--format", "json").stdout)
+    assert {row["model"]: row["path"] for row in listed}[NAME] == str(tmp_path / "models" / NAME)
+
+
+def test_the_command_fetches_into_the_named_folder(source, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_download", lambda to: shutil.copytree(source, to, dirs_exist_ok=True))
+    done = invoke("models", "fetch", "appearance", "--models", tmp_path / "models")
+    assert (done.exit_code, "Apache-2.0" in done.output) == (0, True)
+    assert (tmp_path / "models" / NAME / "model.safetensors").read_bytes() == b"weights"
+    assert not (tmp_path / "cache").exists()
+
+
+def test_the_command_says_what_can_be_fetched():
+    done = invoke("models", "fetch", "apperance")
+    assert (done.exit_code, "`fetch appearance`" in done.stderr) == (2, True)
