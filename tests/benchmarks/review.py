@@ -50,8 +50,9 @@ def doubts(name, folder, scratch):
             *(planted_ages(study, photos, least, most, seed) for seed in range(SEEDS)), strict=True
         )
         print(
-            f"{name}, {min(len(photos), MOST_PHOTOS)} photos, wrong by {mistake} (median {np.median(sizes):g}): "
-            f"{np.mean(found):.0%} found ({min(found):.0%} to {max(found):.0%} over {SEEDS} seeds)",
+            f"{name}, {min(len(photos), MOST_PHOTOS)} photos, wrong by {mistake} "
+            f"(median {np.median(sizes):g}): {np.mean(found):.0%} found "
+            f"({min(found):.0%} to {max(found):.0%} over {SEEDS} seeds)",
             flush=True,
         )
 
