@@ -25,16 +25,16 @@ def target_ids(db: Connection, wanted: Iterable[tuple[int, str]]) -> dict[tuple[
 
 
 def replace_all(
-    db: Connection, columns: Mapping[str, Sequence[Any]], labels: Iterable[tuple[int, int, int]]
+    db: Connection, columns: Mapping[str, Sequence[Any]], labels: Iterable[tuple[int, int, int, bool]]
 ) -> None:
-    """Store the cases, given as columns, and the case id, rank and label id of each one's rows."""
+    """Store the cases, given as columns, and the rows of `case_labels`."""
     db.execute("DELETE FROM cases")
     db.execute("DELETE FROM case_labels")
     db.executemany(
         f"INSERT INTO cases ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
         zip(*columns.values(), strict=True),
     )
-    db.executemany("INSERT INTO case_labels VALUES (?, ?, ?)", labels)
+    db.executemany("INSERT INTO case_labels VALUES (?, ?, ?, ?)", labels)
 
 
 def any_age(db: Connection) -> bool:

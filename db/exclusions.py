@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from ageaudit.db import counters, images, state
-from ageaudit.db.connection import Connection, Row, scalar, tuples
+from ageaudit.db.connection import IN_LIST, Connection, Row, dump, scalar, tuples
+from ageaudit.db.photos import PRESENT
 
 _IMAGE_OF_FILE = "(SELECT coalesce(image_id, earlier_image_id) FROM photos WHERE file = {})"
 _COVERED = f"""
@@ -22,6 +23,31 @@ def add(db: Connection, files: Iterable[str], reason: str) -> None:
     apply(db)
 
 
+def add_image(db: Connection, file: str, image_id: int, reason: str) -> None:
+    """Exclude an image that no photo has yet."""
+    db.execute("DELETE FROM exclusions WHERE image_id = ?", [image_id])
+    db.execute("INSERT INTO exclusions (file, image_id, reason) VALUES (?, ?, ?)", [file, image_id, reason])
+    apply(db)
+
+
+def original_of(db: Connection, file: str) -> int | None:
+    """If the file is excluded only as a version of an image that another file holds: that image."""
+    own = _IMAGE_OF_FILE.format("?1")
+    covering = f"FROM exclusions e WHERE e.image_id IN {images.versions_of(own)}"
+    original: int | None = scalar(
+        db,
+        f"""SELECT e.image_id {covering} AND NOT EXISTS (SELECT 1 FROM exclusions WHERE image_id = {own})
+        AND EXISTS (SELECT 1 FROM photos WHERE image_id = e.image_id AND {PRESENT})""",
+        [file],
+    )
+    return original
+
+
+def free_version(db: Connection, file: str, original_id: int) -> None:
+    images.set_apart(db, scalar(db, f"SELECT {_IMAGE_OF_FILE.format('?')}", [file]), original_id)
+    apply(db)
+
+
 def remove(db: Connection, file: str) -> bool:
     """Undo whatever covers this file, and return whether anything did."""
     covering = tuples(db, f"SELECT id, image_id FROM exclusions WHERE id IN ({_covering()})", [file])
@@ -37,7 +63,8 @@ def _covering() -> str:
     """SQL for the ids of the exclusions that cover the file bound first."""
     return f"""SELECT exclusion_id FROM cases WHERE file = ?1
         UNION SELECT id FROM exclusions WHERE image_id IN {images.versions_of(_IMAGE_OF_FILE.format("?1"))}
-        OR file = ?1 AND NOT EXISTS (SELECT 1 FROM cases WHERE file = ?1 AND target_id IS NOT NULL)"""
+        UNION SELECT id FROM exclusions
+            WHERE file = ?1 AND NOT EXISTS (SELECT 1 FROM cases WHERE file = ?1 AND target_id IS NOT NULL)"""
 
 
 def rename(db: Connection, pairs: Sequence[tuple[str, str]]) -> None:
@@ -52,12 +79,13 @@ def apply(db: Connection) -> None:
     db.execute(
         f"UPDATE exclusions SET image_id = {_IMAGE_OF_FILE.format('exclusions.file')} WHERE image_id IS NULL"
     )
-    # An exclusion goes by the name of a file that it covers: its own if it can, and one that is there.
+    # An exclusion goes by the name of a file that is there and, if it can, holds the very image.
     db.execute(
         f"""UPDATE exclusions SET file = coalesce((
-            SELECT file FROM (SELECT file, file = exclusions.file AS same, fault FROM photos
+            SELECT file FROM (SELECT file, fault, image_id = exclusions.image_id AS own,
+                file = exclusions.file AS same FROM photos
                 WHERE image_id IN {images.versions_of("exclusions.image_id")})
-            ORDER BY fault IS NOT NULL, NOT same, file LIMIT 1), file)"""
+            ORDER BY fault IS NOT NULL, NOT own, NOT same, file LIMIT 1), file)"""
     )
     covered = dict(tuples(db, _COVERED))
     marked = dict(tuples(db, "SELECT id, exclusion_id FROM cases WHERE exclusion_id IS NOT NULL"))
@@ -71,6 +99,29 @@ def apply(db: Connection) -> None:
 
 def any_made(db: Connection) -> bool:
     return bool(scalar(db, "SELECT 1 FROM exclusions LIMIT 1"))
+
+
+def is_listed(db: Connection, file: str) -> bool:
+    """Whether an exclusion goes by this name, and no case does."""
+    query = "SELECT 1 FROM exclusions WHERE file = ?1 AND NOT EXISTS (SELECT 1 FROM cases WHERE file = ?1)"
+    return bool(scalar(db, query, [file]))
+
+
+def without_case(db: Connection) -> list[str]:
+    """The names of the exclusions that have neither an image nor a row to cover."""
+    query = """SELECT file FROM exclusions e
+        WHERE image_id IS NULL AND NOT EXISTS (SELECT 1 FROM cases WHERE file = e.file)"""
+    return [file for (file,) in tuples(db, query)]
+
+
+def not_compared(db: Connection) -> list[int]:
+    """The ids of the exclusions of images whose look-alikes have not been sought among all photos."""
+    query = "SELECT id FROM exclusions WHERE NOT compared AND image_id IS NOT NULL"
+    return [exclusion for (exclusion,) in tuples(db, query)]
+
+
+def mark_compared(db: Connection, ids: Sequence[int]) -> None:
+    db.execute(f"UPDATE exclusions SET compared = 1 WHERE id {IN_LIST}", [dump(ids)])
 
 
 def case_ids(db: Connection) -> list[int]:

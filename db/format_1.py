@@ -70,12 +70,12 @@ INSERT INTO sources (id, kind, path, prefix, options, status, turn)
 INSERT INTO images (id, sha256) SELECT id, sha256 FROM old_images;
 INSERT INTO targets SELECT id, id, '' FROM old_images;
 INSERT INTO photos
-    SELECT id, file, source_id, path, size, mtime_ns, NULL, image_id, image_id, fault, fault_reason
+    SELECT id, file, source_id, path, size, mtime_ns, NULL, image_id, image_id, NULL, fault, fault_reason
     FROM old_photos WHERE path IS NOT NULL;
 INSERT OR IGNORE INTO photos (file, source_id, path, image_id, fault)
     SELECT f.file, p.source_id, f.file, p.image_id, 'missing'
     FROM old_former_names f JOIN photos p ON p.id = f.photo_id;
-INSERT INTO exclusions SELECT * FROM old_exclusions;
+INSERT INTO exclusions SELECT *, 0 FROM old_exclusions;
 INSERT INTO steps SELECT id, iif(imported, 'import', 'provider'), name, spec, current, fingerprint, added
     FROM old_providers;
 INSERT INTO variants SELECT * FROM old_variants WHERE id > 0;
@@ -91,7 +91,7 @@ INSERT INTO cases (file, photo_id, target_id, subject, age_low, age_high, outcom
     SELECT file, iif(path IS NULL, NULL, id), image_id, subject, age_low, age_high, outcome, reason
     FROM old_photos ORDER BY file;
 INSERT INTO case_labels
-    SELECT c.id, row_number() OVER (PARTITION BY c.id ORDER BY s.folder_id IS NULL, s.turn DESC) - 1, l.id
+    SELECT c.id, row_number() OVER (PARTITION BY c.id ORDER BY s.folder_id IS NULL, s.turn DESC) - 1, l.id, 0
     FROM labels l JOIN cases c ON c.file = l.file JOIN sources s ON s.id = l.source_id;
 """
 
@@ -194,7 +194,7 @@ def _imported_answers(db: Connection, provider: steps.StoredStep, import_jobs: l
     if scalar(db, rest):
         paths = [job["responses"] for job in import_jobs if provider.spec == f"import:{job.get('service')}"]
         path = paths[0] if len(set(paths)) == 1 else f"<estimates of {provider.name}>"
-        source = _add_rows(db, Source(kind="import", path=Path(path)), rest)
+        source = _add_rows(db, Source(kind="import", path=Path(path), options=sources.RESPONSES), rest)
         db.execute(insert, [provider.id, source.id])
 
 

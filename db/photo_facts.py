@@ -17,9 +17,9 @@ def refresh(db: Connection) -> None:
         AND k.step_id = s.id"""
     label = _corrected("'label.' || k.name", _value(values.columns(db, values.LABELS), "l.id"))
     labelled = f"""SELECT k.name, {label} AS value, min(rank)
-        FROM case_labels JOIN labels l ON l.id = label_id JOIN sources s ON s.id = l.source_id
+        FROM case_labels JOIN labels l ON l.id = label_id
         CROSS JOIN value_columns k
-        WHERE case_id = c.id AND s.status != 'replaced' AND k.step_id IS NULL AND value IS NOT NULL
+        WHERE case_id = c.id AND NOT superseded AND k.step_id IS NULL AND value IS NOT NULL
         GROUP BY k.name"""
     estimate = _case(
         "v.id",

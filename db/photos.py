@@ -3,7 +3,9 @@
 A photo whose file has gone keeps its row, so that its answers wait for it and its old name is still known.
 """
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ageaudit.db.connection import IN_LIST, Connection, Row, dump, scalar, storable, tuples
@@ -57,6 +59,18 @@ def holding(db: Connection, sha256: str | None) -> list[Row]:
         ORDER BY fault IS NOT NULL, file""",
         [sha256],
     ).fetchall()
+
+
+def path_of(db: Connection, file: str) -> Path | None:
+    """Where the photo of this name was when the study last looked."""
+    query = "SELECT s.path, p.path FROM photos p JOIN sources s ON s.id = source_id WHERE file = ?"
+    return next((Path(*map(os.fsdecode, row)) for row in tuples(db, query, [file])), None)
+
+
+def located(db: Connection, source_id: int) -> list[tuple[Any, ...]]:
+    """The file, its path inside the folder, and the parts of its `Stamp`, of each photo that was there."""
+    query = f"SELECT file, path, size, mtime_ns, ctime_ns FROM photos WHERE source_id = ? AND {PRESENT}"
+    return tuples(db, query, [source_id])
 
 
 def any_hashed(db: Connection) -> bool:

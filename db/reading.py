@@ -38,8 +38,11 @@ def basics(db: Connection) -> Chunks:
 
 
 def case_labels(db: Connection) -> Chunks:
-    """id, rank and label id."""
-    return _chunks(db, "SELECT c.id, l.rank, l.label_id FROM cases c JOIN case_labels l ON l.case_id = c.id")
+    """id, rank and label id, of the rows that give cases their attributes."""
+    return _chunks(
+        db,
+        "SELECT c.id, rank, label_id FROM cases c JOIN case_labels ON case_id = c.id WHERE NOT superseded",
+    )
 
 
 def results(db: Connection, step: steps.StoredStep) -> Chunks:
@@ -116,6 +119,15 @@ def lost(db: Connection) -> list[tuple[Any, ...]]:
     )
 
 
+def kept_without_file(db: Connection) -> list[str]:
+    """The photos that a folder should hold and does not, which count only because an import has a row."""
+    query = """SELECT file FROM cases WHERE exclusion_id IS NULL AND outcome = 'ok' AND target_id IS NULL
+        AND (photo_id IS NOT NULL OR file IN (
+            SELECT l.file FROM sources s JOIN labels l ON l.id BETWEEN s.first_row AND s.last_row
+            WHERE s.folder_id IS NOT NULL AND s.status != 'writing'))"""
+    return [file for (file,) in tuples(db, query)]
+
+
 def stress_answers(db: Connection, step_id: int) -> list[tuple[Any, ...]]:
     """case id, factor, dose, outcome and estimate."""
     return tuples(
@@ -146,9 +158,7 @@ def cases_of_file(db: Connection, file: str) -> list[Row]:
 
 def label_ids_of(db: Connection, case_id: int) -> list[int]:
     """The rows that give a case its attributes, the one that counts most last."""
-    query = """SELECT l.id FROM case_labels JOIN labels l ON l.id = label_id
-        JOIN sources s ON s.id = l.source_id WHERE case_id = ? AND s.status != 'replaced'
-        ORDER BY rank DESC"""
+    query = "SELECT label_id FROM case_labels WHERE case_id = ? AND NOT superseded ORDER BY rank DESC"
     return [label_id for (label_id,) in tuples(db, query, [case_id])]
 
 

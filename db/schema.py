@@ -20,7 +20,7 @@ CREATE TABLE sources (
     options TEXT NOT NULL,      -- JSON: how it is read
     sha256 TEXT,                -- of the table
     digest TEXT,                -- of what was read from it, so that an unchanged source is not stored again
-    status TEXT NOT NULL CHECK (status IN ('writing', 'current', 'retired', 'replaced')),
+    status TEXT NOT NULL CHECK (status IN ('writing', 'current', 'retired', 'reimported')),
     turn INTEGER NOT NULL,      -- rises each time that any source is read
     first_row INTEGER,          -- its rows in labels
     last_row INTEGER
@@ -42,6 +42,7 @@ CREATE TABLE photos (
     ctime_ns INTEGER,
     image_id INTEGER REFERENCES images,
     earlier_image_id INTEGER REFERENCES images,  -- what it held when the cases were last made
+    former_image_id INTEGER REFERENCES images,   -- what it held until that photo was renamed
     fault TEXT,                 -- missing, unreadable or too_large
     fault_reason TEXT
 );
@@ -70,8 +71,11 @@ CREATE TABLE exclusions (
     file TEXT NOT NULL,
     image_id INTEGER REFERENCES images,  -- through which it covers every version and copy
     reason TEXT NOT NULL,
-    made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
+    made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    compared INTEGER NOT NULL DEFAULT 0  -- 1 once every photo has been searched for its look-alikes
 );
+CREATE INDEX exclusions_by_file ON exclusions (file);
+CREATE INDEX exclusions_by_image ON exclusions (image_id);
 CREATE TABLE corrections (
     id INTEGER PRIMARY KEY,
     file TEXT NOT NULL,
@@ -113,6 +117,7 @@ CREATE TABLE case_labels (
     case_id INTEGER NOT NULL REFERENCES cases,
     rank INTEGER NOT NULL,      -- 0 for the row that counts first
     label_id INTEGER NOT NULL REFERENCES labels,
+    superseded INTEGER NOT NULL,  -- its table was imported again, so it gives estimates and nothing else
     PRIMARY KEY (case_id, rank)
 ) WITHOUT ROWID;
 

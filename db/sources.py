@@ -9,6 +9,9 @@ import orjson
 
 from ageaudit.db.connection import Connection, dump, scalar, storable
 
+RESPONSES = {"responses": True}
+"""The options of an import that holds a service's saved responses."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Source:
@@ -23,7 +26,7 @@ class Source:
     digest: str | None = None
     status: str = "current"
     """`writing` until all its rows are stored. An import that feeds only earlier versions of providers is
-    `retired`, or `replaced` if its table has been imported again since."""
+    `retired`. One whose table has been imported again since is `reimported`."""
     turn: int = 0
     first_row: int | None = None
     last_row: int | None = None
@@ -34,6 +37,17 @@ class Source:
         """The path of a source that is a folder, which always has one."""
         assert self.kind == "folder" and self.path is not None
         return self.path
+
+    def is_same_table(self, other: "Source") -> bool:
+        """Whether both are readings of one table. Each sheet of a workbook is a table of its own."""
+        return all(
+            (
+                self.kind == other.kind,
+                self.path == other.path,
+                self.folder_id == other.folder_id,
+                self.options.get("sheet") == other.options.get("sheet"),
+            )
+        )
 
     @property
     def rows(self) -> range:

@@ -28,3 +28,7 @@ def refuse_inside(path: Path, folders: Iterable[Path]) -> None:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def is_readable_file(path: str | Path) -> bool:
+    return os.path.isfile(path) and os.access(path, os.R_OK)  # noqa: PTH113  (pathlib raises on a long name)

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from ageaudit.db import exclusions, reading, steps
+from ageaudit.db import reading, steps
 from ageaudit.db.connection import transaction
 from ageaudit.db.study_file import connect
 from ageaudit.engine.api.corrections import Corrections
 from ageaudit.engine.errors import AuditError, unknown
-from ageaudit.engine.sources import edits
-from ageaudit.engine.sources.names import identify
+from ageaudit.engine.sources import excluding
 from ageaudit.engine.text import printable
 
 
@@ -49,31 +48,28 @@ class Edits(Corrections):
 
         `reason` is kept for the record. Returns the photo's name in the study.
         """
-        with connect(self.path) as db:
-            name = identify(db, file)
-        self._exclude([name], reason)
-        return name
+        with connect(self.path, write=True) as db:
+            return excluding.exclude(db, file, _checked(reason))
 
     def exclude_lost(self, *, reason: str) -> list[str]:
         """Exclude for this `reason` each labelled photo that is missing or unreadable, and return them."""
-        with connect(self.path) as db:
-            files = list(dict.fromkeys(file for file, _ in reading.lost(db)))
-        self._exclude(files, reason)
+        with connect(self.path, write=True) as db:
+            files = list(
+                dict.fromkeys([*(file for file, _ in reading.lost(db)), *reading.kept_without_file(db)])
+            )
+            excluding.exclude_lost(db, files, _checked(reason))
         return files
 
-    def _exclude(self, files: list[str], reason: str) -> None:
-        if not reason.strip():
-            raise AuditError("An exclusion needs a reason.", "Give one with --reason.")
-        with connect(self.path, write=True) as db:
-            with transaction(db):
-                exclusions.add(db, files, printable(reason.strip()))
-            edits.remember_excluded(db)
-
     def undo_exclusion(self, file: str) -> str:
-        """Count `file` again, with its copies and versions. Returns its name in the study."""
+        """Count `file` again, with its copies and versions. Returns its name in the study.
+
+        If it is only an edited version of an excluded photo that is still there, that photo stays excluded.
+        """
         with connect(self.path, write=True) as db:
-            name = identify(db, file)
-            with transaction(db):
-                if not exclusions.remove(db, name):
-                    raise AuditError(f"{name} is not excluded.")
-        return name
+            return excluding.undo(db, file)
+
+
+def _checked(reason: str) -> str:
+    if not reason.strip():
+        raise AuditError("An exclusion needs a reason.", "Give one with --reason.")
+    return printable(reason.strip())

@@ -18,7 +18,7 @@ from ageaudit.engine.ingest.scales import refuse_other_scales
 from ageaudit.engine.jobs import versioning
 from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
 from ageaudit.engine.jobs.options import Watcher
-from ageaudit.engine.sources import edits, importing, responses, settling, storing, tables
+from ageaudit.engine.sources import edits, importing, responses, settling, storing, tables, unseen
 from ageaudit.engine.sources.importing import Provider
 from ageaudit.engine.sources.names import Names, all_names
 from ageaudit.engine.sources.tables import Table
@@ -185,7 +185,12 @@ def _store(
 ) -> None:
     """Write the rows in short transactions that readers do not see, and then put them in force in one."""
     db = job.db
-    table, rebound = importing.in_earlier_names(db, table, providers, read.names)
+    changed = unseen.changed_images(db)
+    table, rebound = importing.in_earlier_names(db, unseen.rebound(table, changed), providers, read.names)
+    label_tables = [
+        importing.in_earlier_names(db, unseen.rebound(one, changed), [], read.names)[0]
+        for one in read.label_tables
+    ]
     replaced, dropped = importing.earlier_readings(db, table, providers)
     job.note(*read.notes, *rebound, *dropped)
     by_id = {}
@@ -200,7 +205,7 @@ def _store(
         meter.done += len(ids)
         job.check_stop()
 
-    label_sources = [storing.write(db, job.commit, one) for one in read.label_tables]
+    label_sources = [storing.write(db, job.commit, one) for one in label_tables]
     source = storing.write(db, job.commit, table, write_results)
     edits.link_new_versions(db)
     with job.commit():

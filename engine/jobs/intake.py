@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from ageaudit.db import counters, labels, photos, sources
+from ageaudit.db import counters, exclusions, labels, photos, sources
 from ageaudit.db.sources import Source
 from ageaudit.engine.jobs.job import COMMIT_SECONDS, Job, Meter
 from ageaudit.engine.sources import edits, joining, settling, storing, tables
@@ -29,6 +29,15 @@ def take_in(job: Job, folders: list[Folder]) -> None:
         if changed:
             job.note(*joining.rejoin(db))
             job.note(*settling.settle(db))
+    cover_look_alikes(job)
+
+
+def cover_look_alikes(job: Job) -> None:
+    """Finish what the latest exclusions began, before any photo is sent anywhere."""
+    if exclusions.not_compared(job.db):
+        before = exclusions.covered_files(job.db)
+        edits.cover_all(job.db)
+        job.note(*settling.newly_covered(job.db, before))
 
 
 def _digest(folder: Folder) -> str:

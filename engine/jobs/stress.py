@@ -10,7 +10,7 @@ from ageaudit.db import results, steps, work
 from ageaudit.db.connection import Connection
 from ageaudit.db.work import Target
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.jobs import dispatch, planning, versioning
+from ageaudit.engine.jobs import dispatch, intake, planning, versioning
 from ageaudit.engine.jobs.executors import Executor
 from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
 from ageaudit.engine.jobs.options import JobOptions, Watcher
@@ -68,6 +68,7 @@ def stress(
     with started(
         study, "stress", dispatch.on_record(options, chosen, factors=list(factors), **record), watcher
     ) as job:
+        intake.cover_look_alikes(job)
         job.note(f"Asking about {counted(len(targets), 'photo')}, each in {len(wanted)} versions.")
         if drawn and no_landmarks:
             job.note(

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ageaudit.db import cases, corrections, reading, sources, steps, values
+from ageaudit.db import cases, corrections, reading, steps, values
 from ageaudit.db.connection import Connection
 from ageaudit.engine.attributes import Kind
 from ageaudit.engine.text import natural
@@ -59,11 +59,7 @@ def _build(db: Connection, contents: Contents) -> tuple[Contents, dict[str, Arra
         attributes.add(db, measure.id, "", [(found[0] - first_id, found[1])])
 
     case_ids, ranks, label_ids = _numbers(reading.case_labels(db), 3)
-    in_force = np.ones(len(label_ids), dtype=bool)
-    for source in sources.listed(db, "import"):
-        if source.status == "replaced":
-            in_force &= (label_ids < source.rows.start) | (label_ids >= source.rows.stop)
-    by_rank = [in_force & (ranks == rank) for rank in np.unique(ranks)]
+    by_rank = [ranks == rank for rank in np.unique(ranks)]
     attributes.add(
         db, values.LABELS, "label.", [(case_ids[some] - first_id, label_ids[some]) for some in by_rank]
     )

@@ -38,10 +38,10 @@ def status(study: Path) -> pd.DataFrame:
 
 
 def changed_labels(study: Path) -> list[str]:
-    """The folders' label tables that have changed on disk since the last run read them."""
+    """The label tables that have changed on disk since they were read."""
     with connect(study) as db:
         located = relocation.located_sources(db, study)
-    return [tables.title(one) for one in located if one.folder_id is not None and tables.has_changed(one)]
+    return [tables.title(one) for one in located if one.kind == "labels" and tables.has_changed(one)]
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,11 @@ class View:
             return {}
         with self.connect() as db:
             return dict(sorted(Counter(outcome for _, outcome in reading.lost(db)).items()))
+
+    def kept_without_file(self) -> int:
+        """The labelled photos whose file is gone, but which an import's estimates keep in the study."""
+        with self.connect() as db:
+            return len(reading.kept_without_file(db))
 
     def discarded_descriptions(self) -> int:
         """How many described flags were tried and then changed or removed. Each was a test."""

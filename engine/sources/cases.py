@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ageaudit.engine.sources.faces import shared_boxes
+from ageaudit.engine.sources.faces import with_shared_boxes
 
 REPLACED = "the file was replaced after the import, which is about the earlier image"
 _LAST_RESORT = {"missing": 1, "unlabelled": 2}
@@ -20,7 +20,7 @@ class Cases:
     frame: pd.DataFrame
     """file, box, photo_id, image_id, subject, age_low, age_high, outcome and reason, by file and box."""
     links: pd.DataFrame
-    """For each case, by its place in `frame`, the rows about it: case, rank and label_id."""
+    """For each case, by its place in `frame`, the rows about it: case, rank, label_id and superseded."""
     disagreements: int
     """The cases for which some source gives another age than the one in use."""
 
@@ -30,16 +30,20 @@ def make_cases(
 ) -> Cases:
     """`photos` has id, image_id, fault and fault_reason, by file.
 
-    `rows` has the study's `labels`, and of each row's source: `source_id`; `rank`, lowest first; `in_folder`,
-    for a folder's own labels; and `replaced`, for one that only carries estimates and brings no case.
+    `rows` has the columns of the study's `labels`, and these:
+        source_id: The row's source.
+        rank: Where sources disagree, the lowest rank counts.
+        in_folder: It is one of a folder's own labels, and not imported.
+        is_response: It holds a service's saved response.
+        superseded: Its table has been imported again, so it gives estimates and nothing else.
 
     Each of `corrections` is a file, an image's id or None, a box and the age that the user gave it.
     """
     rows = _without_replaced_images(rows, photos)
-    rows = rows.assign(box=shared_boxes(rows))
+    rows = with_shared_boxes(rows)
     frame, case_of_row = _distinct_cases(photos, rows)
     rows = rows.assign(case=case_of_row)[case_of_row >= 0]
-    labels = rows[~rows["replaced"]]
+    labels = rows[~rows["superseded"]]
     frame, disagreements = _with_labels(frame, labels)
     frame = _with_corrections(frame, photos, corrections)
     frame = _with_files(frame, photos, labels)
@@ -64,10 +68,10 @@ def _without_replaced_images(rows: pd.DataFrame, photos: pd.DataFrame) -> pd.Dat
 def _distinct_cases(photos: pd.DataFrame, rows: pd.DataFrame) -> tuple[pd.DataFrame, NDArray[Any]]:
     """A case for each file and box that is named, and each other file. Also each row's case, or -1."""
     present = photos.index[photos["fault"] != "missing"]
-    unnamed = present[~present.isin(rows["file"][~rows["replaced"]])] if len(present) else present
+    unnamed = present[~present.isin(rows["file"][~rows["superseded"]])] if len(present) else present
     files = np.concatenate([rows["file"].to_numpy(object), np.array(unnamed, dtype=object)])
     boxes = np.concatenate([rows["box"].to_numpy(object), np.full(len(unnamed), "", dtype=object)])
-    brings_case = np.concatenate([~rows["replaced"].to_numpy(), np.ones(len(unnamed), dtype=bool)])
+    brings_case = np.concatenate([~rows["superseded"].to_numpy(), np.ones(len(unnamed), dtype=bool)])
 
     file_codes, file_names = pd.factorize(files)
     in_order = np.array(sorted(range(len(file_names)), key=file_names.tolist().__getitem__), dtype=int)
@@ -148,7 +152,7 @@ def _with_duplicates(frame: pd.DataFrame, linked: pd.DataFrame) -> pd.DataFrame:
     copies = usable[usable.duplicated(["image_id", "box"], keep=False)]
     if copies.empty:
         return frame
-    in_force = linked[~linked["in_folder"] & ~linked["replaced"]].drop_duplicates(["case", "source_id"])
+    in_force = linked[~linked["in_folder"] & ~linked["superseded"]].drop_duplicates(["case", "source_id"])
     imports = in_force["case"].value_counts().reindex(copies.index, fill_value=0)
     copies = copies.iloc[np.argsort(-imports.to_numpy(), kind="stable")]
     groups = copies.groupby(["image_id", "box"], sort=False)
@@ -167,7 +171,11 @@ def _with_duplicates(frame: pd.DataFrame, linked: pd.DataFrame) -> pd.DataFrame:
 
 def _links(frame: pd.DataFrame, linked: pd.DataFrame) -> pd.DataFrame:
     """Each case's own rows and, if it counts, any imported row that names another copy of its image."""
-    own = linked[["case", "id", "source_id", "rank"]].assign(doubt=linked["image_id"].isna().astype(int))
+    # Where one source has several rows for a case, the one most closely tied to its image is used.
+    bound_to_image, named_only, names_a_copy = 0, 1, 2
+    own = linked[["case", "id", "source_id", "rank", "superseded"]].assign(
+        distance=np.where(linked["image_id"].isna(), named_only, bound_to_image)
+    )
     with_image = frame[frame["image_id"].notna()].reset_index(names="case")[
         ["case", "image_id", "box", "outcome"]
     ]
@@ -175,12 +183,11 @@ def _links(frame: pd.DataFrame, linked: pd.DataFrame) -> pd.DataFrame:
     others = with_image[with_image["outcome"] != "ok"].merge(
         counted, on=["image_id", "box"], suffixes=("", "_to")
     )
-    lent = own[~linked["in_folder"]].merge(others[["case", "case_to"]], on="case")
-    lent = lent.assign(case=lent["case_to"], doubt=2).drop(columns="case_to")
+    of_copies = own[~linked["in_folder"]].merge(others[["case", "case_to"]], on="case")
+    of_copies = of_copies.assign(case=of_copies["case_to"], distance=names_a_copy).drop(columns="case_to")
 
-    links = pd.concat([own, lent], ignore_index=True)
-    links = links.iloc[np.lexsort([links["id"], links["doubt"], links["rank"], links["case"]])]
+    links = pd.concat([own, of_copies], ignore_index=True)
+    links = links.iloc[np.lexsort([links["id"], links["distance"], links["rank"], links["case"]])]
     links = links.drop_duplicates(["case", "source_id"])
-    return pd.DataFrame(
-        {"case": links["case"], "rank": links.groupby("case").cumcount(), "label_id": links["id"]}
-    )
+    links = links.assign(rank=links.groupby("case").cumcount(), label_id=links["id"])
+    return links[["case", "rank", "label_id", "superseded"]]

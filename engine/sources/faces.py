@@ -6,7 +6,25 @@ from ageaudit.db.result import parse_box
 from ageaudit.engine.vision.boxes import best_match
 
 
-def shared_boxes(rows: pd.DataFrame) -> pd.Series:
+def with_shared_boxes(rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows, where all that are about one face have the same `box`.
+
+    A response that was saved for a whole photo gave its largest face. That need not be the one in a box that
+    the labels have gained since, so the row is left out until the responses are imported again.
+    """
+    of_largest = rows["is_response"] & rows["box"].isna()
+    boxes = _shared_boxes(rows[~of_largest] if of_largest.any() else rows)
+    rows = rows.assign(box=boxes.reindex(rows.index, fill_value=""))
+    if not of_largest.any():
+        return rows
+    boxed = rows["box"] != ""
+    only_boxed = rows["file"].isin(rows["file"][boxed]) & ~rows["file"].isin(
+        rows["file"][~boxed & ~of_largest]
+    )
+    return rows[~(of_largest & only_boxed)]
+
+
+def _shared_boxes(rows: pd.DataFrame) -> pd.Series:
     """Each row's box, or that of the same face in a source of higher rank; '' for none.
 
     A vendor's boxes never equal the label's exactly, and a table with one row for a photo needs none.

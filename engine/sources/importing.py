@@ -73,9 +73,7 @@ def study_names(table: Table) -> pd.Series:
 
 
 def _same_table(db: Connection, source: Source) -> list[Source]:
-    return [
-        one for one in sources.listed(db, source.kind) if one.path == source.path and one.folder_id is None
-    ]
+    return [one for one in sources.listed(db) if one.is_same_table(source)]
 
 
 def _stored_rows(db: Connection, source: Source, step_id: int | None = None) -> pd.DataFrame:
@@ -93,34 +91,39 @@ def _stored_rows(db: Connection, source: Source, step_id: int | None = None) -> 
 def in_earlier_names(
     db: Connection, table: Table, providers: Sequence[Provider], names: Names
 ) -> tuple[Table, list[str]]:
-    """Keep a table's rows bound as they were, if its photos have been renumbered since and it has not.
-
-    Its estimates tell: had the table been renumbered too, those under the old names would have changed.
-    """
-    if not names.images:
+    """Keep a table's rows bound as they were, if its photos have been renumbered since and it has not."""
+    if not names.images or "image_id" not in table.rows:
         return table, []
-    for provider in providers:
-        stored = steps.provider_named(db, provider.name)
-        if stored is None:
+    now = table.rows["image_id"]
+    for source in reversed(_same_table(db, table.source)):
+        earlier = _stored_rows(db, source).dropna(subset="image_id")
+        before = earlier.drop_duplicates("given").set_index("given").reindex(table.rows["file"])
+        before = before.set_axis(table.rows.index)
+        was_renamed = before["file"].map(names.images) == before["image_id"]
+        displaced = before["image_id"].notna() & (before["image_id"] != now)
+        displaced &= was_renamed | now.isin(earlier["image_id"])
+        if not displaced.any():
             continue
-        for source in reversed(_same_table(db, table.source)):
-            earlier = _stored_rows(db, source, stored.id).dropna(subset="image_id")
-            before = earlier.drop_duplicates("given").set_index("given").reindex(table.rows["file"])
-            before, now = before.set_axis(table.rows.index), table.rows["image_id"]
-            was_renamed = before["file"].map(names.images) == before["image_id"]
-            displaced = before["image_id"].notna() & (before["image_id"] != now)
-            displaced &= was_renamed | now.isin(earlier["image_id"])
-            unchanged = displaced & _equal(before["estimate"].to_numpy(), provider.estimates)
-            if unchanged.sum() > displaced.sum() / 2:
-                files, images = (
-                    study_names(table).mask(displaced, before["file"]),
-                    now.mask(displaced, before["image_id"]),
-                )
-                note = (
-                    f"{counted(int(displaced.sum()), 'row')} stay with photos that have been renamed since."
-                )
-                return _bound(table, files.tolist(), images.tolist()), [note]
+        is_same_file = source.sha256 is not None and source.sha256 == table.source.sha256
+        if is_same_file or any(
+            _has_same_estimates(db, source, one, before["id"], displaced) for one in providers
+        ):
+            files = study_names(table).mask(displaced, before["file"])
+            images = now.mask(displaced, before["image_id"])
+            note = f"{counted(int(displaced.sum()), 'row')} stay with photos that have been renamed since."
+            return _bound(table, files.tolist(), images.tolist()), [note]
     return table, []
+
+
+def _has_same_estimates(
+    db: Connection, source: Source, provider: Provider, row_ids: pd.Series, among: pd.Series
+) -> bool:
+    """Had the table been renumbered with its photos, most of the estimates under these names would differ."""
+    stored = steps.provider_named(db, provider.name)
+    if stored is None or not imported.feeds(db, source, stored.id):
+        return False
+    before = row_ids.map(dict(imported.estimates(db, source, stored.id))).to_numpy(float)
+    return bool(_equal(before, provider.estimates)[among.to_numpy()].mean() > 0.5)
 
 
 def _equal(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -136,17 +139,20 @@ def earlier_readings(
     stored = [one for provider in providers if (one := steps.provider_named(db, provider.name))]
     for source in _same_table(db, table.source):
         kept = _stored_rows(db, source)["file"].isin(study_names(table))
-        if kept.any():
+        gone, title = counted(int((~kept).sum()), "row"), tables.title(source)
+        feeds_these = any(imported.feeds(db, source, one.id) for one in stored)
+        if source.options == sources.RESPONSES and not kept.all():  # They were paid for.
+            if feeds_these:
+                notes.append(f"The responses that {title} no longer holds stay in the study.")
+        elif kept.any():
             replaced.append(source)
-            if source.status != "replaced" and not kept.all():
-                notes.append(
-                    f"Dropped {counted(int((~kept).sum()), 'row')} that {tables.title(source)} no longer has."
-                )
-        elif tables.is_file(source) and any(imported.feeds(db, source, one.id) for one in stored):
+            if feeds_these and not kept.all():
+                notes.append(f"Dropped {gone} that {title} no longer has.")
+        elif tables.is_file(source) and feeds_these:
             raise AuditError(
-                f"{tables.title(source)} was imported before, and has none of the rows that it had then.",
+                f"{title} was imported before, and has none of the rows that it had then.",
                 "To add these rows, save them under another name. To replace the earlier ones, first run "
-                f"`ageaudit sources --withdraw {tables.title(source)}`.",
+                f"`ageaudit sources --withdraw {title}`.",
             )
     return replaced, notes
 
@@ -172,7 +178,7 @@ def publish(
         steps.save(db, "import", provider.name, provider.spec, {}, step_id)
     notes = [note for provider in providers.values() for note in _make_way(db, table, provider, replaced)]
     for earlier in replaced:
-        sources.save(db, replace(earlier, status="replaced"))
+        sources.save(db, replace(earlier, status="reimported"))
         others = [one for one in steps.providers(db) if one.current and imported.feeds(db, earlier, one.id)]
         if others and earlier.sha256 != source.sha256:
             notes += [f"`{one.name}` keeps its estimates from the table as it was before." for one in others]

@@ -50,10 +50,14 @@ def _is_another_file(name: str, photo: Path | None, source: Source) -> bool:
 def rejoin(db: Connection) -> list[str]:
     """Join again each imported row that has no image yet, and say how many found one."""
     standing_alone = [source for source in sources.listed(db, "labels", "import") if source.folder_id is None]
-    if not standing_alone:
+    stranded = exclusions.without_case(db)  # Their rows were withdrawn, and their photos may yet come.
+    if not (standing_alone or stranded):
         return []
     labels.follow_renames(db)
     names = photo_names(db)
+    exclusions.rename(
+        db, [(old, new) for old, new in zip(stranded, names.match(stranded), strict=True) if new]
+    )
     for source in sources.listed(db, "labels"):
         if source.folder_id is not None:
             names.add(name for _, _, name, _, _ in labels.bindings(db, source))
@@ -80,6 +84,6 @@ def rejoin(db: Connection) -> list[str]:
             waiting, joined = waiting + 1, joined + (new_image is not None)
         labels.bind(db, changes)
         exclusions.rename(db, renames)
-        if source.status != "replaced":
+        if source.status != "reimported":
             names.add(row[1] for row, found in zip(rows, matches, strict=True) if not found)
     return [f"{joined:,} of {counted(waiting, 'imported row')} matched a photo."] if joined else []

@@ -9,7 +9,7 @@ import pandas as pd
 from ageaudit.db import cases
 from ageaudit.db.connection import Connection
 from ageaudit.db.result import Result, parse_box
-from ageaudit.db.sources import Source
+from ageaudit.db.sources import RESPONSES, Source
 from ageaudit.engine.errors import AuditError, JobStopped
 from ageaudit.engine.sources import tables
 from ageaudit.engine.sources.importing import study_names
@@ -71,7 +71,8 @@ def read_saved(
         reason="no label gives its age",
     )
     sha256 = tables.digest([(file, reply.raw) for file, reply in replies.items()])
-    table = Table(Source(kind="import", path=path, digest=sha256), rows, pd.DataFrame(index=rows.index))
+    source = Source(kind="import", path=path, options=RESPONSES, digest=sha256)
+    table = Table(source, rows, pd.DataFrame(index=rows.index))
     note = f"{sum(map(bool, matches)):,} of {counted(len(saved), 'response')} matched a photo."
     return table, list(answers.values()), note
 

@@ -1,5 +1,6 @@
 """Brings the stored cases, and all that follows from them, in line with the sources."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 import pandas as pd
@@ -45,12 +46,14 @@ def settle(db: Connection) -> list[str]:
             f"The sources give different ages for {counted(made.disagreements, 'photo')}. "
             "A folder's own labels count first, then the latest import."
         )
-    if covered := [file for file in exclusions.covered_files(db) if file not in excluded_before]:
-        notes.append(
-            f"Exclusions now also cover {counted(len(covered), 'renamed, copied or edited photo')}, "
-            f"such as {covered[0]}."
-        )
-    return notes
+    return notes + newly_covered(db, excluded_before)
+
+
+def newly_covered(db: Connection, before: Container[str]) -> list[str]:
+    """A note, if exclusions cover any file that is not among these."""
+    covered = [file for file in exclusions.covered_files(db) if file not in before]
+    count = counted(len(covered), "renamed, copied or edited photo")
+    return [f"Exclusions now also cover {count}, such as {covered[0]}."] if covered else []
 
 
 def steps_changed(db: Connection) -> None:
@@ -75,7 +78,7 @@ def _rank(source: Source) -> tuple[int, int]:
     """A folder's own labels count first, then the latest import. Tables read together rank equally."""
     if source.folder_id is not None:
         return 0, 0
-    return 1 + ["current", "retired", "replaced"].index(source.status), -source.turn
+    return 1 + ["current", "retired", "reimported"].index(source.status), -source.turn
 
 
 def _photos(db: Connection) -> pd.DataFrame:
@@ -96,11 +99,29 @@ def _rows(db: Connection) -> pd.DataFrame:
             source_id=source.id,
             rank=ranks.index(_rank(source)) if tables else 0,
             in_folder=source.folder_id is not None,
-            replaced=source.status == "replaced",
+            is_response=source.options == sources.RESPONSES,
         )
         for source in tables or [Source(kind="labels", path=None)]
     ]
-    return pd.concat(frames, ignore_index=True)
+    rows = pd.concat(frames, ignore_index=True)
+    return rows.assign(superseded=_superseded(db, rows, tables))
+
+
+def _superseded(db: Connection, rows: pd.DataFrame, tables: list[Source]) -> pd.Series:
+    """A table's new reading takes the place of its earlier rows.
+
+    A row that it no longer has stays only while a provider that was not imported again has an estimate there.
+    """
+    superseded = pd.Series(False, rows.index)
+    current = [provider.id for provider in steps.providers(db) if provider.imported and provider.current]
+    for source in tables:
+        if source.status == "reimported":
+            own = rows["source_id"] == source.id
+            if any(imported.feeds(db, source, provider) for provider in current):
+                later = [one.id for one in tables if one.is_same_table(source) and one.turn > source.turn]
+                own &= rows["file"].isin(rows["file"][rows["source_id"].isin(later)])
+            superseded |= own
+    return superseded
 
 
 def _store(db: Connection, made: Cases) -> None:
@@ -117,5 +138,5 @@ def _store(db: Connection, made: Cases) -> None:
     cases.replace_all(
         db,
         {str(name): storing.cells(column) for name, column in frame.items()},
-        zip(links["case"].tolist(), links["rank"].tolist(), links["label_id"].tolist(), strict=True),
+        zip(*(links[name].tolist() for name in ("case", "rank", "label_id", "superseded")), strict=True),
     )

@@ -11,6 +11,9 @@ from ageaudit.engine.paths import absolute
 from ageaudit.engine.sources import joining, settling, storing
 from ageaudit.engine.text import printable
 
+_MATCHES_NOTHING = "-"
+"""A folder's digest that has its next run read the labels again. With none, it would count as half read."""
+
 
 def withdraw(db: Connection, given: str | Path) -> Path:
     """Delete a folder or a table, with every row and result that came from it. Returns its path."""
@@ -54,8 +57,8 @@ def _remove(db: Connection, source: Source, known: list[Source]) -> None:
     if source.kind != "folder":
         storing.remove(db, source)
         for folder in known:
-            if folder.id == source.folder_id:  # Its next run must look for labels again.
-                sources.save(db, replace(folder, digest="withdrawn labels"))
+            if folder.id == source.folder_id:
+                sources.save(db, replace(folder, digest=_MATCHES_NOTHING))
         return
     for labels in known:
         if labels.folder_id == source.id:

@@ -35,7 +35,7 @@ class SourcesTable(Table):
                     "rows": photos.count(db, source.id) if source.kind == "folder" else len(source.rows),
                     "providers": [one.name for one in providers if imported.feeds(db, source, one.id)],
                     "status": source.status,
-                    "changed": source.status != "replaced" and tables.has_changed(source),
+                    "changed": source.status != "reimported" and tables.has_changed(source),
                     "sha256": source.sha256,
                 }
                 for source in located_sources(db, request.reader.study)

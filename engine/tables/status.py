@@ -27,6 +27,6 @@ class StatusTable(Table):
         # The tables are counted and not named, since a report holds no file name unless it is asked to.
         if changed := len(changed_labels(request.reader.study)):
             yield (
-                f"{counted(changed, 'label table')} changed after the last run, so the study still has the "
-                "earlier labels. `ageaudit run` reads the new ones."
+                f"{counted(changed, 'label table')} changed after it was read, so the study still has the "
+                "earlier labels. Repeat the `ageaudit run` or `import` that read it."
             )

@@ -1,6 +1,6 @@
 """Compares perceptual hashes, and finds those that match without trying all pairs. It needs numpy alone."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,20 @@ def look_alike(first: bytes, second: bytes) -> bool:
     return bool(first and second) and differing <= MOST_DIFFERING_BITS and _edges_agree(first, second)
 
 
+def alike_among(few: Mapping[int, bytes], many: Mapping[int, bytes]) -> Iterator[tuple[int, int]]:
+    """The keys of every pair, one from each mapping, that `look_alike`."""
+    keys = [key for key, one in many.items() if one]
+    words = _words([many[key] for key in keys])
+    for key, one in few.items():
+        distances = np.bitwise_count(words ^ _words([one])).sum(axis=1)
+        near = (keys[place] for place in np.flatnonzero(distances <= MOST_DIFFERING_BITS))
+        yield from ((key, other) for other in near if look_alike(one, many[other]))
+
+
+def _words(hashes: Sequence[bytes]) -> Words:
+    return np.frombuffer(b"".join(one[_BITS] for one in hashes), np.uint32).reshape(-1, _WORDS)
+
+
 def _edges_agree(first: bytes, second: bytes) -> bool:
     """On a plain background the bits hold little but a head's outline, which two people can share."""
     if not any(first[_IS_PLAIN] + second[_IS_PLAIN]):
@@ -43,7 +57,7 @@ def near_pairs(hashes: Sequence[bytes]) -> list[tuple[int, int, int]]:
     of a video, gets enough pairs to link all its members, not every pair. Empty hashes match nothing.
     """
     places = [place for place, one in enumerate(hashes) if one]
-    words = np.frombuffer(b"".join(one[_BITS] for one in hashes), np.uint32).reshape(len(places), _WORDS)
+    words = _words(hashes)
     clusters = _Clusters(len(places), lambda a, b: _edges_agree(hashes[places[a]], hashes[places[b]]))
     for keys in _sampled_keys(words):
         for first, second in _sharing_a_key(keys):

@@ -80,6 +80,14 @@ def test_resuming_asks_no_provider_again_and_changes_no_accuracy(project, models
     assert study.photo("0.jpg").attributes["image.faces"] == 1
 
 
+def test_it_can_be_stressed_before_it_is_measured_again(project, models):
+    options = JobOptions(workers=1, keep_answers=True)
+    study = Study.open(project / "study.db")
+    local = next(name for name, spec in study.specs().items() if spec.startswith("py:"))
+    curves = study.stress(factors=["noise", "glasses"], sample=3, provider=local, options=options)
+    assert set(curves["factor"]) == {"noise", "glasses"} and (curves["n"] == 3).all()
+
+
 def test_its_imports_own_their_rows(project):
     study = Study.open(project / "study.db")
     feeds = {Path(row.path).name: row.providers for row in study.sources().itertuples() if row.providers}

@@ -5,12 +5,13 @@ import itertools
 
 import numpy as np
 import pytest
-from PIL import Image, ImageEnhance
+from PIL import Image, ImageEnhance, ImageOps
 
+from ageaudit.engine.errors import AuditError
 from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.near_copies import look_alike
 from ageaudit.engine.vision.perceptual_hash import perceptual_hash
-from tests.support.lab import counts
+from tests.support.lab import Lab, counts
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -75,9 +76,75 @@ def test_another_photo_may_take_the_name_that_a_renamed_one_left(lab):
     assert excluded_after_run(lab, p001=photo(3)) == ["009"]
 
 
+@pytest.mark.parametrize(
+    "edit", [cropped, lambda image: ImageOps.mirror(cropped(image).rotate(90, expand=True))]
+)
+def test_a_crop_that_later_takes_the_name_that_it_left_is_covered(lab, edit):
+    excluded_after_run(lab, p001=None, p009=photo(1))
+    assert excluded_after_run(lab, p001=photo(1, edit)) == ["001", "009"]
+
+
+def test_renumbering_around_a_new_photo_is_no_edit(lab):
+    assert excluded_after_run(lab, p001=photo(3), p002=photo(1), p003=photo(2)) == ["002"]
+
+
+def test_a_look_alike_that_was_there_before_is_covered_at_once(lab):
+    excluded_after_run(lab, p005=photo(2, retouched))
+    printed = lab.command("exclude", "002A05.JPG", "--reason", "consent withdrawn").stderr
+    assert "other versions: 005A05.JPG" in printed
+
+
+def test_a_look_alike_that_was_never_measured_is_covered_before_it_is_asked_about(lab):
+    (lab.photos / "small.jpg").write_bytes(photo(2, retouched))
+    lab.run(keep_answers=True)
+    lab.study.exclude("002A05.JPG", reason="consent withdrawn")
+    lab.run(unlabelled=True, keep_answers=True)
+    assert lab.study.photo("small.jpg").outcome == "excluded"
+    assert lab.calls == 2
+
+
+def test_undoing_a_mere_version_leaves_the_photo_itself_excluded(lab):
+    excluded_after_run(lab, p001=photo(3), p008=photo(1), p009=photo(1, retouched))
+    assert lab.study.exclusions()["file"].tolist() == ["008A05.JPG"]
+    lab.study.undo_exclusion("001A05.JPG")
+    assert excluded_after_run(lab) == ["008", "009"]
+
+
+def test_of_two_near_copies_one_can_be_kept(lab):
+    excluded_after_run(lab, p005=photo(2, retouched))
+    lab.study.exclude("005A05.JPG", reason="a smaller copy")
+    lab.study.undo_exclusion("002A05.JPG")
+    assert excluded_after_run(lab) == ["001", "005"]
+
+
+@pytest.mark.parametrize("whole_path", [True, False])
+def test_a_file_can_be_excluded_before_any_run_has_seen_it(lab, whole_path):
+    (lab.photos / "007A05.JPG").write_bytes(photo(7))
+    given = str(lab.photos / "007A05.JPG") if whole_path else "007A05.JPG"
+    lab.study.exclude(given, reason="no consent")
+    assert lab.study.undo_exclusion(given) == lab.study.exclude(given, reason="no consent") == "007A05.JPG"
+    assert excluded_after_run(lab, p007=None, p008=photo(7)) == ["001", "008"]
+    assert lab.calls == 2
+
+
+def test_a_name_that_has_passed_to_another_photo_since_the_last_run_is_refused(lab):
+    (lab.photos / "002A05.JPG").write_bytes(photo(1))
+    with pytest.raises(AuditError, match="knows as 001A05"):
+        lab.study.exclude("002A05.JPG", reason="consent withdrawn")
+
+
+def test_an_excluded_row_of_a_withdrawn_table_covers_its_photo_when_that_comes(tmp_path):
+    lab = Lab(tmp_path / "other")
+    table = lab.table("t.csv", "file,age,e", "old/001A05.JPG,5,6", "old/002A05.JPG,5,7")
+    lab.study.import_table(table, estimates="e")
+    lab.study.exclude("old/001A05.JPG", reason="consent withdrawn")
+    lab.study.withdraw(table)
+    assert excluded_after_run(lab, p001=photo(1), p002=photo(2)) == ["001"]
+
+
 def test_undoing_frees_every_version_and_lets_them_be_excluded_apart(lab):
     excluded_after_run(lab, p001=photo(3), p008=photo(1))
-    lab.study.undo_exclusion("001A05.JPG")
+    lab.study.undo_exclusion("008A05.JPG")
     assert counts(lab.run(), "guess") == {"ok": 3}
     lab.study.exclude("008A05.JPG", reason="consent withdrawn")
     assert excluded_after_run(lab) == ["008"]

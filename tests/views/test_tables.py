@@ -13,6 +13,9 @@ import pytest
 from PIL import Image
 
 from ageaudit import Study
+from ageaudit.db import descriptions, steps
+from ageaudit.db.connection import transaction
+from ageaudit.db.study_file import connect
 from ageaudit.engine.cells import number
 from ageaudit.engine.tables.registry import TABLES, table_named
 from ageaudit.engine.tables.shared.table import CasesTable
@@ -21,7 +24,7 @@ from tests.support.lab import Lab
 from tests.support.pages import Page
 
 METHODS = [name for name, _ in inspect.getmembers(Study, callable) if not name.startswith("_")]
-REQUIRED = {"a": "v", "b": "w", "attribute": "label.hat", "factor": "blur"}
+REQUIRED = {"a": "v", "b": "w", "attribute": "label.hat", "factor": "blur", "name": "cap"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +57,9 @@ def filled(tmp_path_factory):
             f"{place}.jpg,{place // 2},{age},{age + rng.normal(4 * hat, 1)},{age + rng.normal()},{hat}"
         )
     lab.study.import_table(lab.table("t.csv", *lines), estimates=["v", "w"])
+    with connect(lab.db, write=True) as db, transaction(db):  # As if its photos had been withdrawn.
+        descriptions.save(db, descriptions.Description("appearance.cap", "in a cap", b"", 0.05))
+        steps.save(db, "measure", "appearance.cap", "appearance.cap", {})
     return lab
 
 
@@ -145,7 +151,7 @@ def test_without_ids_no_table_speaks_of_people_or_shows_a_count_of_subjects(lab)
 def test_status_and_the_report_say_that_labels_have_changed(lab):
     lines = [f"{name},7" for name in lab.draw(3)]
     lab.run(lab.model(), labels=lab.table("secret.csv", "file,age", *lines))
-    warning = "1 label table changed after the last run"
+    warning = "1 label table changed after it was read"
     assert warning not in lab.command("status").stderr
     lab.table("secret.csv", "file,age", *lines[:2])
     assert warning in lab.command("status").stderr

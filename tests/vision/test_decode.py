@@ -170,7 +170,7 @@ def test_nobody_can_change_the_shared_pixels():
 
 def test_light_modules_stay_light():
     code = (
-        "import sys; from ageaudit.engine.vision import catalogue, decode, measurement, models;"
+        "import sys; from ageaudit.engine.vision import decode, factors, models;"
         "assert not {'cv2', 'dlib', 'pooch', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -50,12 +50,11 @@ def site(tmp_path):
 def test_with_no_files():
     setup = find_setup(None)
     assert pickle.loads(pickle.dumps(setup)) == Setup(None, None)
-    assert setup.record().items() >= {"detector": "hog", "landmarks": "mean"}.items()
+    assert (setup.detector, setup.landmark_model) == ("hog", "mean")
 
 
 def test_with_both_files(best):
-    record = best.record()
-    assert (record["detector"], record["landmarks"]) == (
+    assert (best.detector, best.landmark_model) == (
         f"yunet:{YUNET.sha256}",
         f"dlib68:{LANDMARKS.sha256}",
     )

@@ -45,6 +45,7 @@ def exclude(study: Study, file: str | None, reason: str | None, undo: bool, lost
         say(f"{name} is excluded. --undo brings it back.")
         if copies := sorted(set(study.outcomes("ingest", "excluded")["file"]) - before - {name}):
             say(f"So are its copies and other versions: {', '.join(copies)}.")
+            say("--undo on an edited version counts that one alone again.")
 
 
 @click.command()

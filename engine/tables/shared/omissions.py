@@ -15,7 +15,9 @@ def omissions_of(view: View, provider: str, selection: Selection) -> Omissions:
 
     # An imported table has no photos to open, and its blank cells cannot be tried again.
     imported = next(one.imported for one in view.stored if one.name == provider)
-    lost = {**view.lost_photos(), "no_file": 0 if imported else count(provider, "no_file")}
+    lost = view.lost_photos()
+    if not imported and count(provider, "no_file"):
+        lost["no_file"] = view.kept_without_file()
     ambiguous = {
         "conflict": count("ingest", "conflict"),
         "bad_label": count("ingest", "bad_label"),

@@ -90,7 +90,8 @@ def _unfinished(omissions: Omissions) -> Iterator[Verdict]:
         reason = f"{files} changed after these answers were given; `ageaudit run` asks again"
         yield Verdict("unchanged", len(omissions.changed), 0, False, reason)
     if omissions.changed_labels:
-        reason = f"{counted(omissions.changed_labels, 'label table')} changed since the last `ageaudit run`"
+        changed = counted(omissions.changed_labels, "label table")
+        reason = f"{changed} changed since the `ageaudit run` or `import` that read it; repeat that"
         yield Verdict("labels_unchanged", omissions.changed_labels, 0, False, reason)
 
 
