@@ -1,4 +1,4 @@
-"""Ages and attributes that a user has corrected. A correction is bound to the image, as an exclusion is."""
+"""Ages and attributes that a user has corrected. A correction is bound to the image's exact bytes."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -73,6 +73,12 @@ def listed(db: Connection) -> list[Row]:
         f"""SELECT min(c.file) AS file, x.box, attribute, value, x.reason, made FROM {_CASES}
         GROUP BY x.id ORDER BY 1, 2, attribute"""
     ).fetchall()
+
+
+def lapsed(db: Connection) -> list[str]:
+    """The files that were corrected, and whose image is no longer in the study."""
+    query = f"SELECT DISTINCT file FROM corrections WHERE id NOT IN (SELECT x.id FROM {_CASES}) ORDER BY file"
+    return [file for (file,) in tuples(db, query)]
 
 
 def delete_of_attribute(db: Connection, attribute: str) -> None:

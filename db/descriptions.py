@@ -32,6 +32,13 @@ def remove(db: Connection, name: str) -> None:
     db.execute("UPDATE descriptions SET current = 0 WHERE name = ?", [name])
 
 
+def scores(db: Connection, step_id: int) -> list[tuple[int, float]]:
+    """The id and score of each of a described flag's results."""
+    return tuples(
+        db, "SELECT id, estimate FROM results WHERE step_id = ? AND estimate IS NOT NULL", [step_id]
+    )
+
+
 def count_discarded(db: Connection) -> int:
     """The distinct texts and cuts that were tried and are no longer in use."""
     query = "SELECT text, cut FROM descriptions EXCEPT SELECT text, cut FROM descriptions WHERE current"

@@ -40,7 +40,7 @@ class Describing(StudyBase):
         describing.remove(self.path, name)
 
     def drop_vectors(self) -> int:
-        """Erase the faces' vectors, keep all that was found from them, and return how many there were."""
+        """Erase the faces' vectors and the photos' hashes, keeping all attributes. Counts the vectors."""
         from ageaudit.engine.jobs import describing
 
         return describing.drop_vectors(self.path)

@@ -2,9 +2,10 @@
 
 import math
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
-from ageaudit.db import corrections, descriptions, results, steps, work
+from ageaudit.db import corrections, descriptions, results, steps, values, work
 from ageaudit.db.connection import Connection, transaction
 from ageaudit.db.descriptions import Description
 from ageaudit.engine.errors import AuditError, unknown
@@ -42,24 +43,35 @@ def describe(study: Path, name: str, text: str | None, cut: float | None, models
     cut = None if cut is None else float(cut)  # With numpy's numbers, the flags would be stored as bytes.
     with holding(study) as db:
         measures = steps.measures(db)
-        if EMBEDDING not in measures or results.lacks_data(db, measures[EMBEDDING].id):
+        if text is not None and (EMBEDDING not in measures or results.lacks_data(db, measures[EMBEDDING].id)):
             raise AuditError(
                 "The study holds no vectors of its faces.", "Run `ageaudit run --appearance` first."
             )
         description = _description(db, name, text, cut, models)
         step = Described(name, Setup(None, None), *description[1:])
         fingerprint = versioning.with_needs(step, {one.name: one.fingerprint for one in measures.values()})
-        needs = {need: measures[need].id for need in step.needs}
         with transaction(db):
             descriptions.save(db, description)
             step_id = steps.save(db, "measure", name, name, fingerprint)
-            results.delete_of_step(db, step_id)
-            for known in work.all_needed_results(db, needs):
-                results.save(
-                    db, step_id, "target_id", {target: step.judge(one) for target, one in known.items()}
-                )
+            if text is None:
+                _flag_again(db, step, step_id)
+            else:
+                _score_again(db, step, step_id, {need: measures[need].id for need in step.needs})
             versioning.declare(db, "", step.declared())
             steps_changed(db)
+
+
+def _score_again(db: Connection, step: Described, step_id: int, needs: Mapping[str, int]) -> None:
+    results.delete_of_step(db, step_id)
+    for known in work.all_needed_results(db, needs):
+        results.save(db, step_id, "target_id", {target: step.judge(one) for target, one in known.items()})
+
+
+def _flag_again(db: Connection, step: Described, step_id: int) -> None:
+    """Only the cut has moved, so the stored scores will do."""
+    flags = {result_id: step.flag(score) for result_id, score in descriptions.scores(db, step_id)}
+    values.delete(db, step_id, "IS NOT NULL", [])
+    values.write_rows(db, step_id, flags)
 
 
 def _description(
@@ -98,11 +110,13 @@ def remove(study: Path, name: str) -> None:
 
 
 def drop_vectors(study: Path) -> int:
-    """Overwrite and delete the heads' vectors, keeping all that was found from them. Returns how many."""
+    """Overwrite and delete the heads' vectors and the photos' hashes. Returns how many vectors there were."""
     with holding(study) as db:
-        embedding = steps.measures(db).get(EMBEDDING)
+        embedding, image = (steps.measures(db).get(name) for name in (EMBEDDING, "image"))
         with transaction(db, overwrite_deleted=True):
             dropped = results.drop_data(db, embedding.id) if embedding else 0
+            if image:  # A perceptual hash holds a coarse outline of its photo.
+                results.drop_data(db, image.id)
             steps_changed(db)
         db.execute("VACUUM")  # Pages that were freed earlier may hold vectors too.
     return dropped

@@ -1,5 +1,6 @@
 """The ages and attributes that the user has corrected."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -9,6 +10,7 @@ from ageaudit.db.study_file import connect
 from ageaudit.engine.cells import text
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import Table
+from ageaudit.engine.text import counted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,3 +35,12 @@ class CorrectionsTable(Table):
                 for row in map(dict, corrections.listed(db))
             ]
         return pd.DataFrame(rows, columns=self.keys, dtype=object)
+
+    def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        with connect(request.reader.study) as db:
+            lapsed = corrections.lapsed(db)
+        if lapsed:
+            yield (
+                f"Corrections no longer apply to {counted(len(lapsed), 'photo')} that changed or went, "
+                f"such as {lapsed[0]}."
+            )

@@ -7,6 +7,8 @@ import pytest
 from statsmodels.stats.multitest import multipletests
 
 from ageaudit.engine.vision.appearance import attributes, files
+from ageaudit.engine.vision.decode import Picture
+from ageaudit.engine.vision.perceptual_hash import perceptual_hash
 from tests.support.lab import jpeg
 
 HAT = "appearance.hat"
@@ -32,11 +34,10 @@ def test_it_opens_no_photo_and_flags_the_heads_above_the_cut(seen, model):
 
 def test_new_photos_get_the_flag_on_the_next_run(seen):
     seen.study.describe("hat", "in a hat", cut=-1)
-    before = flagged(seen)
     (seen.photos / "099A09.JPG").write_bytes(jpeg(99))
     seen.run()
     assert seen.study.photo("099A09.JPG").attributes[HAT] is True
-    assert flagged(seen) == before + 1
+    assert flagged(seen) == 25
 
 
 def test_each_text_and_cut_that_was_tried_counts_as_a_test(seen):
@@ -83,10 +84,13 @@ def test_bad_requests_are_refused(lab, model, arguments, message):
     assert lab.study.descriptions().empty
 
 
-def test_a_cut_can_be_moved_without_the_model(seen, monkeypatch):
+def test_a_cut_can_be_moved_without_the_model_or_the_vectors(seen, monkeypatch):
     seen.study.describe("hat", "in a hat")
+    seen.study.drop_vectors()
     monkeypatch.setattr(files, "is_installed", lambda: False)
-    assert not seen.study.describe("hat", cut=1)["flagged"].all()
+    for cut, expected in [(-1, 24), (1, 0)]:
+        seen.study.describe("hat", cut=cut)
+        assert flagged(seen) == expected
 
 
 def test_dropped_vectors_leave_no_trace_and_all_else_stays(seen, model):
@@ -97,18 +101,19 @@ def test_dropped_vectors_leave_no_trace_and_all_else_stays(seen, model):
 
     def stored_vectors():
         stored = b"".join(path.read_bytes() for path in seen.home.glob("study.db*"))
-        return sum(vector in stored for vector in set(model.vectors))
+        return [sum(one in stored for one in kind) for kind in (set(model.vectors), hashes)]
 
+    hashes = [perceptual_hash(Picture(path.read_bytes())) for path in seen.photos.iterdir()]
     seen.run(remeasure=True)  # This leaves deleted vectors behind too.
     seen.study.describe("hat", "in a hat")
     before = tables()
-    assert stored_vectors() == 24
+    assert stored_vectors() == [24, 24]
     assert "Erased 24 vectors" in seen.command("describe", "--drop-vectors").output
-    assert stored_vectors() == 0
+    assert stored_vectors() == [0, 0]
     assert tables() == before
-    assert "run --appearance" in seen.command("describe", "hat", "--cut", "0").stderr
+    assert "run --appearance" in seen.command("describe", "hat", "in a cap").stderr
     assert tables() == before
 
     seen.run()
-    assert stored_vectors() == 24
+    assert stored_vectors() == [24, 24]
     assert tables() == before

@@ -70,6 +70,7 @@ def test_it_does_not_pass_to_another_photo_that_takes_the_name(lab):
     lab.run(photos=None)
     assert lab.study.photo("0.jpg").age_low == 5
     assert lab.study.corrections().empty
+    assert "no longer apply to 1 photo" in lab.command("correct").output
 
 
 def test_it_settles_copies_that_disagree_on_the_age(lab):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.argument("text", required=False)
 @click.option("--cut", type=float, metavar="SCORE", help="Flag the faces that score above this.")
 @click.option("--remove", is_flag=True, help="Remove the flag. It still counts as a test.")
-@click.option("--drop-vectors", is_flag=True, help="Erase the faces' vectors, before sharing the study.")
+@click.option("--drop-vectors", is_flag=True, help="Erase vectors and hashes, before sharing the study.")
 @options.models
 @options.study
 @options.output
@@ -44,7 +44,8 @@ def describe(
     if (changes and remove) or (needs_name and name is None) or (drop_vectors and name is not None):
         raise click.UsageError("Give NAME with TEXT, --cut or --remove; or give --drop-vectors alone.")
     if drop_vectors:
-        say(f"Erased {counted(study.drop_vectors(), 'vector')}. The next `run` makes them again.")
+        vectors = counted(study.drop_vectors(), "vector")
+        say(f"Erased {vectors}, and the photos' hashes. The next `run` makes them again.")
     elif name is None:
         show(study.table("descriptions"), form)
     elif remove:

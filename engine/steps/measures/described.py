@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ageaudit.engine.attributes import Attribute
+from ageaudit.engine.attributes import Attribute, Value
 from ageaudit.engine.steps.measures.embedding import EMBEDDING, why_unseen
 from ageaudit.engine.steps.step import DETECT, Input, Measure, Result
 
@@ -43,4 +43,7 @@ class Described(Measure):
         if reason or not vector:
             return self.result({}, lambda _: reason or "the head has no vector")
         [score] = scores([vector], np.frombuffer(self.direction, "<f4")).tolist()
-        return Result("ok", score, attributes={self.name: score > self.cut})
+        return Result("ok", score, attributes=self.flag(score))
+
+    def flag(self, score: float) -> dict[str, Value]:
+        return {self.name: score > self.cut}
