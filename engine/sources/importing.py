@@ -199,13 +199,16 @@ def _make_way(db: Connection, table: Table, provider: Provider, replaced: Sequen
         return []
     new = pd.DataFrame(
         {"file": study_names(table), "box": table.rows["box"].fillna(""), "new": provider.estimates}
-    )
+    ).assign(new_image=table.rows.get("image_id", np.nan))
     changes, left_out = {}, 0
     for source in parts:
         earlier = _stored_rows(db, source, stored.id)
         both = earlier.dropna(subset="estimate").merge(
             new.astype({"file": object, "box": object}), on=["file", "box"]
         )
+        if source not in replaced:  # Its row may be about an image that the file no longer holds.
+            both_bound = both["image_id"].notna() & both["new_image"].notna()
+            both = both[~both_bound | (both["image_id"] == both["new_image"])]
         if count := int((both["estimate"] != both["new"]).sum()):
             changes[source.id] = count
             left_out += 0 if source in replaced else int((~earlier["file"].isin(new["file"])).sum())

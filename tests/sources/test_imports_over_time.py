@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from ageaudit.engine.ingest.options import LabelOptions
-from tests.support.lab import counts
+from tests.support.lab import counts, jpeg
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -71,6 +71,14 @@ def test_a_second_column_of_an_unchanged_table_stays_with_the_same_photos(lab, n
     lab.study.import_table(table, estimates="b")
     assert mae(lab) == {"a": (4, 0), "b": (4, 0)}
     assert "label.b" not in set(lab.study.attributes()["attribute"])
+
+
+def test_a_further_part_about_an_edited_photo_does_not_contradict_the_first(lab, names):
+    lab.study.import_table(lab.table("1.csv", "file,v", "0.jpg,9", "1.jpg,6"), estimates="v")
+    (lab.photos / "0.jpg").write_bytes(jpeg(50))
+    lab.run()
+    lab.study.import_table(lab.table("2.csv", "file,v", "0.jpg,5"), estimates="v")
+    assert mae(lab) == {"v": (2, 0)}
 
 
 def test_one_file_name_used_for_two_vendors_costs_the_first_no_row(lab):
