@@ -12,6 +12,7 @@ from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cases.frame import answered
 from ageaudit.engine.cases.minors import minor_ages
 from ageaudit.engine.cases.selection import Scope, Selection
+from ageaudit.engine.report.appearance import AppearanceRecord, read_appearance
 from ageaudit.engine.report.numbered import NumberedStudy
 
 _SKIN_TONE_LABEL = re.compile(
@@ -71,6 +72,14 @@ class Audit:
     @cached_property
     def attributes(self) -> pd.DataFrame:
         return self.study.attributes()
+
+    @cached_property
+    def appearance(self) -> AppearanceRecord:
+        return read_appearance(self.study.path)
+
+    @cached_property
+    def corrections(self) -> pd.DataFrame:
+        return self.study.table("corrections").rows
 
     @cached_property
     def skin_tone_label(self) -> str | None:

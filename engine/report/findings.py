@@ -7,6 +7,7 @@ import pandas as pd
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.report.blocks import Blocks, Figure, Heading, Points, Text, table
+from ageaudit.engine.tables.shared.rough import marked
 
 MOST_SENTENCES = 8
 MOST_ROWS = 14
@@ -39,10 +40,12 @@ def _tests(audit: Audit, cohort: Cohort, provider: str) -> Blocks:
     points = [("", sentence) for sentence in tests["sentence"][tests["leads"]].head(MOST_SENTENCES)]
     if cohort is audit.lead:
         slices = audit.study.slices(**scope)["sentence"].dropna().head(MOST_SLICES)
-        points += [("Worst combination." if not n else "Another.", text) for n, text in enumerate(slices)]
+        points += [
+            ("Worst combination." if not n else "Another.", marked(text)) for n, text in enumerate(slices)
+        ]
         whatif = audit.study.whatif(**scope)
         if len(whatif) and whatif["rules"].iloc[0]:
-            points.append(("If poor photos were refused.", whatif["sentence"].iloc[0]))
+            points.append(("If poor photos were refused.", marked(whatif["sentence"].iloc[0])))
     if points:
         yield Points(points)
     drawn = tests[~tests["echo"].astype(bool)].dropna(subset=["low", "high"]).head(DRAWN)

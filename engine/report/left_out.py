@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from ageaudit.db.corrections import AGE
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, plain_table, table
 from ageaudit.engine.text import counted
@@ -68,11 +69,28 @@ def exclusions(audit: Audit) -> Blocks:
     made = audit.study.exclusions()
     if made.empty:
         yield Text("The auditor excluded no photo.")
-        return
-    caption = f"The auditor made {counted(len(made), 'exclusion')}."
+    else:
+        yield from _edits(audit, "exclusions", made, f"The auditor made {counted(len(made), 'exclusion')}.")
+
+
+def corrections(audit: Audit) -> Blocks:
+    if audit.corrections.empty:
+        yield Text("The auditor corrected nothing.")
+    else:
+        yield from _edits(audit, "corrections", audit.corrections, count_corrections(audit))
+
+
+def count_corrections(audit: Audit) -> str:
+    ages = int((audit.corrections["attribute"] == AGE).sum())
+    values = counted(len(audit.corrections) - ages, "value of an attribute", "values of attributes")
+    return f"The auditor corrected {counted(ages, 'age')} and {values}."
+
+
+def _edits(audit: Audit, name: str, made: pd.DataFrame, caption: str) -> Blocks:
+    """The table `name` under its caption or, without `file_names`, the caption alone."""
     if not audit.file_names:
         yield Text(f"{caption} The reasons are free text, so only a report with --file-names gives them.")
         return
     if len(made) > MOST_LISTED:
         caption += f" These are the first {MOST_LISTED}."
-    yield table("exclusions", made.head(MOST_LISTED), caption)
+    yield table(name, made.head(MOST_LISTED), caption)

@@ -1,7 +1,7 @@
 """A study in which every level that could be a name is replaced by a number, such as `level 3`.
 
 The levels are replaced in the cases, before any analysis sees them. So no table, sentence or figure can
-hold one, and none has to be searched afterwards.
+hold one, and none has to be searched afterwards. The same goes for the names of described flags.
 """
 
 from collections.abc import Callable, Iterable, Mapping
@@ -16,7 +16,7 @@ from ageaudit.engine.cases.filters import meets, parse_condition
 from ageaudit.engine.cases.selection import Selection
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.reader import Reader, View
-from ageaudit.engine.report.vocabulary import is_plain, stand_ins
+from ageaudit.engine.report.vocabulary import flag_stand_ins, is_plain, stand_ins
 
 T = TypeVar("T")
 StandIns = Mapping[str, dict[str, str]]
@@ -37,6 +37,9 @@ class NumberedStudy(ReadableStudy):
     def stand_ins(self) -> StandIns:
         return self._reader.read(self._reader.stand_ins)
 
+    def flag_stand_ins(self) -> dict[str, str]:
+        return self._reader.read(_flag_stand_ins)
+
     def attributes(self) -> pd.DataFrame:
         table, numbered = super().attributes(), self.stand_ins()
         levels = [
@@ -45,7 +48,8 @@ class NumberedStudy(ReadableStudy):
             else counts
             for name, counts in zip(table["attribute"], table["levels"], strict=True)
         ]
-        return table.assign(levels=pd.Series(levels, dtype=object))
+        names = table["attribute"].replace(self.flag_stand_ins())
+        return table.assign(attribute=names, levels=pd.Series(levels, dtype=object))
 
     def condition(self, text: str) -> str:
         """A `--where` condition as a report may print it."""
@@ -59,7 +63,13 @@ class NumberedStudy(ReadableStudy):
                 return f"{name} {condition.op} {self.stand_ins().get(name, {}).get(level, level)}"
         except AuditError:
             return WITHHELD  # An earlier job's condition may name what the labels no longer hold.
-        return WITHHELD if isinstance(value, str) and not is_plain(value) else str(condition)
+        if isinstance(value, str) and not is_plain(value):
+            return WITHHELD
+        return str(replace(condition, attribute=self.flag_stand_ins().get(name, name)))
+
+
+def _flag_stand_ins(view: View) -> dict[str, str]:
+    return flag_stand_ins(view.snapshot.contents.kinds)
 
 
 @dataclass(frozen=True)
@@ -72,7 +82,7 @@ class _NumberedView(View):
         cases = super().cases(provider, selection, needs).copy(deep=False)
         for name in self.stand_ins.keys() & cases.columns:
             cases[name] = cases[name].cat.rename_categories(self.stand_ins[name])
-        return cases
+        return cases.rename(columns=_flag_stand_ins(self))
 
     def changed_files(self, provider: str) -> list[str]:
         """The reason for recommending no threshold quotes these, so they go unnamed."""
@@ -97,4 +107,5 @@ class _NumberedReader(Reader):
 
     def table(self, request: object, compute: Callable[[View], pd.DataFrame]) -> pd.DataFrame:
         # The study's cache also holds these tables with their real levels, so they need a key of their own.
-        return super().table(("numbered", request) if self.read(self.stand_ins) else request, compute)
+        differs = self.read(lambda view: self.stand_ins(view) or _flag_stand_ins(view))
+        return super().table(("numbered", request) if differs else request, compute)

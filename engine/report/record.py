@@ -13,8 +13,10 @@ from ageaudit.engine.reading.provenance import Provenance
 from ageaudit.engine.records import StoredStep
 from ageaudit.engine.report import left_out
 from ageaudit.engine.report.audit import Audit
-from ageaudit.engine.report.blocks import Blocks, Cell, Facts, Heading, Table, Text, plain_table
+from ageaudit.engine.report.blocks import Blocks, Cell, Facts, Heading, Table, Text, plain_table, table
 from ageaudit.engine.steps.providers.model_files import FILE, PLACE, READ
+from ageaudit.engine.tables.shared.catalogue import is_described
+from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.text import counted
 
 LIBRARIES = ("ageaudit", "numpy", "scipy", "pandas", "opencv-python-headless", "dlib-bin", "pillow")
@@ -46,7 +48,7 @@ MOST_JOBS, MOST_ATTRIBUTES, MOST_LEVELS, BARS = 14, 200, 3, 16
 def section(audit: Audit) -> Blocks:
     record = audit.study.provenance()
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in LIBRARIES)
-    conditions = "".join(f", {condition}" for condition in audit.conditions(audit.where))
+    conditions = "".join(f", {marked(condition)}" for condition in audit.conditions(audit.where))
     facts = [("Study", str(audit.study.path))] if audit.file_names else []
     facts += [("This report", f"{audit.everyone.name.capitalize()}{conditions}; legal age {audit.legal_age}")]
     facts += [("Written with", f"{versions}; Python {platform.python_version()}")]
@@ -65,6 +67,9 @@ def section(audit: Audit) -> Blocks:
     yield plain_table("The latest jobs, newest first.", ["Started (UTC)", "Job", "State", "Options"], jobs)
     yield Heading("Exclusions")
     yield from left_out.exclusions(audit)
+    yield Heading("Corrections")
+    yield from left_out.corrections(audit)
+    yield from _descriptions(audit)
     yield from _attributes(audit)
 
 
@@ -81,15 +86,37 @@ def _inputs(record: Provenance, audit: Audit) -> list[tuple[str, str]]:
             facts.append((title, "; ".join(filter(None, parts))))
     if record.photo_set:
         facts.append(("Photo set", f"{counted(record.images, 'image')}, SHA-256 {record.photo_set}"))
-    for key, title in (
-        ("detector", "Face detector"),
-        ("landmarks", "Landmarks"),
-        ("recipe", "Measures' version"),
-    ):
+    for key, title in (("detector", "Face detector"), ("landmarks", "Landmarks")):
         if key in record.setup:
             name, _, sha256 = record.setup[key].partition(":")
             facts.append((title, MODELS.get(name, name) + (sha256 and f", SHA-256 {sha256}")))
+    if audit.appearance.model:
+        facts.append(("Appearance model", audit.appearance.model))
+    if "recipe" in record.setup:
+        # Each part is a measure's name and its version. A described flag's name is free text.
+        built_in = [part for part in record.setup["recipe"].split(", ") if not is_described(part)]
+        facts.append(("Measures' version", ", ".join(built_in)))
     return facts
+
+
+def _descriptions(audit: Audit) -> Blocks:
+    tried, kept = audit.appearance.tried, audit.appearance.kept
+    if not tried:
+        return
+    yield Heading("Described flags")
+    text = (
+        f"The auditor tried {counted(tried, 'description')}, counting each wording and each cut, and kept "
+        f"{kept:,}. All count in the correction for many tests."
+    )
+    if kept and audit.file_names:
+        yield table("descriptions", audit.study.table("descriptions").rows, text)
+    elif kept:
+        yield Text(
+            f"{text} Their words and names are free text, so only a report with --file-names gives them all. "
+            "Here a name may be numbered, as in “appearance.described_1”."
+        )
+    else:
+        yield Text(text)
 
 
 def _provider(stored: StoredStep, audit: Audit) -> str:
@@ -138,7 +165,7 @@ def _attributes(audit: Audit) -> Blocks:
     yield Heading("Attributes")
     rows = [
         [
-            Cell(row["attribute"]),
+            Cell(marked(row["attribute"])),
             Cell(row["meaning"].removesuffix(".")),
             Cell(f"{row['n']:,}", "number"),
             *_spread(row),

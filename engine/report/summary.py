@@ -8,6 +8,7 @@ from ageaudit.engine.cases.groups import MISSING
 from ageaudit.engine.cells import Row, percent, years
 from ageaudit.engine.export import records
 from ageaudit.engine.report import gate, left_out, stress
+from ageaudit.engine.report.appearance import NOT_MEASURED
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, Tiles
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
@@ -226,6 +227,13 @@ def _limits(audit: Audit, status: pd.DataFrame) -> Iterator[str]:
     yield from dict.fromkeys(note.text for note in notes)
     if audit.skin_tone_label is None:
         yield "No label gives skin tone, so this report cannot say whether the error differs with it."
+    if audit.appearance.was_skipped:
+        yield NOT_MEASURED
+    if tried := audit.appearance.tried:
+        yield (
+            f"The auditor tried {counted(tried, 'description')} of their own as a flag. "
+            "The precision of such a flag is unknown."
+        )
     if audit.numbered_attributes:
         yield (
             "Values that could be names or free text are numbered, as in “level 3”. A report written with "
@@ -237,6 +245,8 @@ def _limits(audit: Audit, status: pd.DataFrame) -> Iterator[str]:
     total = counted(read["count"].sum(), "photo")
     if excluded := read["count"][read["outcome"] == "excluded"].sum():
         yield f"The auditor chose to exclude {excluded:,} of the study's {total}."
+    if len(audit.corrections):
+        yield left_out.count_corrections(audit)
     dropped = read["count"][~read["outcome"].isin(["ok", "excluded"])].sum()
     dropped += status["count"][(status["stage"] == "measure") & (status["outcome"] == "many_faces")].sum()
     if dropped:

@@ -1,12 +1,13 @@
-"""Which levels of a category a report may print.
+"""Which levels of a category, and which names of described flags, a report may print.
 
 No filter can recognise every name, so this works the other way round: a level is printed only if it is made
 of the words below and of short numbers.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
+from ageaudit.engine.tables.shared.catalogue import APPEARANCE, is_described
 from ageaudit.engine.text import natural
 
 _WORDS_BY_TOPIC = {
@@ -52,3 +53,13 @@ def stand_ins(levels: Sequence[str]) -> dict[str, str]:
         # In a column that is mostly free text, `White` may be a surname.
         hidden = list(levels)
     return {level: f"level {number}" for number, level in enumerate(sorted(hidden, key=natural), 1)}
+
+
+def flag_stand_ins(attributes: Iterable[str]) -> dict[str, str]:
+    """`appearance.described_1` and so on, for each described flag whose name may not be printed."""
+    hidden = [
+        name for name in attributes if is_described(name) and not is_plain(name.removeprefix(APPEARANCE))
+    ]
+    return {
+        name: f"{APPEARANCE}described_{number}" for number, name in enumerate(sorted(hidden, key=natural), 1)
+    }

@@ -9,6 +9,7 @@ import pandas as pd
 from ageaudit.db import steps
 from ageaudit.engine.cells import number, text
 from ageaudit.engine.reading.reader import View
+from ageaudit.engine.tables.shared.catalogue import is_rough, rough_levels_of
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import PHOTOS, Table
 
@@ -51,6 +52,7 @@ class AttributesTable(Table):
             values = pd.Series(view.snapshot.attribute(name, counted)).dropna()
             origin = "From the labels." if name.startswith("label.") else "Reported by the provider."
             unit, meaning = declared.get(name, ("", origin))
+            meaning = _with_roughness(name, meaning)
             row: dict[str, Any] = {"attribute": name, "kind": kind, "unit": unit, "meaning": meaning}
             row |= {"n": len(values), "missing": int(counted.sum()) - len(values)}
             if kind == "number" and len(values):
@@ -68,3 +70,11 @@ class AttributesTable(Table):
                 }
             rows.append(row)
         return pd.DataFrame(rows, columns=self.keys)
+
+
+def _with_roughness(name: str, meaning: str) -> str:
+    if is_rough(name):
+        return f"{meaning}. Rough: it may often be wrong"
+    if levels := rough_levels_of(name):
+        return f"{meaning}. Rough, so they may often be wrong: {', '.join(levels)}"
+    return meaning

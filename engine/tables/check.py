@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from ageaudit.db import corrections, exclusions
+from ageaudit.db.study_file import connect
 from ageaudit.engine.cases.frame import answered, counted_subjects
 from ageaudit.engine.cases.minors import LEGAL_AGE, valid_threshold
 from ageaudit.engine.cells import number, text
@@ -109,6 +111,16 @@ class CheckTable(ProviderTable):
             yield "No limit on the error is set."
         else:
             yield f"Passes all {len(limits)} limits."
+
+    def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        with connect(request.reader.study) as db:
+            ages = sum(row["attribute"] == corrections.AGE for row in corrections.listed(db))
+            excluded = len(exclusions.listed(db))
+        if ages or excluded:
+            yield (
+                f"The study has {counted(ages, 'corrected age')} and {counted(excluded, 'exclusion')}. "
+                "Either can turn a fail into a pass."
+            )
 
     def fails(self, rows: pd.DataFrame) -> bool:
         return not rows["passed"].all()

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ageaudit.engine.cells import Column, text
+from ageaudit.engine.cells import Column, Row, text
 from ageaudit.engine.export import records
 from ageaudit.engine.tables.registry import table_named
+from ageaudit.engine.tables.shared.rough import NAMING_COLUMNS, marked, marked_value
 from ageaudit.engine.tables.shared.table import Table
 
 
@@ -23,8 +24,19 @@ def shown(table: Table | str, frame: pd.DataFrame) -> Shown:
     columns = (table_named(table) if isinstance(table, str) else table).columns_for(frame)
     if "provider" in frame and frame["provider"].nunique() > 1:
         columns.insert(0, text("provider"))
-    rows = list(records(frame))
-    cells = [(column, [column.show(row) for row in rows]) for column in columns]
+    rows: list[Row] = list(records(frame))
+    grouping = None if isinstance(table, str) else table.grouping
+    cells = [(column, _texts(column, rows, grouping)) for column in columns]
     kept = [(column, values) for column, values in cells if any(values) or not rows]
     by_row = zip(*(values for _, values in kept), strict=True)
     return Shown([column for column, _ in kept], [list(row) for row in by_row])
+
+
+def _texts(column: Column, rows: list[Row], grouping: str | None) -> list[str]:
+    """The column's cells, with what is rough marked as such."""
+    texts = [column.show(row) for row in rows]
+    if column.key in NAMING_COLUMNS:
+        return [marked(text) for text in texts]
+    if column.key == "group" and grouping:
+        return [marked_value(grouping, text) for text in texts]
+    return texts

@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from ageaudit.engine.tables.shared.request import Request
+from ageaudit.engine.tables.shared.rough import NAMING_COLUMNS, marked, rough_warning
 from ageaudit.engine.tables.shared.table import ProviderTable, Table
 
 
@@ -37,7 +38,25 @@ class TableResult:
 
     @cached_property
     def warnings(self) -> list[Statement]:
-        return self._statements(self.table.warnings)
+        """The table's own warnings, and last, one that lists the rough attributes that it rests on."""
+        return self._warnings(self._asked_about() + self._named_in_rows())
+
+    @cached_property
+    def warnings_beside_marks(self) -> list[Statement]:
+        """The warnings for a display that marks rough attributes in the rows, and so need not list those."""
+        return self._warnings(self._asked_about())
+
+    def _warnings(self, named: list[str]) -> list[Statement]:
+        own, rough = self._statements(self.table.warnings), rough_warning(named)
+        return [*own, Statement(rough)] if rough else own
+
+    def _asked_about(self) -> list[str]:
+        """The filters and the table's options, any of which may name an attribute."""
+        return [*self._request.where, *map(str, vars(self.table).values())]
+
+    def _named_in_rows(self) -> list[str]:
+        columns = [self.rows[key] for key in NAMING_COLUMNS if key in self.rows]
+        return [*map(str, self.rows.columns), *(str(cell) for column in columns for cell in column.tolist())]
 
     @cached_property
     def notes(self) -> list[Statement]:
@@ -45,9 +64,9 @@ class TableResult:
 
     def _statements(self, say: Callable[[Request, pd.DataFrame], Iterator[str]]) -> list[Statement]:
         if not isinstance(self.table, ProviderTable):
-            return [Statement(text) for text in say(self._request, self.rows)]
+            return [Statement(marked(text)) for text in say(self._request, self.rows)]
         return [
-            Statement(text, name)
+            Statement(marked(text), name)
             for name in self.table.providers(self._request)
             for text in say(self._request.about(name), self.rows[self.rows["provider"] == name])
         ]

@@ -11,11 +11,13 @@ from textual.app import App, SystemCommand
 from textual.screen import ModalScreen
 
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.tables.shared.catalogue import APPEARANCE
 from ageaudit.tui.app import job_forms
 from ageaudit.tui.app.background import run_in_background, run_in_thread
 from ageaudit.tui.app.processes import CommandProcess
 from ageaudit.tui.app.screens.context import Shortcut
 from ageaudit.tui.app.screens.correlations import Correlations
+from ageaudit.tui.app.screens.described import Described, Matches
 from ageaudit.tui.app.screens.findings import Findings
 from ageaudit.tui.app.screens.forms import find_photo_form
 from ageaudit.tui.app.screens.jobs import Jobs
@@ -46,6 +48,7 @@ class Controller:
             "N": Shortcut("Audit photos: start a new job", self._starter(job_forms.start_run)),
             "I": Shortcut("Import a table of estimates", self._starter(job_forms.start_import)),
             "S": Shortcut("Stress the providers", self._starter(job_forms.start_stress)),
+            "D": Shortcut("Describe a flag of your own, in words", self._starter(job_forms.start_describe)),
             "R": Shortcut("Write the report", self._starter(job_forms.start_report)),
         }
 
@@ -176,6 +179,9 @@ class Controller:
             self.state.process, self.state.start_error = process, ""
             if process.command.is_job:
                 self._show(Jobs)
+            elif process.command.name == "describe":
+                self.state.describe_error = ""
+                self._show(Described)
 
     async def poll(self) -> None:
         app, state = self._app, self.state
@@ -198,7 +204,9 @@ class Controller:
         """Tell the user how this app's command ended, or ask for the consent that it stopped for."""
         command, failed = process.command, bool(process.popen.returncode)
         job = next((job for job in self.state.status.jobs if job.id > process.previous_job_id), None)
-        if not command.is_job:
+        if command.name == "describe":
+            await self._report_description(process)
+        elif not command.is_job:
             message = await run_in_thread(process.log_tail)
             if failed:
                 raise AuditError(message)
@@ -210,3 +218,16 @@ class Controller:
             self._follow(await job_forms.confirm_upload(self._app, self.state, command, job))
         elif job is None or job.state == "done":  # No job's record explains the failure.
             self.state.start_error = await run_in_thread(process.log_tail)
+
+    async def _report_description(self, process: CommandProcess) -> None:
+        """Open the new flag's matches, unless the user has gone on to another page."""
+        name = APPEARANCE + process.command.words[0].removeprefix(APPEARANCE)
+        is_waiting = isinstance(self._app.screen, Described)
+        if process.popen.returncode:
+            self.state.describe_error = await run_in_thread(process.log_tail)
+            if not is_waiting:
+                raise AuditError(self.state.describe_error)
+        elif is_waiting:
+            self._app.push_screen(Matches(self, name))
+        else:
+            self._app.notify(f"{name} is added. Its matches are under Findings: Described.", markup=False)

@@ -21,6 +21,9 @@ from ageaudit.tui.app.state import AppState
 
 JobForm = Callable[[App[AuditError], AppState], Awaitable[CommandProcess | None]]
 
+_ASKED_AGAIN = ("replace", "names", "faces")
+"""The boxes that overwrite or disclose something, which no form remembers."""
+
 
 def _command_form(
     state: AppState,
@@ -34,7 +37,7 @@ def _command_form(
     fields = {name: replace(field, value=before.get(name, field.value)) for name, field in fields.items()}
 
     def accept(values: FormValues) -> CommandProcess:
-        state.form_values[title] = {name: value for name, value in values.items() if isinstance(value, str)}
+        state.form_values[title] = {name: value for name, value in values.items() if name not in _ASKED_AGAIN}
         return state.start(build_command(values))
 
     return Form(title, fields, accept, note)
@@ -74,16 +77,21 @@ async def start_run(app: App[AuditError], state: AppState) -> CommandProcess | N
     def command(values: FormValues) -> Command:
         if not values["photos"] and not state.view.study.exists():
             raise AuditError("Name the folder of photos.")
-        flags = as_flags(labels=_existing_path(values["labels"]), provider=_split_commas(values["providers"]))
+        flags = as_flags(
+            labels=_existing_path(values["labels"]),
+            provider=_split_commas(values["providers"]),
+            appearance=values["appearance"],
+        )
         return Command("run", flags + _parse_more_options(values["more"]), _existing_path(values["photos"]))
 
     fields = {
         "photos": Field("Photo folder", example="it is only ever read"),
         "labels": Field("Labels", example="CSV, workbook, JSON or Parquet; none if ages are in paths"),
-        "providers": Field("Providers", example="local, aws, azure, py:FILE.py:FUNCTION"),
+        "providers": Field("Providers", example="reference, local, aws, azure, py:FILE.py:FUNCTION"),
+        "appearance": Field("Appearance", False, "also see glasses, facial hair, make-up and more"),
         "more": _more_options_field("--workers 4"),
     }
-    note = "Nothing is uploaded until you confirm it."
+    note = "Nothing is uploaded until you confirm it. Space ticks a box."
     if state.status.revision:
         note = f"What you leave empty comes from the study. {note}"
     return await app.push_screen_wait(_command_form(state, "Audit photos", note, fields, command))
@@ -139,6 +147,27 @@ async def start_report(app: App[AuditError], state: AppState) -> CommandProcess 
     }
     note = "One self-contained page on the whole study, whatever is filtered here. Space ticks a box."
     return await app.push_screen_wait(_command_form(state, "Write the report", note, fields, command))
+
+
+async def start_describe(app: App[AuditError], state: AppState) -> CommandProcess | None:
+    """The text model loads in a process of its own, which gives its memory back and cannot hold up keys."""
+
+    def command(values: FormValues) -> Command:
+        if not values["name"] or not values["text"]:
+            raise AuditError("Give the flag a name and a description.")
+        latest_run = next((job.options for job in state.status.jobs if job.kind == "run"), {})
+        flags = as_flags(models=latest_run.get("models"), format="csv")  # With CSV, it logs only errors.
+        return Command("describe", flags, words=(values["name"], values["text"]))
+
+    fields = {
+        "name": Field("Name", example="small letters, digits and _, such as food"),
+        "text": Field("A child…", example="with food around the mouth"),
+    }
+    note = (
+        "Add the flag appearance.NAME, after a run with Appearance. No photo is opened. Each description "
+        "that you try counts as a test."
+    )
+    return await app.push_screen_wait(_command_form(state, "Describe a flag", note, fields, command))
 
 
 async def start_demo(app: App[AuditError], state: AppState) -> CommandProcess:

@@ -16,7 +16,7 @@ from ageaudit.engine.text import printable
 LOG_TAIL_LINES = 4
 _RESUMED_OPTIONS = (
     "workers", "models", "timeout", "keep_answers", "rate", "max_calls", "scheduler", "specs", "factors",
-    "sample", "seed", "ages", "where", "unlabelled",
+    "sample", "seed", "ages", "where", "unlabelled", "appearance",
 )  # fmt: skip
 _FLAG_NAMES = {"specs": "provider", "factors": "factor"}
 """The options that a job's record and the command line name differently."""
@@ -28,10 +28,17 @@ class Command:
     flags: tuple[str, ...] = ()
     target: Path | None = None
     """The photo folder of a run, the table of an import, or the file of a report."""
+    words: tuple[str, ...] = ()
+    """Arguments that are not paths: a description's name and text."""
 
     @property
     def is_job(self) -> bool:
-        """A report only reads the study, so it is not recorded as a job and may run beside one."""
+        """Whether the study records it, with its progress."""
+        return self.name not in ("report", "describe")
+
+    @property
+    def changes_study(self) -> bool:
+        """A report only reads the study, so it may run beside a job."""
         return self.name != "report"
 
 
@@ -87,6 +94,8 @@ def start_process(study: Study, command: Command) -> CommandProcess:
     arguments += [*command.flags, *as_flags(db=study.path)]
     if command.target:
         arguments.append(str(command.target.absolute()))
+    if command.words:
+        arguments += ["--", *command.words]
     try:
         descriptor = os.open(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NOFOLLOW, 0o600)
     except OSError as error:

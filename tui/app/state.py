@@ -10,6 +10,9 @@ from ageaudit.engine.synthetic import is_demo
 from ageaudit.tui.app.processes import Command, CommandProcess, start_process
 from ageaudit.tui.app.view import View
 
+Face = tuple[str, str | None]
+"""A file, and the label's box if it has several labelled faces."""
+
 
 @dataclass(frozen=True)
 class StudyStatus:
@@ -46,8 +49,11 @@ class AppState:
         """The command that this app started, until it ends."""
         self.start_error = ""
         """Why the last command ended before it became a job."""
+        self.describe_error = ""
+        """Why the last description was refused."""
         self.last_excluded: str | None = None
-        self.form_values: dict[str, dict[str, str]] = {}
+        self.last_corrected: Face | None = None
+        self.form_values: dict[str, dict[str, str | bool]] = {}
         """What was last typed into each form, by the form's title."""
 
     @property
@@ -80,6 +86,6 @@ class AppState:
 
     def start(self, command: Command) -> CommandProcess:
         """Start the command, unless a job is in its way. This reads the disk, so call it on a thread."""
-        if self.process or (self.running and command.is_job):
+        if self.process or (self.running and command.changes_study):
             raise AuditError("A job is running.", "Wait for it, or stop it with x on the Jobs screen.")
         return start_process(self.view.study, command)

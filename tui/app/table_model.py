@@ -133,7 +133,8 @@ def result_model(result: TableResult, rows: pd.DataFrame | None = None, **layout
 def headline_of(result: TableResult, style: str = "") -> Content:
     """The table's headline, and then its warnings."""
     lines = [line((printable(statement.text), style)) for statement in result.headline]
-    return join_parts([*lines, *(line((printable(one), "bold $warning")) for one in result.warnings)])
+    warnings = (line((printable(one), "bold $warning")) for one in result.warnings_beside_marks)
+    return join_parts([*lines, *warnings])
 
 
 def _wrap_heading(heading: str, width: int) -> tuple[str, ...]:

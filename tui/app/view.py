@@ -36,6 +36,7 @@ class View:
     max_mae: float | None = None
     max_unanswered: float = 0.05
     by_influence: bool = False
+    review_kind: str | None = None
 
     def table(self, name: str, **options: Any) -> TableResult:
         """One of the engine's tables, for the chosen provider and photos."""

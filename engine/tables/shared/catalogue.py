@@ -1,10 +1,14 @@
-"""What the steps declare about each attribute: its plain title, its caveat, and its fault."""
+"""What the steps declare about each attribute: its title, its caveat, its fault, and whether it is rough."""
 
 import re
 from functools import cache
 
 from ageaudit.engine.attributes import Attribute, Fault
 from ageaudit.engine.steps import registry
+
+APPEARANCE = "appearance."
+ROUGH = "This measure is rough: it may often be wrong, so look at the photos."
+DESCRIBED = "This flag comes from a description in words, and its precision is unknown."
 
 _AMBIGUOUS = {"size"}
 """From another source, these short names need not mean what our own measures do."""
@@ -13,14 +17,44 @@ _AMBIGUOUS = {"size"}
 def title_of(name: str) -> str:
     """What a sentence calls an attribute or one of its levels. An undeclared `label.a_b` is `a b`."""
     declared = _measured(name)
+    if is_described(name):
+        return f"the described flag “{name.removeprefix(APPEARANCE).replace('_', ' ')}” (precision unknown)"
     if declared and declared.title:
-        return declared.title
+        details = name.split("=")[1:]
+        if is_rough(name):
+            details.append("rough")
+        return f"{declared.title} ({', '.join(details)})" if details else declared.title
     return re.sub(r"^(face|label)\.|_|(?<=^image)\.", " ", name).strip()
 
 
 def caveat_of(name: str) -> str:
+    """What follows every finding about an attribute or one of its levels."""
     declared = _measured(name)
-    return declared.caveat if declared else ""
+    if declared is None:
+        return DESCRIBED if is_described(name) else ""
+    return f"{declared.caveat} {ROUGH}".strip() if is_rough(name) else declared.caveat
+
+
+def is_described(name: str) -> bool:
+    """Whether it is a flag that the user described in words."""
+    return name.startswith(APPEARANCE) and _measured(name) is None
+
+
+def is_rough(name: str) -> bool:
+    """Whether an attribute is rough or, given as `attribute=level`, whether it or that level is."""
+    declared = _measured(name)
+    return declared is not None and (declared.rough or name.partition("=")[2] in declared.rough_levels)
+
+
+def levels_of(name: str) -> tuple[str, ...]:
+    """A category's levels, where they are known in advance."""
+    declared = _measured(name)
+    return declared.levels if declared else ()
+
+
+def rough_levels_of(name: str) -> tuple[str, ...]:
+    declared = _measured(name)
+    return declared.rough_levels if declared else ()
 
 
 def fault_of(name: str) -> Fault | None:

@@ -11,6 +11,7 @@ from ageaudit.engine.cases.outcomes import OutcomeSample
 from ageaudit.engine.stats.collinearity import Role
 from ageaudit.engine.stats.effects import Effect, Obstacle, Scale
 from ageaudit.engine.tables.shared.catalogue import caveat_of
+from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.tables.shared.sentences import SYMPTOM, change, difference, evidence, rounded, smallness
 
 OBSTACLES: dict[Obstacle | None, str] = {
@@ -101,8 +102,8 @@ def _caveats(finding: Finding, margin: float) -> list[str]:
     # A curve that is slight one step out can be steep at its ends, which the sentence has given.
     caveats = smallness(finding.effect, margin) if finding.shape == "linear" else []
     if finding.role.stands_in_for:
-        caveats.append(f"It may only stand in for {finding.role.stands_in_for}.")
+        caveats.append(f"It may only stand in for {marked(finding.role.stands_in_for)}.")
     elif not finding.stands_alone:
-        caveats.append(f"It is a near-copy of {finding.role.head}.")
+        caveats.append(f"It is a near-copy of {marked(finding.role.head)}.")
     caveats.append(caveat_of(finding.attribute))
     return [note for note in (*caveats, SYMPTOM if finding.own else "", finding.obstacle) if note]

@@ -50,6 +50,11 @@ class Table:
         """Whether a pipeline should stop on this result."""
         return False
 
+    @property
+    def grouping(self) -> str | None:
+        """What the column `group` divides the photos by, in a table that has the option `by`."""
+        return getattr(self, "by", None)
+
     @classmethod
     def columns_for(cls, rows: pd.DataFrame) -> list[Column]:
         """The columns to show of these rows."""

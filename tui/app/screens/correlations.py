@@ -13,6 +13,7 @@ from ageaudit.engine.cells import Row, plain, signed
 from ageaudit.engine.tables.correlations import MILD
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.matrix import FRAGILE_MARK, ages_title, cell_text, matrix_of
+from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.tables.shared.sentences import sample_size
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.detail import Chart, Detail, Series
@@ -95,7 +96,7 @@ def _ranking_section(view: View, age: object) -> Content | None:
     """The paper's Figures 3 and 4."""
     rows = [
         (
-            printable(row["attribute"]),
+            marked(printable(row["attribute"])),
             line(
                 f"{_cell(row, 0).text} ", (bar(abs(row["r"]), 11), "$accent" if row["r"] > 0 else "$primary")
             ),

@@ -151,7 +151,7 @@ class Picker(Dialog[str]):
     def _show_matches(self, typed: str) -> None:
         options = self.query_one(OptionList)
         options.set_options(
-            Option(line(fit_to_width(printable(name), 26), " ", (printable(meaning), MUTED)), name)
+            Option(line(fit_to_width(printable(name), 27), " ", (printable(meaning), MUTED)), name)
             for name, meaning in self._choices
             if typed in name.casefold()
         )

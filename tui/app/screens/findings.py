@@ -25,6 +25,7 @@ from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
 from ageaudit.tui.app.screens.correlations import cell_photos, cell_title
 from ageaudit.tui.app.screens.panel_parts import (
+    appearance_advice,
     attribute_info,
     distribution,
     group_photos,
@@ -76,9 +77,15 @@ class Findings(AnalysisPage):
                 [*_accuracy_lines(view), headline_of(result), _more_among_minors(view, result)]
             ),
             empty=f"{result.table.empty} Press 3 for accuracy.",
-            optional=("subjects", "adjusted", "stands_in_for", "q", "forest"),
+            optional=("subjects", "adjusted", "stands_in_for", "q", "forest", "shape"),
             style=verdict_style,
         )
+        if not self.state.status.is_demo and (advice := appearance_advice(view)):
+            # With no finding, this may be the reason, so it comes first. Otherwise it is small print.
+            if result.rows["leads"].any():
+                model = replace(model, notes=[*model.notes, advice])
+            else:
+                model = replace(model, headline=join_parts([model.headline, muted(advice)]))
         return with_forest_plot(model)
 
     def explain(self, view: View, row: Row, column: str) -> Detail:

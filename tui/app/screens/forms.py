@@ -12,6 +12,7 @@ from ageaudit.engine.cases.groups import SKIN_TONE
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import WRITERS
 from ageaudit.engine.study import Study
+from ageaudit.engine.tables.shared.catalogue import is_rough
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.options import FormOption, GroupingOption
 from ageaudit.tui.app.screens.dialogs import Field, Form, FormValues
@@ -31,7 +32,10 @@ def grouping_choices(study: Study, option: GroupingOption) -> list[tuple[str, st
         choices.append(
             (SKIN_TONE, "How light the skin appears in the photo, which also follows the lighting")
         )
-    return [*choices, *meanings.items()]
+    # A long meaning is cut off, so its mark comes first.
+    return choices + [
+        (name, f"(rough) {text}" if is_rough(name) else text) for name, text in meanings.items()
+    ]
 
 
 def settings_form(view: View, option: FormOption) -> Form[View]:

@@ -14,6 +14,7 @@ from ageaudit.tui.app.background import run_in_background, run_in_thread
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import MUTED, bars, join_parts, key_values, line, muted, paragraphs, section
 from ageaudit.tui.app.screens.page import Page
+from ageaudit.tui.app.screens.panel_parts import appearance_advice
 from ageaudit.tui.app.screens.photos import Outcomes
 from ageaudit.tui.app.table_model import TableModel, headline_of, table_model
 from ageaudit.tui.app.view import View
@@ -82,6 +83,8 @@ class Jobs(Page):
         notes = [NOTICE] if status.is_demo else []
         if status.latest_job:
             notes += map(printable, status.latest_job.notes)
+        if not (status.is_demo or self.state.running) and (advice := appearance_advice(view)):
+            notes.append(advice)
         history = key_values(
             (f"{job.started} UTC", line(f"{job.kind:7}", _state(job))) for job in status.jobs
         )

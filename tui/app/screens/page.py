@@ -20,6 +20,7 @@ from textual.screen import Screen
 from textual.widgets import Input, Static
 
 from ageaudit.engine.cells import Row
+from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.background import error_message, run_in_background, run_in_thread
 from ageaudit.tui.app.detail import Detail
@@ -186,6 +187,13 @@ class Page(Screen[None]):
         """For a change that the user is waiting to see."""
         self._next_reload = 0
 
+    async def show_edit(self, notice: str) -> None:
+        """Say what the user has just changed in the study, and bring the table up to date."""
+        self.app.clear_notifications()  # The previous edit's notice would contradict this one.
+        self.app.notify(notice, markup=False)
+        self.skip_reload_delay()
+        await self.context.poll()
+
     def _is_stale(self) -> bool:
         if self._loaded is None:
             return True
@@ -240,7 +248,8 @@ class Page(Screen[None]):
                 detail = Detail(text=line(error_message(error)))
             if cell == self.selected:
                 notes = (muted(printable(note)) for note in self.table.model.notes)
-                await self.panel.show(replace(detail, text=paragraphs(detail.text, join_parts(notes))))
+                text = paragraphs(detail.text, join_parts(notes))
+                await self.panel.show(replace(detail, title=marked(detail.title), text=text))
             else:
                 self._explained = None
         if cell is None:

@@ -108,3 +108,9 @@ def age_conditions(ages: str) -> tuple[str, str]:
 def reason_text(text: str | None) -> Content | None:
     """A reason from the engine, which is a clause in lower case, as a sentence."""
     return line((printable(text[0].upper() + text[1:].removesuffix(".")) + ".", MUTED)) if text else None
+
+
+def appearance_advice(view: View) -> str | None:
+    """What a study without appearance cannot show, and how to add it from here. This reads the study."""
+    advice = view.study.appearance_advice()
+    return advice and f"{advice} Here, press N and tick Appearance."

@@ -9,9 +9,14 @@ from ageaudit.engine.attributes import Value
 from ageaudit.engine.cells import Row, plain, signed
 from ageaudit.engine.records import Result
 from ageaudit.engine.study import Photo
+from ageaudit.engine.tables.shared.catalogue import APPEARANCE, is_rough
+from ageaudit.engine.tables.shared.rough import MARK
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.drawing import MUTED, join_parts, key_values, line, muted, paragraphs, section
 
+AGE = "age"
+"""What `Study.corrections` calls a corrected age."""
+CORRECTED = (" (corrected)", "$warning")
 NAME_WIDTH = 23
 VALUE_WIDTH = 9
 """A longer value narrows the names, so that the text still fits beside a preview in 80 columns."""
@@ -19,28 +24,45 @@ GAUGE_WIDTH = 5
 _CHANNELS = ("red", "green", "blue")
 
 
-def photo_text(photo: Photo, catalogue: Mapping[str, Row], *, first: str | None, swatches: bool) -> Content:
-    """`catalogue` holds the rows of `Study.attributes` by name. The attribute `first` is shown on top."""
+def photo_text(
+    photo: Photo,
+    catalogue: Mapping[str, Row],
+    corrected: Mapping[str, Row],
+    *,
+    first: str | None,
+    swatches: bool,
+) -> Content:
+    """The attribute `first` is shown on top.
 
+    `catalogue` holds the rows of `Study.attributes`, and `corrected` the photo's corrections, by attribute.
+    """
     numbers = [value for value in photo.attributes.values() if not isinstance(value, bool | str)]
     width = max([VALUE_WIDTH, *(len(plain(value)) for value in numbers)])
 
-    def listed(names: list[str]) -> Content:
-        pairs = (
-            (printable(n), _value(photo.attributes[n], catalogue.get(n, {}).get("percentiles"), width))
-            for n in names
-        )
+    def value_of(name: str) -> Content:
+        value = photo.attributes[name]
+        if name in corrected:
+            return line(plain(value), CORRECTED)
+        rough = (MARK, MUTED) if is_rough(f"{name}={value}") else ""
+        return line(_value(value, catalogue.get(name, {}).get("percentiles"), width), rough)
+
+    def listed(names: list[str], without: str = "") -> Content:
+        pairs = ((printable(name.removeprefix(without)), value_of(name)) for name in names)
         return key_values(pairs, max(NAME_WIDTH + VALUE_WIDTH - width, VALUE_WIDTH))
 
     names = list(dict.fromkeys(name for name in [*catalogue, *photo.attributes] if name in photo.attributes))
     skin = [name for name in names if name.startswith("skin.")]
+    appearance = [name for name in names if name.startswith(APPEARANCE)]
+    others = [name for name in names if not name.startswith(("skin.", APPEARANCE))]
     leading = [name for name in names if first and name in (first, first.partition("=")[0])]
     reasons: dict[str, list[str]] = {}
     for name, reason in photo.missing.items():
         reasons.setdefault(reason, []).append(name)
     return paragraphs(
-        join_parts([_problems(photo), _ages(photo), listed(leading)]),
-        section("Attributes and percentiles", [listed([name for name in names if name not in skin])]),
+        join_parts([_problems(photo), _ages(photo, is_corrected=AGE in corrected), listed(leading)]),
+        section("Corrected", [plain(f"{name}: {row['reason']}") for name, row in corrected.items()]),
+        section("Attributes and percentiles", [listed(others)]),
+        section("Appearance", [listed(appearance, without=APPEARANCE)]),
         section("How the skin appears", [_swatches(photo) if swatches else None, listed(skin)]),
         section(
             "Not measured",
@@ -62,11 +84,15 @@ def _problems(photo: Photo) -> Content:
     )
 
 
-def _ages(photo: Photo) -> Content:
-    exact = photo.age_low == photo.age_high
-    age = plain(photo.age_low) if exact else f"{plain(photo.age_low)} to {plain(photo.age_high)}"
+def age_text(photo: Photo) -> str:
+    if photo.age_low == photo.age_high:
+        return plain(photo.age_low) or "unknown"
+    return f"{plain(photo.age_low)} to {plain(photo.age_high)}"
+
+
+def _ages(photo: Photo, *, is_corrected: bool) -> Content:
     subject = f"  subject {plain(photo.subject)}" if photo.subject else ""
-    pairs = [("Age", line((age or "unknown", "bold"), (subject, MUTED)))]
+    pairs = [("Age", line((age_text(photo), "bold"), CORRECTED if is_corrected else "", (subject, MUTED)))]
     pairs += [(printable(name), _answer(one, photo)) for name, one in photo.answers.items()]
     return key_values(pairs)
 

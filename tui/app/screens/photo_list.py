@@ -1,4 +1,4 @@
-"""The base of every list of photos: fetching it in parts, the detail, the preview, and excluding."""
+"""The base of every list of photos: fetching it in parts, the detail, the preview, and editing."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,21 +11,21 @@ from textual.content import Content
 from ageaudit.engine.cells import Row
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import records
+from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.background import error_message, run_in_background, run_in_thread
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import MUTED, join_parts, line
+from ageaudit.tui.app.screens import correction_forms
 from ageaudit.tui.app.screens.context import PageContext
 from ageaudit.tui.app.screens.dialogs import Field, Form, FormValues
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.photo_detail import photo_text
+from ageaudit.tui.app.state import Face
 from ageaudit.tui.app.table_model import TableModel, matches, records_of, sorted_positions
 from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.panel import Panel
 from ageaudit.tui.app.widgets.preview import Preview, thumbnail
-
-Face = tuple[str, str | None]
-"""A file, and the label's box if it has several labelled faces."""
 
 FIRST_PHOTOS = 200
 ALL_PHOTOS = 10**9
@@ -46,7 +46,11 @@ class PhotoList(Page):
         Binding("v", "preview", "View", tooltip="Show this face, then the whole photo, then hide it"),
         Binding("V", "preview(True)", show=False, tooltip="The same, for every photo in this list"),
         Binding("x", "exclude", "Exclude", tooltip="Exclude this photo, with a reason"),
-        Binding("u", "undo", "Undo", tooltip="Count this photo again, or the last one excluded"),
+        Binding("u", "undo", show=False, tooltip="Count this photo again, or the last one excluded"),
+        Binding("c", "correct", "Correct", tooltip="Correct this photo's age or an attribute, with a reason"),
+        Binding(
+            "U", "undo_correction", show=False, tooltip="Undo this photo's corrections, or the last photo's"
+        ),
         Binding("i", "enlarge", show=False),
         Binding("E", "export", show=False),
     )
@@ -57,6 +61,8 @@ class PhotoList(Page):
         self._own_view = view
         self.first_attribute: str | None = None
         """The attribute that each photo's detail starts with."""
+        self._attribute_names: list[str] = []
+        """The study's attributes, once a photo's detail has read them."""
         self._limit = FIRST_PHOTOS
         self._rearrangements = 0
         """Counts changes to the search and the sort order, so that a load that one cut short is redone."""
@@ -134,7 +140,10 @@ class PhotoList(Page):
 
     def headline(self, title: str, view: View, *notes: str) -> Content:
         about = [view.provider, view.ages and f"ages {view.ages}", *view.where, *notes]
-        return line((title, "bold"), (printable("".join(f" · {part}" for part in about if part)), MUTED))
+        return line(
+            (marked(title), "bold"),
+            (marked(printable("".join(f" · {part}" for part in about if part))), MUTED),
+        )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         photo = view.study.photo(row["file"], box=row.get("box"))
@@ -142,7 +151,9 @@ class PhotoList(Page):
         attributes = [] if self.state.running else records_of(view.study.attributes())
         catalogue = {attribute["attribute"]: attribute for attribute in attributes}
         truecolor = self.app.console.color_system == "truecolor" and not self.app.no_color
-        text = photo_text(photo, catalogue, first=self.first_attribute, swatches=truecolor)
+        self._attribute_names = list(catalogue)
+        corrected = correction_forms.corrections_of(view.study, (photo.file, row.get("box")))
+        text = photo_text(photo, catalogue, corrected, first=self.first_attribute, swatches=truecolor)
         try:
             if photo.path and photo.sha256:
                 photo.read()  # Raises if the file has moved or changed.
@@ -238,7 +249,7 @@ class PhotoList(Page):
         if file:
             self.state.last_excluded = file
             notice = f"{printable(file)} is excluded. Press u to undo that."
-            run_in_background(self.app, self._show_edit(notice))
+            run_in_background(self.app, self.show_edit(notice))
 
     def action_undo(self) -> None:
         on_excluded_photo = self.selected and self.selected.row.get("outcome") == "excluded"
@@ -250,10 +261,21 @@ class PhotoList(Page):
             raise AuditError("There is nothing to undo.", "Excluded photos are under Photos: Left out.")
         self.state.last_excluded = None
         await run_in_thread(self.view.study.undo_exclusion, file)
-        await self._show_edit(f"{printable(file)} counts again.")
+        await self.show_edit(f"{printable(file)} counts again.")
 
-    async def _show_edit(self, notice: str) -> None:
-        self.app.clear_notifications()  # The previous edit's notice would contradict this one.
-        self.app.notify(notice, markup=False)
-        self.skip_reload_delay()
-        await self.context.poll()
+    def action_correct(self) -> None:
+        if face := self._selected_face:
+            run_in_background(self.app, self._correct(face))
+
+    async def _correct(self, face: Face) -> None:
+        if name := await correction_forms.correct(self.app, self.view.study, face, self._attribute_names):
+            self.state.last_corrected = face
+            await self.show_edit(printable(f"In {face[0]}, {name} is corrected. Press U to undo that."))
+
+    def action_undo_correction(self) -> None:
+        run_in_background(self.app, self._undo_correction())
+
+    async def _undo_correction(self) -> None:
+        faces = (self._selected_face, self.state.last_corrected)
+        if file := await correction_forms.undo(self.app, self.view.study, faces):
+            await self.show_edit(f"The corrections of {printable(file)} are undone.")

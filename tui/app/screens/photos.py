@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import pandas as pd
+from textual.binding import Binding
 
 from ageaudit.engine.text import printable
 from ageaudit.engine.vision.factors import FACTORS
@@ -149,3 +150,7 @@ class LeftOut(Outcomes):
     """The photos that any stage left out, with the reasons. Those that you excluded are here too."""
 
     NAME = "Left out"
+    BINDINGS = (  # type: ignore[assignment]
+        Binding("x", "exclude", show=False, tooltip="Exclude this photo, with a reason"),
+        Binding("u", "undo", "Undo", tooltip="Count this photo again, or the last one excluded"),
+    )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cells import Row, plain
+from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import bars, paragraphs, section
 from ageaudit.tui.app.options import SCOPE, FormOption, Setting, parse_conditions
@@ -41,8 +42,8 @@ class Slices(AnalysisPage):
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         text = paragraphs(
-            plain(row["sentence"]),
-            section("Conditions", map(plain, row["conditions"])),
+            marked(plain(row["sentence"])),
+            section("Conditions", (marked(plain(one)) for one in row["conditions"])),
             row_as_list("slices", row, skip=["slice"]),
         )
         series = []

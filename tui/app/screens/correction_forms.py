@@ -1,0 +1,89 @@
+"""The dialogs that correct a photo's age or one of its attributes, and that undo corrections."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from textual.app import App
+
+from ageaudit.engine.cells import Row, plain
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.study import Study
+from ageaudit.engine.tables.shared.catalogue import APPEARANCE, levels_of
+from ageaudit.engine.tables.shared.rough import marked_value
+from ageaudit.engine.text import printable
+from ageaudit.tui.app.background import run_in_thread
+from ageaudit.tui.app.screens.dialogs import Confirm, Field, Form, FormValues, Picker
+from ageaudit.tui.app.screens.photo_detail import AGE, age_text
+from ageaudit.tui.app.state import Face
+from ageaudit.tui.app.table_model import records_of
+
+
+def corrections_of(study: Study, face: Face) -> dict[str, Row]:
+    """The face's rows of `Study.corrections`, by attribute. This reads the study."""
+    (file, box), made = face, study.corrections()
+    rows = records_of(made[made["file"] == file])
+    return {row["attribute"]: row for row in rows if box is None or row["box"] == box}
+
+
+async def correct(app: App[Any], study: Study, face: Face, attributes: Iterable[str]) -> str | None:
+    """Ask what to correct, and then for its value and a reason. Returns what was corrected.
+
+    `attributes` are the study's, so that a label that this photo lacks can be given too.
+    """
+    present = await run_in_thread(_present_values, study, face, attributes)
+    choices = [(name, marked_value(name, value)) for name, value in present.items()]
+    name = await app.push_screen_wait(Picker("What is to be corrected?", choices))
+    return await app.push_screen_wait(_form(study, face, name, present[name])) if name else None
+
+
+def _present_values(study: Study, face: Face, attributes: Iterable[str]) -> dict[str, str]:
+    """All that can be corrected, with the likeliest first. What a provider reported cannot be."""
+    photo = study.photo(face[0], box=face[1])
+    reported = tuple(f"{provider}." for provider in study.versions()["name"])
+    names = sorted(
+        {name for name in (*attributes, *photo.attributes) if not name.startswith(reported)},
+        key=lambda name: (not name.startswith(("label.", APPEARANCE)), name),
+    )
+    return {AGE: age_text(photo)} | {name: plain(photo.attributes.get(name)) or "unknown" for name in names}
+
+
+def _form(study: Study, face: Face, name: str, present: str) -> Form[str]:
+    file, box = face
+
+    def accept(values: FormValues) -> str:
+        if not values["value"] or not values["reason"]:
+            raise AuditError("A correction needs a value and a reason.")
+        if name == AGE:
+            study.correct(file, box=box, age=values["value"], reason=values["reason"])
+        else:
+            study.correct(file, box=box, values={name: values["value"]}, reason=values["reason"])
+        return name
+
+    note = (
+        f"In {printable(file)}, {printable(name)} is now {present}. Your label table is not touched. The "
+        "report counts corrections, and leaves the reason out unless you ask it for file names."
+    )
+    fields = {
+        "value": Field("True value", example=_example(name, present)),
+        "reason": Field("Reason", example="for the record"),
+    }
+    return Form("Correct the photo", fields, accept, note)
+
+
+def _example(name: str, present: str) -> str:
+    if name == AGE:
+        return "years, such as 7; or 18 months"
+    return "yes or no" if present in ("yes", "no") else " ".join(levels_of(name))
+
+
+async def undo(app: App[Any], study: Study, faces: Iterable[Face | None]) -> str | None:
+    """Offer to undo the corrections of the first of these faces that has any. Returns its file, if undone."""
+    for face in filter(None, faces):
+        if made := await run_in_thread(corrections_of, study, face):
+            file, box = face
+            lines = [f"{name} = {plain(row['value'])}: {row['reason']}" for name, row in made.items()]
+            text = "\n".join([f"{file} goes back to what was labelled or measured.", *lines])
+            if not await app.push_screen_wait(Confirm("Undo the photo's corrections?", text, "Undo")):
+                return None
+            return await run_in_thread(study.undo_correction, file, box=box)
+    raise AuditError("This photo has no correction.", "Corrected photos are under Photos: Corrected.")

@@ -1,0 +1,116 @@
+"""The photos that a person should look at, and those that were corrected."""
+
+from dataclasses import replace
+
+import pandas as pd
+from textual.binding import Binding
+
+from ageaudit.engine.cells import Row, plain
+from ageaudit.tui.app.detail import Detail
+from ageaudit.tui.app.drawing import MUTED, join_parts, line
+from ageaudit.tui.app.options import cycle_option
+from ageaudit.tui.app.screens.context import PageContext
+from ageaudit.tui.app.screens.page import Page
+from ageaudit.tui.app.screens.photo_detail import age_text
+from ageaudit.tui.app.screens.photo_list import PhotoList
+from ageaudit.tui.app.table_model import TableModel, headline_of, table_model
+from ageaudit.tui.app.view import View
+
+KINDS = {
+    None: "all kinds",
+    "age_doubt": "doubtful ages",
+    "near_copy": "near-copies",
+    "other_face": "other faces",
+}
+
+
+class Review(PhotoList):
+    """What a person should look at: doubtful ages, near-copies, and photos with another face.
+
+    No provider's answers enter this list, and nothing is dropped unless you exclude it. Checking ages takes
+    a run with Appearance. Enter opens the photo, or both photos of a near-copy. Here, x and c act on the
+    first of the two.
+    """
+
+    NAME = "Review"
+    OPTIONS = (cycle_option("o", "Next kind", "review_kind", KINDS),)
+    NEEDS_ESTIMATES = False
+    BINDINGS = (Binding("enter", "open", "Photos"),)  # type: ignore[assignment]
+
+    def fetch(self, view: View, limit: int) -> pd.DataFrame:
+        return view.study.review(view.review_kind)
+
+    def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
+        return table_model("review", photos, optional=("other", "kind", "box"))
+
+    def load(self, view: View) -> TableModel:
+        model, result = super().load(view), view.study.table("review", {"kind": view.review_kind})
+        notes = [note.text for note in result.notes]
+        empty = model.empty and " ".join([result.table.empty, *notes])
+        return replace(model, headline=headline_of(result), notes=notes, empty=empty)
+
+    def explain(self, view: View, row: Row, column: str) -> Detail:
+        detail = super().explain(view, row, column)
+        other = (f" The other is {plain(row['other'])}.", MUTED) if row["other"] else ""
+        return replace(detail, text=join_parts([line((_reason(row), "$accent"), other), detail.text]))
+
+    def drill_down(self, view: View, row: Row, column: str) -> Page:
+        return ReviewedPhotos(self.context, row)
+
+    def action_open(self) -> None:
+        Page.action_open(self)
+
+
+class ReviewedPhotos(PhotoList):
+    """The photo behind a row of the review, or both photos of a near-copy.
+
+    To compare the two, press V and then , and . to step from one to the other.
+    """
+
+    NAME = "Reviewed photos"
+    OPTIONS = ()
+    NEEDS_ESTIMATES = False
+
+    def __init__(self, context: PageContext, row: Row) -> None:
+        super().__init__(context, context.state.view)
+        self._row = row
+
+    def fetch(self, view: View, limit: int) -> pd.DataFrame:
+        faces = [(self._row["file"], self._row["box"])]
+        if self._row["other"]:
+            faces.append((self._row["other"], None))
+        rows = []
+        for file, box in faces:
+            photo = view.study.photo(file, box=box)
+            facts = {"subject": photo.subject, "age": age_text(photo), "outcome": photo.outcome}
+            rows.append({"file": file, "box": box, **facts, "reason": photo.reason})
+        return pd.DataFrame(rows)
+
+    def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
+        hint = "V shows the photos; , and . step between them." if self._row["other"] else "v shows it."
+        headline = line((_reason(self._row), "bold"), (f" {hint}", MUTED))
+        return table_model("photos", photos, headline=headline, optional=("subject",))
+
+
+class Corrected(PhotoList):
+    """Each age or attribute that was corrected, with the reason. U undoes a photo's corrections."""
+
+    NAME = "Corrected"
+    OPTIONS = ()
+    NEEDS_ESTIMATES = False
+    BINDINGS = (  # type: ignore[assignment]
+        Binding("x", "exclude", show=False, tooltip="Exclude this photo, with a reason"),
+        Binding("U", "undo_correction", "Undo", tooltip="Undo this photo's corrections"),
+    )
+
+    def fetch(self, view: View, limit: int) -> pd.DataFrame:
+        return view.study.corrections()
+
+    def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
+        empty = "Nothing has been corrected. In any list of photos, c corrects an age or an attribute."
+        return table_model("corrections", photos, empty=empty, optional=("made",))
+
+
+def _reason(row: Row) -> str:
+    reason = plain(row["reason"])
+    return f"{reason[0].upper()}{reason[1:]}."
