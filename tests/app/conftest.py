@@ -6,6 +6,7 @@ import pytest
 
 from ageaudit.engine.study import Study
 from ageaudit.tui.app import controller
+from tests.appearance.conftest import model, seen  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

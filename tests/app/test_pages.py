@@ -37,7 +37,7 @@ async def test_every_page_draws_under_no_color(imported, monkeypatch):
                 assert app.page.query_one("#words").region.right <= LARGE[0]
                 if not app.page.table.rows:
                     empty.append(page.NAME)
-        assert empty == ["Curves", "Doses"]
+        assert empty == ["Described", "Review", "Corrected", "Curves", "Doses"]
 
 
 async def test_it_opens_on_the_findings_and_three_keys_reach_the_photos(imported, rows):
@@ -76,7 +76,7 @@ async def test_outcomes_slices_and_what_if(imported, rows):
         await app.point(age=12, attribute="label.blur")
         assert await photos_behind(app) == named(rows.query("age == 12"))
 
-        await app.press("tab", "p", "o", "o", "o")
+        await app.press("tab", "tab", "p", "o", "o", "o")
         assert "glasses" in app.row["attribute"]
         assert await photos_behind(app) == named(rows[rows["steady"].isna()])
 

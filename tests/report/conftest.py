@@ -7,6 +7,7 @@ from ageaudit.engine.demo.cohort import write_cohort
 from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.engine.report.page import write_report
 from ageaudit.engine.study import Study
+from tests.appearance.conftest import model  # noqa: F401
 from tests.support.pages import FORMULA, MARKUP
 
 PROVIDER = """
