@@ -30,8 +30,8 @@ def planted(lab, model):
         study.correct(name, values={"appearance.bald": number % 4 < 2}, reason="canary said so")
     study.correct(names[0], age=6, reason="canary's passport")
     photos = study.photos().dropna(subset=FLAG)
-    noise = np.random.default_rng(0).uniform(0, 0.5, len(photos))
-    photos["vendor"] = photos["age"] + 5 * photos[FLAG] + 4 * photos["appearance.bald"] + noise
+    noise = np.random.default_rng(0).uniform(0, 7, len(photos))
+    photos["vendor"] = photos["age"] + 4 * photos[FLAG] + 4 * photos["appearance.bald"] + noise
     photos[["file", "vendor"]].to_csv(lab.home / "vendor.csv", index=False)
     study.import_table(lab.home / "vendor.csv", estimates=["vendor"])
     return lab

@@ -7,7 +7,7 @@ from ageaudit.engine.attributes import Attribute, Fault
 from ageaudit.engine.steps import registry
 
 APPEARANCE = "appearance."
-ROUGH = "This measure is rough: it may often be wrong, so look at the photos."
+ROUGH = "This measure may often be wrong, so look at the photos."
 DESCRIBED = "This flag comes from a description in words, and its precision is unknown."
 
 _AMBIGUOUS = {"size"}

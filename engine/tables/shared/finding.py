@@ -72,7 +72,7 @@ def sentence(cases: pd.DataFrame, sample: OutcomeSample, finding: Finding, margi
     source, step = evidence(sample, finding.subjects), compares(finding.scale, finding.shape)
     if finding.subjects_with is not None:
         source = evidence(sample, finding.subjects_with, among=finding.subjects)
-        parts = [f"Photos with {name}: {result} than others of the same age, {source}."]
+        parts = [f"Photos with {marked(name)}: {result} than others of the same age, {source}."]
     elif finding.shape == "linear":
         parts = [f"Higher {name}: {result} {step}, at the same age, {source}."]
     else:
