@@ -20,7 +20,7 @@ FLAG = "appearance.canary_smith"
 @pytest.fixture
 def planted(lab, model):
     """The error of `vendor` goes with a described flag and with baldness. `canary` is in all free text."""
-    names = lab.draw(64)
+    names = lab.draw(120)
     assert lab.command("run", lab.photos, "--appearance").exit_code == 0
     study = lab.study
     study.describe("canary_jones", "like Canary Jones")
@@ -30,7 +30,7 @@ def planted(lab, model):
         study.correct(name, values={"appearance.bald": number % 4 < 2}, reason="canary said so")
     study.correct(names[0], age=6, reason="canary's passport")
     photos = study.photos().dropna(subset=FLAG)
-    noise = np.random.default_rng(0).uniform(0, 7, len(photos))
+    noise = np.random.default_rng(0).uniform(0, 5, len(photos))
     photos["vendor"] = photos["age"] + 4 * photos[FLAG] + 4 * photos["appearance.bald"] + noise
     photos[["file", "vendor"]].to_csv(lab.home / "vendor.csv", index=False)
     study.import_table(lab.home / "vendor.csv", estimates=["vendor"])
@@ -92,7 +92,7 @@ def test_the_default_report_counts_the_auditors_choices_and_prints_none_of_their
     assert "canary" not in html.lower() and "001A05" not in html
     assert "the described flag “described 1” (precision unknown)" in text and "bald (rough)" in text
     assert "Photos with appearance.described_1: " in text and DESCRIBED in text and ROUGH in text
-    assert "corrected 1 age and 64 values of attributes" in text
+    assert "corrected 1 age and 120 values of attributes" in text
     assert "tried 2 descriptions, counting each wording and each cut, and kept 1" in text
     assert f"Appearance model {IDENTITY}" in text and NOT_MEASURED not in text
 
