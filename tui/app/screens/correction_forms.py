@@ -1,12 +1,15 @@
 """The dialogs that correct a photo's age or one of its attributes, and that undo corrections."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
+import pandas as pd
 from textual.app import App
 
 from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.records import Revision
 from ageaudit.engine.study import Study
 from ageaudit.engine.tables.shared.catalogue import APPEARANCE, levels_of
 from ageaudit.engine.tables.shared.rough import marked_value
@@ -18,9 +21,15 @@ from ageaudit.tui.app.state import Face
 from ageaudit.tui.app.table_model import records_of
 
 
+@lru_cache(maxsize=1)
+def _corrections(study: Study, revision: Revision) -> pd.DataFrame:
+    """Kept until the study changes, since every photo's detail needs them and listing them can be slow."""
+    return study.corrections()
+
+
 def corrections_of(study: Study, face: Face) -> dict[str, Row]:
     """The face's rows of `Study.corrections`, by attribute. This reads the study."""
-    (file, box), made = face, study.corrections()
+    (file, box), made = face, _corrections(study, study.revision())
     rows = records_of(made[made["file"] == file])
     return {row["attribute"]: row for row in rows if box is None or row["box"] == box}
 
