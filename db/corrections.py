@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from ageaudit.db.connection import Connection, Row, tuples
+from ageaudit.db.images import UNHELD
 from ageaudit.db.result import Value
 
 AGE = "age"
-_IMAGE = "(SELECT image_id FROM targets WHERE id = c.target_id)"
+_IMAGE = "(SELECT image_id FROM photos WHERE id = c.photo_id)"
 APPLIES = f"x.box IS c.box AND iif(x.image_id IS NULL, x.file = c.file, x.image_id = {_IMAGE})"
 """The condition under which `corrections x` is about `cases c`."""
 _CASES = """corrections x JOIN cases c ON c.box IS x.box AND c.id IN (
     SELECT id FROM cases WHERE file = x.file AND x.image_id IS NULL
-    UNION SELECT cases.id FROM targets t JOIN cases ON target_id = t.id WHERE t.image_id = x.image_id)"""
+    UNION SELECT cases.id FROM photos p JOIN cases USING (file) WHERE p.image_id = x.image_id)"""
 
 
 def as_value(stored: Value) -> Value:
@@ -85,5 +86,17 @@ def delete_of_attribute(db: Connection, attribute: str) -> None:
     db.execute("DELETE FROM corrections WHERE attribute = ?", [attribute])
 
 
-def delete_unused(db: Connection) -> None:
-    db.execute(f"DELETE FROM corrections WHERE id NOT IN (SELECT x.id FROM {_CASES})")
+def hand_to_rows(db: Connection) -> None:
+    """Before a folder's images are forgotten, give their corrections to the imported rows bound to them."""
+    of_unheld = f"image_id NOTNULL AND image_id {UNHELD}"
+    db.execute(
+        f"""INSERT INTO corrections (file, box, attribute, value, reason, made)
+        SELECT DISTINCT l.file, x.box, attribute, value, x.reason, made
+        FROM labels l JOIN (SELECT * FROM corrections WHERE {of_unheld}) x USING (image_id)"""
+    )
+    db.execute(f"DELETE FROM corrections WHERE {of_unheld}")
+
+
+def delete_of_no_row(db: Connection) -> None:
+    """Delete the corrections of imported rows that have been withdrawn."""
+    db.execute("DELETE FROM corrections WHERE image_id IS NULL AND file NOT IN (SELECT file FROM cases)")

@@ -7,56 +7,63 @@ from ageaudit.db.connection import IN_LIST, Connection, Row, dump, scalar, tuple
 from ageaudit.db.photos import PRESENT
 
 _IMAGE_OF_FILE = "(SELECT coalesce(image_id, earlier_image_id) FROM photos WHERE file = {})"
+_IS_BACK = "EXISTS (SELECT 1 FROM photos WHERE file = exclusions.file AND fault IS NULL)"
 _COVERED = f"""
     SELECT c.id, e.id FROM exclusions e
         JOIN photos p ON p.image_id IN {images.versions_of("e.image_id")} JOIN cases c ON c.file = p.file
-    UNION ALL SELECT c.id, e.id FROM exclusions e JOIN cases c ON c.file = e.file WHERE c.target_id IS NULL"""
+    UNION ALL SELECT c.id, e.id FROM exclusions e JOIN cases c ON c.file = e.file
+        WHERE c.target_id IS NULL OR e.while_lost AND c.outcome IN ('missing', 'unreadable', 'too_large')"""
 
 
-def add(db: Connection, files: Iterable[str], reason: str) -> None:
-    for file in files:
-        db.execute(f"DELETE FROM exclusions WHERE id IN ({_covering()})", [file])
-        db.execute(
-            f"INSERT INTO exclusions (file, image_id, reason) VALUES (?1, {_IMAGE_OF_FILE.format('?1')}, ?2)",
-            [file, reason],
-        )
-    apply(db)
-
-
-def add_image(db: Connection, file: str, image_id: int, reason: str) -> None:
-    """Exclude an image that no photo has yet."""
-    db.execute("DELETE FROM exclusions WHERE image_id = ?", [image_id])
+def add(db: Connection, file: str, reason: str, image_id: int | None = None) -> None:
+    """Exclude the file's image, or this one. The exclusions of its other versions stay as they are."""
+    image_id = image_id or image_of(db, file)
+    db.execute("DELETE FROM exclusions WHERE file = ? OR image_id = ?", [file, image_id])
     db.execute("INSERT INTO exclusions (file, image_id, reason) VALUES (?, ?, ?)", [file, image_id, reason])
     apply(db)
 
 
-def original_of(db: Connection, file: str) -> int | None:
-    """If the file is excluded only as a version of an image that another file holds: that image."""
-    own = _IMAGE_OF_FILE.format("?1")
-    covering = f"FROM exclusions e WHERE e.image_id IN {images.versions_of(own)}"
-    original: int | None = scalar(
+def add_lost(db: Connection, files: Iterable[str], reason: str) -> None:
+    """The same photo may be there under another name, or come back, and then it counts."""
+    query = "INSERT INTO exclusions (file, reason, while_lost) VALUES (?, ?, 1)"
+    db.executemany(query, [(file, reason) for file in files])
+    apply(db)
+
+
+def image_of(db: Connection, file: str) -> int | None:
+    image_id: int | None = scalar(db, f"SELECT {_IMAGE_OF_FILE.format('?')}", [file])
+    return image_id
+
+
+def covering(db: Connection, file: str) -> list[Row]:
+    """The `id`, `image_id` and `file` of each exclusion that covers this file.
+
+    `is_own` is false for one that was made for another version, which another file holds.
+    """
+    own_image = _IMAGE_OF_FILE.format("?1")
+    query = f"""SELECT id, image_id, file, NOT EXISTS (
+            SELECT 1 FROM photos WHERE file = e.file AND {PRESENT} AND image_id != {own_image}) AS is_own
+        FROM exclusions e WHERE id IN ({_covering()})"""
+    return db.execute(query, [file]).fetchall()
+
+
+def delete(db: Connection, ids: Sequence[int]) -> None:
+    db.execute(f"DELETE FROM exclusions WHERE id {IN_LIST}", [dump(ids)])
+
+
+def hand_to_rows(db: Connection) -> None:
+    """Before a folder's images are forgotten, cover by name the imported rows that are bound to them."""
+    rows = tuples(
         db,
-        f"""SELECT e.image_id {covering} AND NOT EXISTS (SELECT 1 FROM exclusions WHERE image_id = {own})
-        AND EXISTS (SELECT 1 FROM photos WHERE image_id = e.image_id AND {PRESENT})""",
-        [file],
+        f"""SELECT e.id, l.file FROM labels l JOIN exclusions e
+        ON e.image_id IN {images.versions_of("l.image_id")} WHERE l.image_id {images.UNHELD} GROUP BY 1, 2""",
     )
-    return original
-
-
-def free_version(db: Connection, file: str, original_id: int) -> None:
-    images.set_apart(db, scalar(db, f"SELECT {_IMAGE_OF_FILE.format('?')}", [file]), original_id)
-    apply(db)
-
-
-def remove(db: Connection, file: str) -> bool:
-    """Undo whatever covers this file, and return whether anything did."""
-    covering = tuples(db, f"SELECT id, image_id FROM exclusions WHERE id IN ({_covering()})", [file])
-    for exclusion_id, image_id in covering:
-        db.execute("DELETE FROM exclusions WHERE id = ?", [exclusion_id])
-        # Two photos that were wrongly taken for versions of one can now be excluded apart.
-        images.unlink_versions(db, image_id)
-    apply(db)
-    return bool(covering)
+    listed_under = dict(rows)
+    db.executemany("UPDATE exclusions SET file = ?2 WHERE id = ?1", listed_under.items())
+    db.executemany(
+        "INSERT INTO exclusions (file, reason, made) SELECT ?2, reason, made FROM exclusions WHERE id = ?1",
+        [(exclusion, file) for exclusion, file in rows if file != listed_under[exclusion]],
+    )
 
 
 def _covering() -> str:
@@ -77,7 +84,8 @@ def rename(db: Connection, pairs: Sequence[tuple[str, str]]) -> None:
 def apply(db: Connection) -> None:
     """Bring the cases and the counters in line with the exclusions."""
     db.execute(
-        f"UPDATE exclusions SET image_id = {_IMAGE_OF_FILE.format('exclusions.file')} WHERE image_id IS NULL"
+        f"""UPDATE exclusions SET image_id = {_IMAGE_OF_FILE.format("exclusions.file")}
+        WHERE image_id IS NULL AND NOT while_lost"""
     )
     # An exclusion goes by the name of a file that is there and, if it can, holds the very image.
     db.execute(
@@ -88,6 +96,8 @@ def apply(db: Connection) -> None:
             ORDER BY fault IS NOT NULL, NOT own, NOT same, file LIMIT 1), file)"""
     )
     covered = dict(tuples(db, _COVERED))
+    in_use = dump(list(set(covered.values())))
+    db.execute(f"DELETE FROM exclusions WHERE while_lost AND NOT id {IN_LIST} AND {_IS_BACK}", [in_use])
     marked = dict(tuples(db, "SELECT id, exclusion_id FROM cases WHERE exclusion_id IS NOT NULL"))
     changed = list({case for case, _ in covered.items() ^ marked.items()})
     with counters.keeping_cases(db, changed):
@@ -110,7 +120,7 @@ def is_listed(db: Connection, file: str) -> bool:
 def without_case(db: Connection) -> list[str]:
     """The names of the exclusions that have neither an image nor a row to cover."""
     query = """SELECT file FROM exclusions e
-        WHERE image_id IS NULL AND NOT EXISTS (SELECT 1 FROM cases WHERE file = e.file)"""
+        WHERE image_id IS NULL AND NOT while_lost AND NOT EXISTS (SELECT 1 FROM cases WHERE file = e.file)"""
     return [file for (file,) in tuples(db, query)]
 
 
@@ -129,7 +139,8 @@ def case_ids(db: Connection) -> list[int]:
 
 
 def image_ids(db: Connection) -> set[int]:
-    query = "SELECT image_id FROM cases c JOIN targets t ON t.id = c.target_id WHERE exclusion_id IS NOT NULL"
+    query = """SELECT t.image_id FROM cases c JOIN targets t ON t.id = c.target_id
+        JOIN exclusions e ON e.id = c.exclusion_id WHERE c.exclusion_id IS NOT NULL AND NOT e.while_lost"""
     return {image for (image,) in tuples(db, query)}
 
 

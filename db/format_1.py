@@ -75,7 +75,7 @@ INSERT INTO photos
 INSERT OR IGNORE INTO photos (file, source_id, path, image_id, fault)
     SELECT f.file, p.source_id, f.file, p.image_id, 'missing'
     FROM old_former_names f JOIN photos p ON p.id = f.photo_id;
-INSERT INTO exclusions SELECT *, 0 FROM old_exclusions;
+INSERT INTO exclusions SELECT *, 0, 0 FROM old_exclusions;
 INSERT INTO steps SELECT id, iif(imported, 'import', 'provider'), name, spec, current, fingerprint, added
     FROM old_providers;
 INSERT INTO variants SELECT * FROM old_variants WHERE id > 0;

@@ -15,6 +15,8 @@ def versions_of(image: str) -> str:
 
 EXCLUDED = f"SELECT v.id FROM exclusions e JOIN images v ON v.id IN {versions_of('e.image_id')}"
 """SQL for the ids of every version of every excluded image."""
+UNHELD = "NOT IN (SELECT image_id FROM photos WHERE image_id IS NOT NULL)"
+"""SQL that follows an image's id, for one that no photo has or had."""
 
 
 def link_versions(db: Connection, first: int, second: int) -> None:
@@ -64,13 +66,15 @@ def link_edits(db: Connection) -> None:
     )
 
 
-def successors_of_excluded(db: Connection) -> list[tuple[Any, ...]]:
-    """For each new file under a name that an excluded photo has left: both images' ids, then both names."""
+def successors_of_excluded(db: Connection, *, only_new: bool) -> list[tuple[Any, ...]]:
+    """For each file under a name that an excluded photo has left: both images' ids, then both names."""
     return tuples(
         db,
         f"""SELECT old.image_id, new.image_id, old.file, new.file
         FROM photos new JOIN photos old ON old.image_id = new.former_image_id AND old.fault IS NULL
-        WHERE new.former_image_id IN ({EXCLUDED}) AND new.fault IS NULL AND new.earlier_image_id IS NULL""",
+        WHERE new.former_image_id IN ({EXCLUDED}) AND new.fault IS NULL
+        AND iif(?, new.earlier_image_id IS NULL, new.former_image_id IN ({EXCLUDED} WHERE NOT e.compared))""",
+        [only_new],
     )
 
 
@@ -91,12 +95,13 @@ def delete_unheld(db: Connection) -> None:
 
     An excluded image keeps its hash, so that it is still known if it comes back.
     """
-    unheld = "NOT IN (SELECT image_id FROM photos WHERE image_id IS NOT NULL)"
-    results.delete(db, f"target_id IN (SELECT id FROM targets WHERE image_id {unheld})")
-    db.execute(f"DELETE FROM targets WHERE image_id {unheld}")
-    db.execute(f"DELETE FROM faces WHERE image_id {unheld}")
-    db.execute(f"UPDATE labels SET image_id = NULL WHERE image_id IS NOT NULL AND image_id {unheld}")
+    results.delete(db, f"target_id IN (SELECT id FROM targets WHERE image_id {UNHELD})")
+    db.execute(f"DELETE FROM targets WHERE image_id {UNHELD}")
+    db.execute(f"DELETE FROM faces WHERE image_id {UNHELD}")
     db.execute(
-        f"""DELETE FROM images WHERE id {unheld} AND id NOT IN ({EXCLUDED})
+        f"UPDATE labels SET image_id = NULL, joined_file = NULL WHERE image_id NOTNULL AND image_id {UNHELD}"
+    )
+    db.execute(
+        f"""DELETE FROM images WHERE id {UNHELD} AND id NOT IN ({EXCLUDED})
         AND id NOT IN (SELECT original_id FROM images WHERE original_id IS NOT NULL)"""
     )

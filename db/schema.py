@@ -72,6 +72,7 @@ CREATE TABLE exclusions (
     image_id INTEGER REFERENCES images,  -- through which it covers every version and copy
     reason TEXT NOT NULL,
     made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
+    while_lost INTEGER NOT NULL DEFAULT 0,  -- 1 if it covers the name alone, while its file cannot be used
     compared INTEGER NOT NULL DEFAULT 0  -- 1 once every photo has been searched for its look-alikes
 );
 CREATE INDEX exclusions_by_file ON exclusions (file);

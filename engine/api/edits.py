@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ageaudit.db import reading, steps
+from ageaudit.db import exclusions, reading, steps
 from ageaudit.db.connection import transaction
 from ageaudit.db.study_file import connect
 from ageaudit.engine.api.corrections import Corrections
@@ -57,7 +57,8 @@ class Edits(Corrections):
             files = list(
                 dict.fromkeys([*(file for file, _ in reading.lost(db)), *reading.kept_without_file(db)])
             )
-            excluding.exclude_lost(db, files, _checked(reason))
+            with transaction(db):
+                exclusions.add_lost(db, files, _checked(reason))
         return files
 
     def undo_exclusion(self, file: str) -> str:

@@ -132,7 +132,9 @@ def _begin(study: Path, provider_names: Sequence[str]) -> _Import:
             return _Import(Names())
         for name in provider_names:
             versioning.same_kind(db, name, imported=True)
-        return _Import(all_names(db))
+        names = all_names(db)
+    unseen.take_back_reused_names(names)
+    return _Import(names)
 
 
 def _true_ages(study: Path, label_tables: Sequence[Table]) -> pd.Series:
@@ -185,7 +187,7 @@ def _store(
 ) -> None:
     """Write the rows in short transactions that readers do not see, and then put them in force in one."""
     db = job.db
-    changed = unseen.changed_images(db)
+    changed = unseen.changed_images(db, [table, *read.label_tables])
     table, rebound = importing.in_earlier_names(db, unseen.rebound(table, changed), providers, read.names)
     label_tables = [
         importing.in_earlier_names(db, unseen.rebound(one, changed), [], read.names)[0]

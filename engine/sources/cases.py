@@ -55,6 +55,7 @@ def make_cases(
 def _without_replaced_images(rows: pd.DataFrame, photos: pd.DataFrame) -> pd.DataFrame:
     """A row that is bound to one image says nothing about another that has taken its name."""
     bound = rows[rows["image_id"].notna()]
+    bound = bound[bound["file"].isin(photos.index)]
     outdated = bound.index[
         photos["image_id"].reindex(bound["file"]).to_numpy() != bound["image_id"].to_numpy()
     ]

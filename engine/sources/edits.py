@@ -32,6 +32,7 @@ def cover_all(db: Connection) -> None:
     if excluded := _excluded_hashes(db, only_latest=True):
         _link(db, excluded, perceptual_hashes.measured(db))
         _link(db, excluded, _read(db, perceptual_hashes.unmeasured_files(db)))
+        _link_crops(db, only_new=False)
     with transaction(db):
         exclusions.mark_compared(db, latest)
         exclusions.apply(db)
@@ -41,11 +42,21 @@ def link_new_versions(db: Connection) -> None:
     """Take each new image that looks the same as an excluded one for a version of it."""
     if excluded := _excluded_hashes(db, only_latest=False):
         _link(db, excluded, _read(db, perceptual_hashes.new_files(db)))
-        # A hash does not survive cropping, so the likeliest edits get a closer and much slower look.
-        for excluded_id, image_id, *files in images.successors_of_excluded(db):
-            if _overlap([photos.path_of(db, file) for file in files]):
-                with transaction(db):
-                    images.link_versions(db, excluded_id, image_id)
+        _link_crops(db, only_new=True)
+
+
+def remember(db: Connection, image_id: int, path: Path) -> None:
+    """Store the hash of an image that no photo has yet, inside the caller's transaction."""
+    if found := _hash(path, images.sha256_of(db, image_id)):
+        perceptual_hashes.save(db, [(image_id, found)])
+
+
+def _link_crops(db: Connection, *, only_new: bool) -> None:
+    """A hash does not survive cropping, so the likeliest edits get a closer and much slower look."""
+    for excluded_id, image_id, *files in images.successors_of_excluded(db, only_new=only_new):
+        if _overlap([photos.path_of(db, file) for file in files]):
+            with transaction(db):
+                images.link_versions(db, excluded_id, image_id)
 
 
 def _overlap(paths: list[Path | None]) -> bool:

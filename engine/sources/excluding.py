@@ -1,8 +1,9 @@
 """Making and undoing exclusions."""
 
 from pathlib import Path
+from typing import NamedTuple
 
-from ageaudit.db import cases, exclusions, images, photos, sources
+from ageaudit.db import exclusions, images, photos, sources
 from ageaudit.db.connection import Connection, transaction
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.paths import tidy
@@ -14,50 +15,62 @@ from ageaudit.engine.text import printable
 
 def exclude(db: Connection, given: str, reason: str) -> str:
     """Returns the photo's name in the study."""
-    if unread := _not_read_yet(db, given):
-        name, sha256 = unread
-        with transaction(db):
-            exclusions.add_image(db, name, images.id_of(db, sha256), reason)
-    else:
-        name = identify(db, given)
-        with transaction(db):
-            exclusions.add(db, [name], reason)
+    unread = _not_read_yet(db, given)
+    name = unread.name if unread else identify(db, given)
+    with transaction(db):
+        image_id = images.id_of(db, unread.sha256) if unread else None
+        if unread and image_id:
+            edits.remember(db, image_id, unread.path)
+            if earlier := exclusions.image_of(db, name):
+                images.link_versions(db, earlier, image_id)
+        exclusions.add(db, name, reason, image_id)
     edits.cover_measured(db)
     return name
 
 
-def exclude_lost(db: Connection, files: list[str], reason: str) -> None:
-    """A lost file may have been saved again under another name, and that copy still counts."""
-    with transaction(db):
-        earlier = exclusions.not_compared(db)
-        exclusions.add(db, files, reason)
-        exclusions.mark_compared(db, list(set(exclusions.not_compared(db)) - set(earlier)))
-
-
 def undo(db: Connection, given: str) -> str:
-    """Undo the photo's exclusion. A mere version of an excluded photo that is still there is freed alone."""
+    """Undo the photo's own exclusion. With none, free it from that of the photo which it is a version of."""
     unread = _not_read_yet(db, given)
-    listed = unread[0] if unread else tidy(given)
+    listed = unread.name if unread else tidy(given)
     name = listed if exclusions.is_listed(db, listed) else identify(db, given)
-    if original := exclusions.original_of(db, name):
+    covering = exclusions.covering(db, name)
+    if not covering:
+        raise AuditError(f"{name} is not excluded.")
+    own, others = ([one for one in covering if one["is_own"] == wanted] for wanted in (True, False))
+    if not own:
         edits.cover_all(db)  # Or the next job would cover it again.
-        with transaction(db):
-            exclusions.free_version(db, name, original)
-        return name
     with transaction(db):
-        if not exclusions.remove(db, name):
-            raise AuditError(f"{name} is not excluded.")
+        exclusions.delete(db, [one["id"] for one in own])
+        if not others:  # Two photos that were wrongly taken for versions of one can now be excluded apart.
+            for one in own:
+                images.unlink_versions(db, one["image_id"])
+        elif not own and (image_id := exclusions.image_of(db, name)):
+            images.set_apart(db, image_id, others[0]["image_id"])
+        exclusions.apply(db)
+    if own and others:
+        raise AuditError(
+            f"Its own exclusion is undone, but {name} is still covered as a version of {others[0]['file']}.",
+            "Undo it once more to count it all the same.",
+        )
     return name
 
 
-def _not_read_yet(db: Connection, given: str) -> tuple[str, str] | None:
-    """The name and the SHA-256 of a file that has come into one of the study's folders since the last run."""
-    if cases.has_file(db, tidy(given)):
-        return None
+class _Unread(NamedTuple):
+    name: str
+    path: Path
+    sha256: str
+
+
+def _not_read_yet(db: Connection, given: str) -> _Unread | None:
+    """A file in one of the study's folders, if it has come or changed since the last run."""
     for folder in sources.listed(db, "folder"):
-        for path in (absolute(given), absolute(folder.folder / Path(given.removeprefix(folder.prefix)))):
+        inside = (
+            [folder.folder / given.removeprefix(folder.prefix)] if given.startswith(folder.prefix) else []
+        )
+        for path in map(absolute, [*inside, Path(given)]):
             if path.is_relative_to(folder.folder) and is_readable_file(path):
-                name = folder.prefix + printable(path.relative_to(folder.folder))
-                sha256 = sha256_of(path)
-                return None if cases.has_file(db, name) or photos.holding(db, sha256) else (name, sha256)
+                unread = _Unread(
+                    folder.prefix + printable(path.relative_to(folder.folder)), path, sha256_of(path)
+                )
+                return None if photos.holding(db, unread.sha256) else unread
     return None

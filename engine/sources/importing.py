@@ -105,9 +105,10 @@ def in_earlier_names(
         if not displaced.any():
             continue
         is_same_file = source.sha256 is not None and source.sha256 == table.source.sha256
-        if is_same_file or any(
-            _has_same_estimates(db, source, one, before["id"], displaced) for one in providers
-        ):
+        numbers = [values.to_numpy(float) for _, values in table.attributes.select_dtypes("number").items()]
+        columns = [one[displaced.to_numpy()] for one in (*(one.estimates for one in providers), *numbers)]
+        by_image = now[displaced].map(earlier.drop_duplicates("image_id").set_index("image_id")["id"])
+        if is_same_file or _kept_its_names(db, source, columns, before["id"][displaced], by_image):
             files = study_names(table).mask(displaced, before["file"])
             images = now.mask(displaced, before["image_id"])
             note = f"{counted(int(displaced.sum()), 'row')} stay with photos that have been renamed since."
@@ -115,20 +116,22 @@ def in_earlier_names(
     return table, []
 
 
-def _has_same_estimates(
-    db: Connection, source: Source, provider: Provider, row_ids: pd.Series, among: pd.Series
+def _kept_its_names(
+    db: Connection, source: Source, columns: Sequence[np.ndarray], by_name: pd.Series, by_image: pd.Series
 ) -> bool:
-    """Had the table been renumbered with its photos, most of the estimates under these names would differ."""
-    stored = steps.provider_named(db, provider.name)
-    if stored is None or not imported.feeds(db, source, stored.id):
-        return False
-    before = row_ids.map(dict(imported.estimates(db, source, stored.id))).to_numpy(float)
-    return bool(_equal(before, provider.estimates)[among.to_numpy()].mean() > 0.5)
+    """Whether some column repeats a source's estimates under the same names, and not for the same images.
 
-
-def _equal(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    same: np.ndarray = (first == second) | (np.isnan(first) & np.isnan(second))
-    return same
+    `by_name` and `by_image` give, for each row that is in doubt, the id of the source's row that it would be.
+    """
+    for provider in (one for one in steps.providers(db) if one.imported):
+        earlier = dict(imported.estimates(db, source, provider.id))
+        for column in columns if earlier else []:
+            same_name, same_image = (
+                (ids.map(earlier).to_numpy(float) == column).sum() for ids in (by_name, by_image)
+            )
+            if same_name > max(same_image, len(column) / 2):
+                return True
+    return False
 
 
 def earlier_readings(
@@ -200,7 +203,8 @@ def _make_way(db: Connection, table: Table, provider: Provider, replaced: Sequen
     new = pd.DataFrame(
         {"file": study_names(table), "box": table.rows["box"].fillna(""), "new": provider.estimates}
     ).assign(new_image=table.rows.get("image_id", np.nan))
-    changes, left_out = {}, 0
+    changes: dict[int, list[int]] = {}  # For each source, the ids of the rows that are contradicted.
+    left_out = 0
     for source in parts:
         earlier = _stored_rows(db, source, stored.id)
         both = earlier.dropna(subset="estimate").merge(
@@ -209,9 +213,10 @@ def _make_way(db: Connection, table: Table, provider: Provider, replaced: Sequen
         if source not in replaced:  # Its row may be about an image that the file no longer holds.
             both_bound = both["image_id"].notna() & both["new_image"].notna()
             both = both[~both_bound | (both["image_id"] == both["new_image"])]
-        if count := int((both["estimate"] != both["new"]).sum()):
-            changes[source.id] = count
-            left_out += 0 if source in replaced else int((~earlier["file"].isin(new["file"])).sum())
+        if contradicted := both["id"][both["estimate"] != both["new"]].tolist():
+            changes[source.id] = contradicted
+            if source not in replaced and source.options != sources.RESPONSES:
+                left_out += int((~earlier["file"].isin(new["file"])).sum())
     if not changes:
         for source in replaced:
             imported.delete(db, source, stored.id)
@@ -219,10 +224,15 @@ def _make_way(db: Connection, table: Table, provider: Provider, replaced: Sequen
 
     version_id, version = steps.add_earlier_version(db, stored)
     for source in parts:
-        hand_over = imported.move if source in replaced or source.id in changes else imported.copy
-        hand_over(db, source, stored.id, version_id)
+        if source in replaced or (source.id in changes and source.options != sources.RESPONSES):
+            imported.move(db, source, stored.id, version_id)
+            continue
+        # Responses were paid for one by one, so only those that are contradicted leave the provider.
+        for row_id in changes.get(source.id, []):
+            imported.move(db, replace(source, first_row=row_id, last_row=row_id), stored.id, version_id)
+        imported.copy(db, source, stored.id, version_id)
     notes = [
-        f"`{provider.name}` had other estimates for {counted(sum(changes.values()), 'photo')}. "
+        f"`{provider.name}` had other estimates for {counted(sum(map(len, changes.values())), 'photo')}. "
         f"Its earlier answers stay as `{version}`."
     ]
     if left_out:

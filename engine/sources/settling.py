@@ -46,6 +46,11 @@ def settle(db: Connection) -> list[str]:
             f"The sources give different ages for {counted(made.disagreements, 'photo')}. "
             "A folder's own labels count first, then the latest import."
         )
+    if lapsed := corrections.lapsed(db):
+        notes.append(
+            f"The corrections of {counted(len(lapsed), 'photo')}, such as {lapsed[0]}, no longer apply: "
+            "the file or its box has changed. Correct it again if they still hold."
+        )
     return notes + newly_covered(db, excluded_before)
 
 
@@ -119,9 +124,19 @@ def _superseded(db: Connection, rows: pd.DataFrame, tables: list[Source]) -> pd.
             own = rows["source_id"] == source.id
             if any(imported.feeds(db, source, provider) for provider in current):
                 later = [one.id for one in tables if one.is_same_table(source) and one.turn > source.turn]
-                own &= rows["file"].isin(rows["file"][rows["source_id"].isin(later)])
+                own &= _is_restated(rows, rows[rows["source_id"].isin(later)])
             superseded |= own
     return superseded
+
+
+def _is_restated(rows: pd.DataFrame, later: pd.DataFrame) -> pd.Series:
+    """Whether the later rows name the same face. If they give no ages, a row with one stays."""
+
+    def faces(some: pd.DataFrame) -> pd.Series:
+        return some["file"] + "\n" + some["box"].fillna("")
+
+    same_face = faces(rows).isin(faces(later))
+    return same_face if later["age_low"].notna().any() else same_face & rows["age_low"].isna()
 
 
 def _store(db: Connection, made: Cases) -> None:

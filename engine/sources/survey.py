@@ -153,7 +153,9 @@ def _labelled(
     earlier = source.options
     if given.layout or given.pattern:
         earlier, remembered, remembered_files = {}, [], []
-    elif named and [table for table in named if isinstance(table, Path)] != remembered_files:
+    elif named and (
+        not remembered_files or [one for one in named if isinstance(one, Path)] != remembered_files
+    ):
         # A corrected table has the same columns, though it may be saved another way.
         earlier = {name: value for name, value in earlier.items() if name in _COLUMN_OPTIONS}
     stated = {name: value for name, value in asdict(given).items() if value not in (None, ())}

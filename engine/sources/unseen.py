@@ -1,6 +1,7 @@
 """Files that have changed since the last run. An import's names mean what the files hold now."""
 
 import os
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -10,15 +11,16 @@ import pandas as pd
 
 from ageaudit.db import images, photos, sources
 from ageaudit.db.connection import Connection, transaction
-from ageaudit.engine.paths import sha256_of
+from ageaudit.engine.paths import is_readable_file, sha256_of
 from ageaudit.engine.sources.hashing import READERS
 from ageaudit.engine.sources.importing import study_names
+from ageaudit.engine.sources.names import Names
 from ageaudit.engine.sources.tables import Table
 
 
-def changed_images(db: Connection) -> pd.DataFrame:
-    """For each file that now holds another image: its `image_id`, and the `file` that the study calls it."""
-    touched = _touched(db)
+def changed_images(db: Connection, tables: Sequence[Table]) -> pd.DataFrame:
+    """For each new or changed file: its `image_id`, and the `file` that the study calls that image."""
+    touched = _touched(db) | _arrived(db, tables)
     with ThreadPoolExecutor(READERS) as readers:
         hashes = dict(zip(touched, readers.map(_sha256, touched.values()), strict=True))
     rows = {}
@@ -60,6 +62,25 @@ def _touched(db: Connection) -> dict[str, Path]:
                 ):
                     touched[name] = Path(os.fsdecode(path))
     return touched
+
+
+def _arrived(db: Connection, tables: Sequence[Table]) -> dict[str, Path]:
+    """The files that these tables name, which are in a folder now and were not at the last run."""
+    arrived = {}
+    for source in sources.listed(db, "folder"):
+        present = photos.stamps(db, source.id)
+        for name in (name for table in tables for name in study_names(table).tolist()):
+            path = f"{source.folder}/{name.removeprefix(source.prefix)}"
+            if name not in present and name.startswith(source.prefix) and is_readable_file(path):
+                arrived[name] = Path(path)
+    return arrived
+
+
+def take_back_reused_names(names: Names) -> None:
+    """A renamed photo's old name leads to it only while no other file has taken that name."""
+    for name, now in names.current.items():
+        if name != now and (path := names.path_of(name)) and is_readable_file(path):
+            names.current[name] = name
 
 
 def _sha256(path: Path) -> str | None:

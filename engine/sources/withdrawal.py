@@ -3,7 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ageaudit.db import cache, corrections, images, imported, photos, results, sources, steps, values
+from ageaudit.db import (
+    cache,
+    corrections,
+    exclusions,
+    images,
+    imported,
+    photos,
+    results,
+    sources,
+    steps,
+    values,
+)
 from ageaudit.db.connection import Connection, transaction
 from ageaudit.db.sources import Source
 from ageaudit.engine.errors import AuditError, unknown
@@ -37,7 +48,7 @@ def _remove_all(db: Connection, path: Path, known: list[Source]) -> None:
     values.drop_unused_labels(db)
     joining.rejoin(db)
     settling.settle(db)
-    corrections.delete_unused(db)
+    corrections.delete_of_no_row(db)
     cache.clear(db)
 
 
@@ -65,4 +76,6 @@ def _remove(db: Connection, source: Source, known: list[Source]) -> None:
             storing.remove(db, labels)
     photos.delete_folder(db, source.id)
     sources.delete(db, source)
+    exclusions.hand_to_rows(db)
+    corrections.hand_to_rows(db)
     images.delete_unheld(db)

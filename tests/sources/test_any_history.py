@@ -4,6 +4,7 @@ import io
 import itertools
 import os
 import random
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +15,7 @@ from PIL import Image
 from ageaudit import Study
 from ageaudit.db import counters
 from ageaudit.db.study_file import connect
+from ageaudit.engine.errors import AuditError
 from tests.support.lab import Lab
 
 SEEDS = range(int(os.environ.get("HISTORIES", 8)))
@@ -129,7 +131,10 @@ class World:
         name = self.some_file()
         person = self.person[self.files[name]]
         if person in self.excluded:
-            self.lab.study.undo_exclusion(name)
+            # Each version may have an exclusion of its own, and be covered by those of the others.
+            for version in [one for one, image in self.files.items() if self.person[image] == person] * 2:
+                with suppress(AuditError):
+                    self.lab.study.undo_exclusion(version)
             self.excluded.remove(person)
             self.person |= {image: next(self.numbers) for image, one in self.person.items() if one == person}
 

@@ -110,6 +110,52 @@ def test_undoing_a_mere_version_leaves_the_photo_itself_excluded(lab):
     assert excluded_after_run(lab) == ["008", "009"]
 
 
+def test_undoing_a_look_alike_s_own_exclusion_leaves_the_first_one(lab):
+    excluded_after_run(lab, p001=photo(1, lambda image: image.reduce(2)), p005=photo(1, retouched))
+    lab.study.exclude("005A05.JPG", reason="blurred")
+    with pytest.raises(AuditError, match="still covered as a version of 001A05"):
+        lab.study.undo_exclusion("005A05.JPG")
+    assert lab.study.exclusions()["reason"].tolist() == ["consent withdrawn"]
+    assert excluded_after_run(lab) == ["001", "005"]
+    lab.study.undo_exclusion("005A05.JPG")
+    assert excluded_after_run(lab) == ["001"]
+
+
+def test_a_copy_that_no_run_has_seen_covers_its_original(lab):
+    (lab.photos / "007A05.JPG").write_bytes(photo(2, retouched))
+    lab.study.exclude("007A05.JPG", reason="consent withdrawn")
+    assert excluded_after_run(lab, p007=None) == ["001", "002"]
+
+
+def test_a_crop_that_took_its_old_name_before_the_exclusion_is_covered(lab):
+    excluded_after_run(lab, p002=None, p009=photo(2))
+    excluded_after_run(lab, p002=photo(2, cropped))
+    lab.study.exclude("009A05.JPG", reason="consent withdrawn")
+    assert excluded_after_run(lab) == ["001", "002", "009"]
+
+
+def test_a_lost_photo_counts_again_when_it_comes_back_under_any_name(lab):
+    excluded_after_run(lab, p002=None, p003=photo(3))
+    lab.study.exclude_lost(reason="gone")
+    assert "008" not in excluded_after_run(lab, p008=photo(2))
+    assert excluded_after_run(lab, p008=None, p002=photo(2)) == ["001"]
+    assert len(lab.study.exclusions()) == 1
+
+
+def test_imported_rows_stay_excluded_and_corrected_when_their_folder_is_withdrawn(lab):
+    rows = ("photos/001A05.JPG,5,9", "photos/002A05.JPG,5,6")
+    lab.study.import_table(lab.table("v.csv", "file,age,v", *rows), estimates="v")
+    lab.study.correct("002A05.JPG", age=7, reason="birth certificate")
+    lab.study.withdraw(lab.photos)
+    assert lab.study.cases("v")[["file", "age"]].to_numpy().tolist() == [["photos/002A05.JPG", 7]]
+
+
+def test_an_import_that_names_it_after_a_rename_does_not_count_it(lab):
+    (lab.photos / "001A05.JPG").rename(lab.photos / "x.jpg")
+    lab.study.import_table(lab.table("v.csv", "file,age,v", "x.jpg,5,9", "002A05.JPG,5,6"), estimates="v")
+    assert lab.study.cases("v")["file"].tolist() == ["002A05.JPG"]
+
+
 def test_of_two_near_copies_one_can_be_kept(lab):
     excluded_after_run(lab, p005=photo(2, retouched))
     lab.study.exclude("005A05.JPG", reason="a smaller copy")

@@ -3,6 +3,7 @@
 import json
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from ageaudit.engine.ingest.options import LabelOptions
@@ -36,7 +37,7 @@ def names(lab):
     return names
 
 
-def respond(lab, names):
+def respond(lab, names, adult=32):
     folder = lab.home / "responses"
     folder.mkdir(exist_ok=True)
     for file in folder.iterdir():
@@ -45,7 +46,7 @@ def respond(lab, names):
     small = {"Left": 0.75, "Top": 0.75, "Width": 0.2, "Height": 0.2}
     faces = [
         {"BoundingBox": box, "AgeRange": {"Low": age - 2, "High": age + 2}, "Confidence": 99}
-        for box, age in ((large, 32), (small, 6))
+        for box, age in ((large, adult), (small, 6))
     ]
     for name in names:
         (folder / f"{name}.json").write_text(json.dumps({"FaceDetails": faces}))
@@ -79,6 +80,58 @@ def test_a_further_part_about_an_edited_photo_does_not_contradict_the_first(lab,
     lab.run()
     lab.study.import_table(lab.table("2.csv", "file,v", "0.jpg,5"), estimates="v")
     assert mae(lab) == {"v": (2, 0)}
+
+
+def test_a_name_that_a_renamed_photo_left_means_the_new_file_there(lab, names):
+    (lab.photos / "0.jpg").rename(lab.photos / "x.jpg")
+    lab.run(labels=label(lab, ["x.jpg", *names[1:]]))
+    (lab.photos / "0.jpg").write_bytes(jpeg(50))
+    lab.study.import_table(lab.table("v.csv", "file,v", "0.jpg,9", "x.jpg,5"), estimates="v")
+    lab.run(labels=label(lab, ["x.jpg", *names[1:], "0.jpg"]))
+    assert mae(lab) == {"v": (2, 0)}
+
+
+def test_a_column_added_to_a_table_that_kept_its_old_names(lab, names):
+    lines = [f"{name},{20 + 3 * n}" for n, name in enumerate(names)]
+    lab.study.import_table(lab.table("v.csv", "file,a", *lines), estimates="a")
+    swap(lab, names[0], names[3])
+    lab.run(labels=label(lab, [names[3], *names[1:3], names[0]]))
+    table = lab.table("v.csv", "file,a,b", *(f"{line},{5 + n}" for n, line in enumerate(lines)))
+    lab.study.import_table(table, estimates="b")
+    assert mae(lab)["b"] == (4, 0)
+
+
+def test_a_second_vendor_s_table_without_ages_leaves_the_first_its_ages(lab):
+    lab.study.import_table(lab.table("out.csv", "file,age,e", "1,5,6", "2,6,7", "3,7,17"), estimates="a=e")
+    lab.study.import_table(lab.table("out.csv", "file,e", "3,9"), estimates="b=e")
+    assert mae(lab) == {"a": (3, 4), "b": (1, 2)}
+
+
+def test_one_changed_response_costs_no_other_its_place(lab, names):
+    respond(lab, names)
+    status = respond(lab, names[3:], adult=40)
+    assert counts(status, "aws") == counts(status, "aws@1") == {"ok": 4}
+    assert lab.study.cases("aws")["estimate"].tolist() == [32, 32, 32, 40]
+
+
+def test_a_correction_stays_listed_after_its_photo_is_deleted_and_a_lapse_is_told(lab, names):
+    lab.study.import_table(lab.table("v.csv", "file,v", "0.jpg,15", "1.jpg,6"), estimates="v")
+    for name in names[::2]:
+        lab.study.correct(name, age=15, reason="birth certificate")
+    (lab.photos / "0.jpg").unlink()
+    (lab.photos / "2.jpg").write_bytes(jpeg(50))
+    lab.run()
+    assert "such as 2.jpg, no longer apply" in lab.notes.text
+    assert lab.study.corrections()["file"].tolist() == ["0.jpg"] and mae(lab) == {"v": (2, 0)}
+    lab.study.undo_correction("0.jpg")
+    assert mae(lab) == {"v": (2, 5)}
+
+
+def test_a_data_frame_of_labels_takes_the_place_of_a_remembered_layout(lab):
+    names = lab.draw(2)
+    lab.study.run(lab.photos, label_options=LabelOptions(layout="fgnet"), options=lab.options)
+    lab.run(labels=pd.DataFrame({"file": names, "age": [15, 16]}))
+    assert lab.study.photos()["age"].tolist() == [15, 16]
 
 
 def test_one_file_name_used_for_two_vendors_costs_the_first_no_row(lab):

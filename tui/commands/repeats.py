@@ -49,4 +49,4 @@ def _takes_one_value(param: click.Parameter) -> bool:
 def _same(first: object, second: object) -> bool:
     if isinstance(first, Path) and isinstance(second, Path):
         return first.absolute() == second.absolute()
-    return first == second
+    return first is second or first == second  # NaN does not equal itself.
