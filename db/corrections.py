@@ -11,7 +11,8 @@ AGE = "age"
 _IMAGE = "(SELECT image_id FROM photos WHERE id = c.photo_id)"
 APPLIES = f"x.box IS c.box AND iif(x.image_id IS NULL, x.file = c.file, x.image_id = {_IMAGE})"
 """The condition under which `corrections x` is about `cases c`."""
-_CASES = """corrections x JOIN cases c ON c.box IS x.box AND c.id IN (
+# The `+` keeps SQLite from looking the cases up by their box, which nearly all of them lack.
+_CASES = """corrections x CROSS JOIN cases c ON +c.box IS x.box AND c.id IN (
     SELECT id FROM cases WHERE file = x.file AND x.image_id IS NULL
     UNION SELECT cases.id FROM photos p JOIN cases USING (file) WHERE p.image_id = x.image_id)"""
 

@@ -43,7 +43,10 @@ def run(
         folders = survey(db, folder, labels, label_options, add=add, needs_ages=not unlabelled)
     refuse_inside(study, [one.source.folder for one in folders])
 
-    with started(study, "run", dispatch.on_record(options, chosen, unlabelled=unlabelled), watcher) as job:
+    record = dispatch.on_record(
+        options, chosen, unlabelled=unlabelled, **dict.fromkeys(optional_measures, True)
+    )
+    with started(study, "run", record, watcher) as job:
         intake.take_in(job, folders)
         del folders  # A large listing is freed before the work starts.
         with dispatch.open_executor(job, setup, options) as executor:

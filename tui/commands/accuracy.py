@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import export, show
+from ageaudit.tui.commands.output import export, print_warnings, show
 
 if TYPE_CHECKING:
     from ageaudit.engine.cases.selection import Scope
@@ -53,7 +53,11 @@ def correlations(study: Study, summary: bool, everything: bool, scope: Scope, fo
 
     if summary:
         show(study.table("correlation_summary", how, **scope), form)
-    elif not export((result := study.table("correlations", how, **scope)).rows, form):
+        return
+    result = study.table("correlations", how, **scope)
+    if export(result.rows, form):
+        print_warnings(result)
+    else:
         print_matrix(result, everything=everything)
 
 

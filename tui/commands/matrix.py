@@ -21,7 +21,7 @@ _STYLES = {
     ("mild", False): "dodger_blue1",
 }
 CELL_WIDTH = 6
-WIDEST_NAME = 30
+WIDEST_NAME = 38
 
 
 def print_matrix(result: TableResult, *, everything: bool) -> None:

@@ -14,6 +14,7 @@ from ageaudit.engine.export import records
 from ageaudit.engine.study import Study
 from ageaudit.engine.synthetic import NOTICE, is_demo
 from ageaudit.engine.tables.shared.matrix import ages_title
+from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import console
@@ -65,7 +66,7 @@ def print_sentences(table: pd.DataFrame, *, named: bool = False) -> None:
             f"\n{printable(provider)}" if named or table["provider"].nunique() > 1 else "", style="bold"
         )
         for sentence in part["sentence"].unique():
-            _line(out, f"- {sentence}")
+            _line(out, f"- {marked(sentence)}")
 
 
 def _nearby(path: Path) -> Path:
@@ -112,7 +113,7 @@ def _provider(out: Console, study: Study, provider: str) -> None:
     cells = study.correlations(provider=provider).dropna(subset="r")
     ranked = cells.assign(size=-cells["r"].abs()).sort_values(["fragile", "size"], kind="stable")
     strongest = [
-        f"{cell['attribute']} at {ages_title(cell['age'])} "
+        f"{marked(cell['attribute'])} at {ages_title(cell['age'])} "
         f"(r {signed(cell['r'])}, n {plain(cell['n'])}{', fragile' if cell['fragile'] else ''})"
         for cell in records(ranked.head(MOST_CORRELATIONS))
     ]
