@@ -77,6 +77,8 @@ class ReviewTable(Table):
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if len(rows):
             yield "Nothing was dropped. Use `ageaudit correct` or `ageaudit exclude` where you agree."
+        if (rows["kind"] == "near_copy").any():
+            yield "Excluding a photo covers its near-copies too. Then `exclude --undo` the one to keep."
         if self.kind in (None, "age_doubt") and not (rows["kind"] == "age_doubt").any():
             yield f"Checking ages takes `ageaudit run --appearance`, and at least {LEAST_PHOTOS} photos."
         if self.kind in (None, "near_copy") and request.reader.read(_lacks_hashes):

@@ -1,12 +1,15 @@
 """Runs every measuring step on one picture, as a job would, and gathers what they give."""
 
 from dataclasses import dataclass
+from functools import cache
 
 from ageaudit.engine.steps import registry
 from ageaudit.engine.steps.step import DETECT, Input
 from ageaudit.engine.vision.models import Setup
 
 ATTRIBUTES = [attribute for step in registry.measures(Setup(None, None)) for attribute in step.attributes]
+
+_steps = cache(registry.measures)
 
 
 @dataclass(frozen=True)
@@ -21,7 +24,7 @@ class Measurement:
 def measure(picture, setup, label_box=None):
     face = Input(picture, label_box)
     values, missing = {}, {}
-    for step in registry.measures(setup):
+    for step in _steps(setup):
         [result] = step.run([face])
         face.results[step.name] = result
         values |= result.attributes

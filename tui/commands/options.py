@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import gc
 import math
 import os
 import sys
@@ -74,10 +75,19 @@ def _bundle(name: str, build: Callable[..., object], keys: Sequence[str], *optio
     return decorate
 
 
-def _open(db: Path | None) -> Study:
+@functools.cache
+def _load_engine() -> type[Study]:
+    # Modules are never garbage. Searching them as they load, and again at exit, takes a fifth of a command.
+    gc.disable()
     from ageaudit.engine.study import Study
 
-    return Study.open(study_path(db))
+    gc.freeze()
+    gc.enable()
+    return Study
+
+
+def _open(db: Path | None) -> Study:
+    return _load_engine().open(study_path(db))
 
 
 study = _bundle("study", _open, ["db"], click.option("--db", type=PATH, metavar="FILE", help=DB_HELP))
