@@ -80,9 +80,9 @@ def test_a_study_in_format_1_gains_near_copies_and_appearance(lab, model, models
     for path in models.glob("*.dat"):
         (lab.models / path.name).symlink_to(path)
     study = Study.open(project / "study.db")
-    assert "near-copies" in " ".join(map(str, study.table("review").notes))
+    assert "Looking for near-copies" in " ".join(map(str, study.table("review").notes))
 
     study.run(appearance=True, providers="reference", options=lab.options)
     assert GLASSES in study.photo("0.jpg").attributes
     assert ["0.jpg", "copy.jpg"] in study.review("near_copy")[["file", "other"]].to_numpy().tolist()
-    assert "near-copies" not in " ".join(map(str, study.table("review").notes))
+    assert "Looking for near-copies" not in " ".join(map(str, study.table("review").notes))

@@ -127,7 +127,9 @@ def test_photos_that_a_provider_never_answered_fail(tmp_path):
     lab.draw(3)
     lab.run(lab.model("version = 2"))
     assert broken(lab, "--provider", f"{name}@1") == ["not_asked"]
-    lab.command("import", lab.table("t.csv", "file,age,other", "elsewhere.jpg,9,9"), "--estimate", "other")
+    lab.command("import", lab.table("t.csv", "file,age,other", "002A07.JPG,7,9"), "--estimate", "other")
+    (lab.photos / "002A07.JPG").unlink()
+    lab.run()
     assert broken(lab, "--provider", name) == ["lost_photos"]
 
 

@@ -28,6 +28,8 @@ class Use(Enum):
     READ = auto()
     """Also any use that is not understood, since a missed change is worse than a needless version."""
     WRITE = auto()
+    APPEND = auto()
+    """A file that grows is a log, even if the model also reads it."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Names:
 
     inputs: set[str]
     outputs: set[str]
-    """Those that it only ever writes to. Weights that it downloads and then loads are inputs."""
+    """Those that it appends to, or only ever writes to. Weights that it downloads and then loads are inputs."""
 
 
 class Module:
@@ -100,7 +102,7 @@ def names_in(modules: Iterable[Module]) -> Names:
                 uses[os.environ[text]] |= flow.uses(node)
         elif program := _program(node):
             uses[program].add(Use.READ)
-    outputs = {name for name in uses if uses[name] == {Use.WRITE}}
+    outputs = {name for name in uses if uses[name] == {Use.WRITE} or Use.APPEND in uses[name]}
     return Names(inputs=uses.keys() - outputs, outputs=outputs)
 
 
@@ -133,14 +135,12 @@ class _Flow:
             variables = self._variables_given(path, call)
             for variable in variables - followed:
                 if not self._mentions[variable]:  # Code that we cannot see may use it.
-                    return {Use.READ}
+                    found.add(Use.READ)
                 pending += self._mentions[variable]
             followed |= variables
             if variables or (call and _name(call.func) in NEITHER_READ_NOR_WRITE):
                 continue
-            if not (call and _writes(call)):
-                return {Use.READ}
-            found.add(Use.WRITE)
+            found.add(_use_by(call) if call else Use.READ)
         return found
 
     def _whole_path(self, part: ast.AST) -> ast.AST:
@@ -184,11 +184,14 @@ class _Flow:
         }
 
 
-def _writes(call: ast.Call) -> bool:
+def _use_by(call: ast.Call) -> Use:
     if _name(call.func) != "open":
-        return _name(call.func) in WRITERS
+        return Use.WRITE if _name(call.func) in WRITERS else Use.READ
     arguments = [*call.args[:2], *(one.value for one in call.keywords if one.arg == "mode")]
-    return any(_text(one).strip("bt") in ("w", "w+", "a", "x") for one in arguments)
+    modes = {_text(one).strip("bt") for one in arguments}
+    if "a" in modes:
+        return Use.APPEND
+    return Use.WRITE if modes & {"w", "w+", "x"} else Use.READ
 
 
 def _is_no_path(node: ast.AST, parent: ast.AST) -> bool:

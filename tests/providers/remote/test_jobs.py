@@ -56,6 +56,7 @@ def test_only_labelled_distinct_photos_are_sent_and_only_with_consent(serve, stu
     labels = labelled_folder(photos, 4)
     shutil.copy(photos / "0.png", photos / "copy.png")
     (photos / "unlabelled.png").write_bytes(encoded(noise(99)))
+    (photos / "3.png").write_bytes(encoded(noise(3)))  # The others look alike, and would be excluded with it.
     labels.write_text(labels.read_text() + "copy.png,1\n")
     with pytest.raises(ConsentNeeded, match="4 photos would be sent"):
         study.run(photos, labels=labels, providers="aws", options=options(allow_upload=False))
