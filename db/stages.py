@@ -44,7 +44,8 @@ def result_join(step: steps.StoredStep | None) -> str:
 def measuring(db: Connection) -> Stage:
     """All the measuring steps as one stage: pending or failed if any is, and otherwise as detection went."""
     measures = steps.measures(db)
-    results = f"""FROM results m WHERE m.step_id IN ({", ".join(str(step.id) for step in measures.values())})
+    ids = ", ".join(str(step.id) for step in measures.values()) or "0"  # With `IN ()`, SQLite uses no index.
+    results = f"""FROM results m WHERE m.step_id IN ({ids})
         AND m.variant_id = 0 AND m.target_id = c.target_id"""
     outcome = f"""iif(c.target_id IS NULL, 'no_file', (SELECT CASE
         WHEN count(*) < {max(len(measures), 1)} THEN 'pending'

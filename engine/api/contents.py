@@ -79,6 +79,7 @@ class Contents(StudyBase):
         provider: str,
         *,
         attributes: Sequence[str] | None = None,
+        file_names: bool = True,
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:
@@ -87,6 +88,7 @@ class Contents(StudyBase):
         Args:
             provider: Whose estimates to give. Only the cases that it was asked about are included.
             attributes: The attributes to include; by default all.
+            file_names: Include `file` and `box`. On a large study, that takes most of the time.
             ages: Only these ages, such as `1-18`.
             where: Only photos that meet this condition, or all in a list.
 
@@ -98,6 +100,8 @@ class Contents(StudyBase):
 
         def named(view: View) -> pd.DataFrame:
             cases = view.cases(view.providers(provider)[0], {"ages": ages, "where": where}, attributes)
+            if not file_names:
+                return cases
             names = listings.names(view, cases.index)
             del names["subject"]
             return pd.concat([pd.DataFrame(names, cases.index), cases], axis=1)

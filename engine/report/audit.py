@@ -100,7 +100,7 @@ class Audit:
 
     def answered(self, cohort: Cohort, provider: str) -> pd.DataFrame:
         """The cohort's cases that have this provider's estimate, without their attributes."""
-        return answered(self.study.cases(provider, attributes=[], **cohort.selection))
+        return answered(self.study.cases(provider, attributes=[], file_names=False, **cohort.selection))
 
     @property
     def lead(self) -> Cohort:

@@ -91,9 +91,11 @@ class AuditApp(App[AuditError]):
 
     def _load_controller(self) -> Controller:
         """Importing the controller loads the engine, which is slow, so this runs on a thread."""
+        gc.disable()  # Garbage collections that scanned the libraries would delay the start, and later keys.
         from ageaudit.tui.app.controller import Controller
 
-        gc.freeze()  # Garbage collections that scanned the libraries just loaded would delay keys.
+        gc.freeze()
+        gc.enable()
         return Controller(self, self.path)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:

@@ -38,7 +38,7 @@ class Names:
 
     inputs: set[str]
     outputs: set[str]
-    """Those that it appends to, or only ever writes to. Weights that it downloads and then loads are inputs."""
+    """Those that it appends to, or only writes to. Weights that it downloads and then loads are inputs."""
 
 
 class Module:

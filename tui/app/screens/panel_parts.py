@@ -54,7 +54,9 @@ def scatter(
 ) -> Chart:
     """An attribute against the error. A large study is thinned evenly."""
     ages = view.ages if age == "all" else str(age)
-    cases = view.study.cases(str(view.provider), attributes=[name], ages=ages, where=view.where)
+    cases = view.study.cases(
+        str(view.provider), attributes=[name], file_names=False, ages=ages, where=view.where
+    )
     keep = in_subset(cases, errors, LARGE_ERROR) & (age == "all" or (cases["group"] == age).to_numpy())
     rows = keep.nonzero()[0]
     drawn = cases.iloc[rows[:: len(rows) // MOST_DOTS + 1]]
@@ -81,7 +83,9 @@ def legend(caption: str, *entries: tuple[str, str]) -> Content:
 
 def has_subject(view: View) -> pd.Series:
     """Whether each chosen photo has a subject id. Those without one are never called people."""
-    return view.study.cases(str(view.provider), attributes=[], **view.selection)["has_subject"]
+    return view.study.cases(str(view.provider), attributes=[], file_names=False, **view.selection)[
+        "has_subject"
+    ]
 
 
 def age_positions(groups: Sequence[object]) -> list[float]:
