@@ -64,6 +64,13 @@ class Gallery(Block):
 
 
 @dataclass(frozen=True)
+class Signature(Block):
+    """Three lines to write on: what each is for, and any text that is already on it."""
+
+    items: Sequence[tuple[str, str]] = (("Name", ""), ("Signature", ""), ("Date", ""))
+
+
+@dataclass(frozen=True)
 class Cell:
     text: str
     style: str = ""
