@@ -6,6 +6,7 @@ from typing import Any
 from ageaudit.db import stages, steps
 from ageaudit.db.connection import IN_LIST, Connection, Row, dump, tuples
 from ageaudit.db.result import DETECT
+from ageaudit.db.results import ANSWER
 
 Chunks = Iterator[list[tuple[Any, ...]]]
 Among = Sequence[int] | None
@@ -45,11 +46,30 @@ def case_labels(db: Connection) -> Chunks:
     )
 
 
-def results(db: Connection, step: steps.StoredStep) -> Chunks:
-    """id, result id, estimate, low and high, wherever the step has a result."""
+def scale(db: Connection, step: steps.StoredStep) -> tuple[str, float | None]:
+    """Whether a provider gives an `age`, `score` or `decision`, and the age that the last two are about."""
+    key = "label_id" if step.imported else "target_id"
+    query = f"""SELECT iif(estimate IS NOT NULL, 'age', iif(score IS NOT NULL, 'score', 'decision')), over_age
+        FROM results WHERE step_id = ? AND variant_id = 0 AND {key} IS NOT NULL
+        AND outcome = 'ok' AND {ANSWER} IS NOT NULL LIMIT 1"""
+    [(gives, over)] = tuples(db, query, [step.id]) or [("age", None)]
+    return gives, None if gives == "age" else over
+
+
+def _answer(gives: str, over: float | None) -> str:
+    """SQL for the answer of `results r`. One on another scale counts as none, since it cannot be compared."""
+    if gives == "age":
+        return "iif(r.outcome = 'ok', r.estimate, NULL)"
+    return (
+        f"iif(r.outcome = 'ok' AND r.over_age IS {'NULL' if over is None else repr(over)}, r.{gives}, NULL)"
+    )
+
+
+def results(db: Connection, step: steps.StoredStep, gives: str = "age", over: float | None = None) -> Chunks:
+    """id, result id, answer, low and high, wherever the step has a result."""
     return _chunks(
         db,
-        f"""SELECT c.id, r.id, iif(r.outcome = 'ok', r.estimate, NULL), r.low, r.high
+        f"""SELECT c.id, r.id, {_answer(gives, over)}, r.low, r.high
         FROM cases c CROSS JOIN results r WHERE {stages.is_result_of(step)}""",
     )
 
@@ -128,11 +148,11 @@ def kept_without_file(db: Connection) -> list[str]:
     return [file for (file,) in tuples(db, query)]
 
 
-def stress_answers(db: Connection, step_id: int) -> list[tuple[Any, ...]]:
-    """case id, factor, dose, outcome and estimate."""
+def stress_answers(db: Connection, step_id: int, gives: str, over: float | None) -> list[tuple[Any, ...]]:
+    """case id, factor, dose, outcome and answer."""
     return tuples(
         db,
-        f"""SELECT c.id, v.factor, v.dose, r.outcome, r.estimate
+        f"""SELECT c.id, v.factor, v.dose, r.outcome, {_answer(gives, over)}
         FROM results r JOIN variants v ON v.id = r.variant_id JOIN cases c ON c.target_id = r.target_id
         WHERE r.step_id = ? AND r.variant_id > 0 AND r.target_id IS NOT NULL AND {stages.COUNTED}""",
         [step_id],

@@ -13,7 +13,7 @@ DETECT = "detect"
 
 @dataclass(frozen=True)
 class Result:
-    """A measure's values, or a provider's answer. An `ok` answer may hold attributes and no age."""
+    """A measure's values, or a provider's answer. An `ok` answer may hold attributes and nothing else."""
 
     outcome: Outcome
     estimate: float | None = None
@@ -36,6 +36,14 @@ class Result:
     """A service's response body."""
     request: dict[str, Value] | None = None
     """How the service was asked: region or endpoint, options, and any new encoding. Never a key."""
+    score: float | None = None
+    """In place of an estimate: higher means older."""
+    decision: bool | None = None
+    """In place of an estimate: whether the person is old enough."""
+    over: float | None = None
+    """The age that the score or the decision is about."""
+    seconds: float | None = field(default=None, compare=False)
+    """How long a live provider took to answer."""
 
 
 def box_text(box: Box | None) -> str | None:

@@ -11,6 +11,9 @@ from ageaudit.db.result import Box, Result, box_text, parse_box
 
 Key = Literal["target_id", "label_id"]
 
+ANSWER = "coalesce(estimate, score, decision)"
+"""SQL for a result's answer, of whichever kind."""
+
 
 def save(db: Connection, step_id: int, key: Key, found: Mapping[int, Result], variant_id: int = 0) -> None:
     """Store results by target, or by imported row, in place of any earlier ones."""
@@ -19,9 +22,11 @@ def save(db: Connection, step_id: int, key: Key, found: Mapping[int, Result], va
     by_id = dict(enumerate(found.values(), _next_id(db)))
     db.executemany(
         f"""INSERT INTO results (id, step_id, variant_id, {key},
-            outcome, reason, retry, estimate, low, high, box, gap_id, data, stored)
+            outcome, reason, retry, estimate, low, high, score, decision, over_age, seconds,
+            box, gap_id, data, stored)
         VALUES (:id, {step_id:d}, {variant_id:d}, :key,
-            :outcome, :reason, :retry, :estimate, :low, :high, :box, :gap_id, :data, CURRENT_TIMESTAMP)""",
+            :outcome, :reason, :retry, :estimate, :low, :high, :score, :decision, :over, :seconds,
+            :box, :gap_id, :data, CURRENT_TIMESTAMP)""",
         [
             vars(result)
             | {"id": id_, "key": about, "box": box_text(result.box), "gap_id": _gap_id(db, result)}
@@ -64,7 +69,12 @@ def from_row(db: Connection, row: Row) -> Result:
     """A row of `results` with its attributes, and without any response."""
     gaps = scalar(db, "SELECT reasons FROM gaps WHERE id = ?", [row["gap_id"]])
     return Result(
-        **{name: row[name] for name in ("outcome", "estimate", "low", "high", "reason", "data")},
+        **{
+            name: row[name]
+            for name in ("outcome", "estimate", "low", "high", "score", "reason", "data", "seconds")
+        },
+        decision=None if row["decision"] is None else bool(row["decision"]),
+        over=row["over_age"],
         attributes=values.read_row(db, row["step_id"], row["id"]),
         missing=orjson.loads(gaps) if gaps else {},
         retry=bool(row["retry"]),
@@ -114,8 +124,8 @@ def has_answers(db: Connection, step_id: int) -> bool:
 
 
 def is_ageless(db: Connection, step_id: int) -> bool:
-    """Whether a live provider has found faces, and never given an age."""
-    query = f"SELECT count(*) > 0 AND count(estimate) = 0 {_untouched(step_id)} AND outcome = 'ok'"
+    """Whether a live provider has found faces, and never given an answer about their age."""
+    query = f"SELECT count(*) > 0 AND count({ANSWER}) = 0 {_untouched(step_id)} AND outcome = 'ok'"
     return bool(scalar(db, query))
 
 
@@ -127,8 +137,8 @@ def first_failure(db: Connection, step_id: int) -> str | None:
 def retry_failures(db: Connection, step_id: int, *, ageless: bool) -> None:
     """Have a step tried again wherever it failed and, if `ageless`, wherever it found a face and no age."""
     db.execute(
-        """UPDATE results SET retry = 1 WHERE step_id = ? AND target_id IS NOT NULL
-        AND (outcome = 'failed' OR ? AND outcome = 'ok' AND estimate IS NULL)""",
+        f"""UPDATE results SET retry = 1 WHERE step_id = ? AND target_id IS NOT NULL
+        AND (outcome = 'failed' OR ? AND outcome = 'ok' AND {ANSWER} IS NULL)""",
         [step_id, ageless],
     )
 

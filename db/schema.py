@@ -151,6 +151,10 @@ CREATE TABLE results (
     estimate REAL,
     low REAL,
     high REAL,
+    score REAL,                 -- in place of an estimate: higher means older
+    decision INTEGER,           -- in place of an estimate: 1 for old enough
+    over_age REAL,              -- the age that the score or the decision is about
+    seconds REAL,               -- how long a live provider took to answer
     box TEXT,                   -- the box that the step found or was given
     gap_id INTEGER REFERENCES gaps,
     data BLOB,                  -- what the step keeps for others, such as a head's vector

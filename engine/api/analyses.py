@@ -6,19 +6,15 @@ from ageaudit.engine.api.base import Ages, Conditions, Providers, StudyBase, des
 from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.cases.groups import Group
 from ageaudit.engine.cases.minors import LEGAL_AGE, minor_ages
-from ageaudit.engine.cases.selection import ages_of, as_list
+from ageaudit.engine.cases.selection import ages_of
 from ageaudit.engine.tables.accuracy import AccuracyTable
 from ageaudit.engine.tables.correlation_summary import CorrelationSummaryTable
 from ageaudit.engine.tables.correlations import CorrelationsTable
 from ageaudit.engine.tables.coverage import CoverageTable
-from ageaudit.engine.tables.effect_by_age import EffectByAgeTable
-from ageaudit.engine.tables.findings import FindingsTable
 from ageaudit.engine.tables.histogram import HistogramTable
 from ageaudit.engine.tables.outliers import OutliersTable
-from ageaudit.engine.tables.slices import SlicesTable
 from ageaudit.engine.tables.strong_cells import StrongCellsTable
 from ageaudit.engine.tables.unanswered import UnansweredTable
-from ageaudit.engine.tables.whatif import WhatIfTable
 
 
 class Analyses(StudyBase):
@@ -123,61 +119,11 @@ class Analyses(StudyBase):
     ) -> pd.DataFrame:
         return self._rows(UnansweredTable(group=group, limit=limit), provider, ages, where)
 
-    @described_by(FindingsTable)
-    def findings(
-        self,
-        *,
-        outcome: str = "absolute",
-        margin: float | None = None,
-        provider: Providers = None,
-        ages: Ages = None,
-        where: Conditions = (),
-    ) -> pd.DataFrame:
-        return self._rows(FindingsTable(outcome=outcome, margin=margin), provider, ages, where)
-
-    @described_by(EffectByAgeTable)
-    def effect_by_age(
-        self,
-        attribute: str,
-        *,
-        outcome: str = "absolute",
-        shape: str = "linear",
-        provider: Providers = None,
-        ages: Ages = None,
-        where: Conditions = (),
-    ) -> pd.DataFrame:
-        table = EffectByAgeTable(attribute=attribute, outcome=outcome, shape=shape)
-        return self._rows(table, provider, ages, where)
-
     @described_by(StrongCellsTable)
     def strong_cells(
         self, *, errors: str = "all", provider: Providers = None, ages: Ages = None, where: Conditions = ()
     ) -> pd.DataFrame:
         return self._rows(StrongCellsTable(errors=errors), provider, ages, where)
-
-    @described_by(SlicesTable)
-    def slices(
-        self,
-        *,
-        seed: int = 0,
-        limit: int = 10,
-        provider: Providers = None,
-        ages: Ages = None,
-        where: Conditions = (),
-    ) -> pd.DataFrame:
-        return self._rows(SlicesTable(seed=seed, limit=limit), provider, ages, where)
-
-    @described_by(WhatIfTable)
-    def whatif(
-        self,
-        *,
-        reject: Conditions = (),
-        seed: int = 0,
-        provider: Providers = None,
-        ages: Ages = None,
-        where: Conditions = (),
-    ) -> pd.DataFrame:
-        return self._rows(WhatIfTable(reject=tuple(as_list(reject)), seed=seed), provider, ages, where)
 
     @described_by(CoverageTable)
     def coverage(

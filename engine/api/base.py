@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from ageaudit.engine.cases.answers import Scale
 from ageaudit.engine.cases.selection import ages_of, as_list
 from ageaudit.engine.paths import absolute
 from ageaudit.engine.reading.reader import Reader
@@ -88,6 +89,17 @@ class StudyBase:
             if value and name not in declared.scope:
                 raise TypeError(f"{type(declared).__name__} takes no {name!r}")
         return TableResult(declared, request)
+
+    def scale(self, provider: str) -> Scale:
+        """What a provider answers with.
+
+        Args:
+            provider: The provider's name.
+
+        Returns:
+            `gives` is `age`, `score` or `decision`, and `over` is the age that the last two are about.
+        """
+        return self._reader.read(lambda view: view.scale(view.providers(provider)[0]))
 
     def _rows(
         self, table: Table, provider: Providers = None, ages: Ages = None, where: Conditions = ()

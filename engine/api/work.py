@@ -1,7 +1,6 @@
-"""The jobs that fill a study: running, importing and stressing."""
+"""The jobs that fill a study: running and stressing."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -9,8 +8,8 @@ import pandas as pd
 from ageaudit.db import jobs, lock
 from ageaudit.db.connection import transaction
 from ageaudit.db.study_file import connect
-from ageaudit.engine.api.reading import ReadableStudy
-from ageaudit.engine.cases.minors import LEGAL_AGE, MINORS
+from ageaudit.engine.api.filling import RECOGNISE, Filling, GivenTable, as_tables
+from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.cases.sampling import choose_sample
 from ageaudit.engine.cases.selection import Selection, ages_of, as_list
 from ageaudit.engine.errors import AuditError
@@ -18,31 +17,17 @@ from ageaudit.engine.ingest.options import LabelOptions
 from ageaudit.engine.jobs.options import JobOptions, Watcher
 from ageaudit.engine.paths import absolute
 
-GivenTable = str | Path | pd.DataFrame
-_RECOGNISE = LabelOptions()
 _USUAL = JobOptions()
 
 
-def _table(given: GivenTable) -> Path | pd.DataFrame:
-    return given if isinstance(given, pd.DataFrame) else absolute(given)
-
-
-def _tables(given: GivenTable | Sequence[GivenTable] | None) -> list[Path | pd.DataFrame]:
-    if isinstance(given, str | Path | pd.DataFrame):
-        given = [given]
-    tables = [_table(one) for one in given or () if not isinstance(one, str) or one]
-    paths = dict.fromkeys(table for table in tables if isinstance(table, Path))
-    return [*paths, *(table for table in tables if isinstance(table, pd.DataFrame))]
-
-
-class Work(ReadableStudy):
+class Work(Filling):
     def run(
         self,
         photos: str | Path | None = None,
         *,
         labels: GivenTable | Sequence[GivenTable] | None = None,
         providers: str | Sequence[str] = (),
-        label_options: LabelOptions = _RECOGNISE,
+        label_options: LabelOptions = RECOGNISE,
         appearance: bool = False,
         add: bool = False,
         unlabelled: bool = False,
@@ -70,81 +55,13 @@ class Work(ReadableStudy):
         run(
             self.path,
             folder=absolute(photos).resolve() if photos else None,
-            labels=_tables(labels),
+            labels=as_tables(labels),
             label_options=label_options,
             providers=as_list(providers),
             add=add,
             unlabelled=unlabelled,
             optional_measures=["appearance"] if appearance else [],
             options=options,
-            watcher=watcher or Watcher(),
-            finish=self._fill_cache,
-        )
-        return self.status()
-
-    def import_table(
-        self,
-        table: GivenTable,
-        *,
-        estimates: str | Sequence[str],
-        labels: GivenTable | Sequence[GivenTable] | None = None,
-        label_options: LabelOptions = _RECOGNISE,
-        watcher: Watcher | None = None,
-    ) -> pd.DataFrame:
-        """Add ready-made estimates. Importing a table again replaces the rows that it brought before.
-
-        Args:
-            table: A file or a data frame, with a row for each photo.
-            estimates: Its columns of estimates, each as `[NAME=]COLUMN`. Each becomes a provider.
-            labels: One or more tables of true ages, if neither `table` nor the study has them.
-            label_options: How to read the ages, where that is not recognised.
-            watcher: Is told the job's notes and progress.
-
-        Returns:
-            The table of `status`, with the columns `stage`, `outcome` and `count`.
-        """
-        from ageaudit.engine.jobs.imports import import_table
-
-        import_table(
-            self.path,
-            _table(table),
-            estimates=as_list(estimates),
-            labels=_tables(labels),
-            options=label_options,
-            watcher=watcher or Watcher(),
-            finish=self._fill_cache,
-        )
-        return self.status()
-
-    def import_responses(
-        self,
-        path: str | Path,
-        *,
-        service: str,
-        labels: GivenTable | Sequence[GivenTable] | None = None,
-        label_options: LabelOptions = _RECOGNISE,
-        watcher: Watcher | None = None,
-    ) -> pd.DataFrame:
-        """Add a service's saved responses.
-
-        Args:
-            path: A folder of JSON files named after the photos, or a file of JSON Lines.
-            service: `[NAME=]aws` or `[NAME=]azure`.
-            labels: One or more tables of true ages, if the study lacks them.
-            label_options: How to read those, where that is not recognised.
-            watcher: Is told the job's notes and progress.
-
-        Returns:
-            The table of `status`, with the columns `stage`, `outcome` and `count`.
-        """
-        from ageaudit.engine.jobs.imports import import_responses
-
-        import_responses(
-            self.path,
-            absolute(path),
-            service=service,
-            labels=_tables(labels),
-            options=label_options,
             watcher=watcher or Watcher(),
             finish=self._fill_cache,
         )
@@ -212,16 +129,3 @@ class Work(ReadableStudy):
             with transaction(db):
                 jobs.ask_to_stop(db)
         return True
-
-    def _fill_cache(self) -> None:
-        """Keep the tables that the summary and the app show first."""
-        with self._reader.cache.filling(), suppress(AuditError):  # There may be no estimates yet.
-            self.attributes()
-            for ages in (MINORS, None):
-                _ = self.table("accuracy", ages=ages).headline
-                self.findings(ages=ages)
-            self.correlations()
-            self.accuracy(by="age")
-            self.histogram()
-            self.gate()
-            self.safe_threshold()

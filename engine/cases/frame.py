@@ -12,6 +12,11 @@ The index is the photo's id. Columns:
     error                        estimate minus age, NaN for a range
     absolute                     the distance from the estimate to the age or its range
 
+A provider that gives a score or a decision has no estimates or errors. Instead it has:
+
+    score or decision            the answer, NaN where it gave none; a decision is 1 or 0
+    over                         the age that the answer is about
+
 Every column with a dot in its name is an attribute: float64 for numbers and for flags (0 or 1), or
 a category of strings.
 """
@@ -21,6 +26,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ageaudit.engine.attributes import OLDEST
+from ageaudit.engine.cases.answers import has_answer
 from ageaudit.engine.stats.arrays import ROUNDING
 from ageaudit.engine.text import counted
 
@@ -66,8 +72,8 @@ def with_errors(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def answered(cases: pd.DataFrame) -> pd.DataFrame:
-    """The cases that have an estimate."""
-    known = cases["estimate"].notna()
+    """The cases that have an estimate, a score or a decision."""
+    known = has_answer(cases)
     return cases if known.all() else cases[known]
 
 

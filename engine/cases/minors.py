@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ageaudit.engine.attributes import OLDEST
+from ageaudit.engine.cases.answers import Scale, answer_columns, passes
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cases.frame import answered
 from ageaudit.engine.errors import AuditError
@@ -17,7 +18,7 @@ MINORS = f"0-{LEGAL_AGE - 1}"
 
 @dataclass(frozen=True)
 class Sides:
-    """Cases with an estimate on each side of the legal age. `oldest` are minors in their last year."""
+    """Cases with an answer on each side of the legal age. `oldest` are minors in their last year."""
 
     minors: pd.DataFrame
     oldest: pd.DataFrame
@@ -57,20 +58,18 @@ def oldest_minors(cases: pd.DataFrame, legal_age: int) -> pd.DataFrame:
 
 
 def sides(cases: pd.DataFrame, legal_age: int) -> Sides:
-    known = answered(cases[["subject", "age_low", "age_high", "estimate"]])
+    known = answered(cases[["subject", "age_low", "age_high", *answer_columns(cases)]])
     minors = known[is_minor(known, legal_age)]
     return Sides(minors, oldest_minors(minors, legal_age), known[known["age_low"] >= legal_age])
 
 
 def passed(minors: pd.DataFrame, threshold: float) -> Interval:
-    return rate_interval(minors["estimate"] >= threshold, minors["subject"])
+    return rate_interval(passes(minors, threshold), minors["subject"])
 
 
 def challenged(adults: pd.DataFrame, threshold: float) -> Interval:
-    return rate_interval(adults["estimate"] < threshold, adults["subject"])
+    return rate_interval(~passes(adults, threshold), adults["subject"])
 
 
 def valid_threshold(threshold: float) -> float:
-    if not 0 <= threshold <= OLDEST:
-        raise AuditError(f"A threshold cannot be {threshold:g}.", f"Give an age from 0 to {OLDEST}.")
-    return int(threshold) if threshold == int(threshold) else threshold
+    return Scale().threshold(threshold)

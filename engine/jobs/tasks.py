@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ageaudit.db.work import Image, Target
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.steps.measures.detect import detected_face
-from ageaudit.engine.steps.step import DETECT, Input, Measure, Result, Step
+from ageaudit.engine.steps.step import DETECT, Input, Measure, Provider, Result, Step
 from ageaudit.engine.text import described
 from ageaudit.engine.vision.boxes import inside_picture
 from ageaudit.engine.vision.decode import MAX_FILE_BYTES, BadImage, Picture
@@ -150,9 +150,12 @@ class _Work:
 
     def fetch_reply(self, send: Callable[[Picture], Result]) -> None:
         with self._guarded():
+            [provider] = self._task.steps
+            assert isinstance(provider, Provider)
             reply = self._task.reply
             for one in self._inputs:
-                one.reply = reply = reply or send(one.picture)
+                one.reply = reply or send(provider.picture_for(one))
+                reply = one.reply if provider.answers_each_face else None
 
     def advance(self) -> None:
         step = self._task.steps[len(self.outcome.results)]

@@ -29,12 +29,14 @@ class Contents:
     """The providers that have been asked anything."""
     ageless: list[str] = field(default_factory=list)
     """Those of them that give attributes and never an age."""
+    scales: dict[str, tuple[Any, float | None]] = field(default_factory=dict)
+    """For each provider, the fields of its `Scale`."""
 
 
 def build(db: Connection) -> tuple[Contents, dict[str, Array]]:
     """Besides the attributes: id, subject, has_subject, age_low, age_high, usable, and `answers:NAME`.
 
-    That last, for each provider, has four rows: asked (0 or 1), estimate, low and high. The study is read in
+    That last, for each provider, has four rows: asked (0 or 1), answer, low and high. The study is read in
     parts so that jobs are not held up. If a job makes the cases afresh meanwhile, reading starts again.
     """
     while True:
@@ -65,7 +67,8 @@ def _build(db: Connection, contents: Contents) -> tuple[Contents, dict[str, Arra
     )
 
     for provider in steps.providers(db):
-        found = _numbers(reading.results(db, provider), 5)
+        scale = contents.scales[provider.name] = reading.scale(db, provider)
+        found = _numbers(reading.results(db, provider, *scale), 5)
         places = (found[0] - first_id).astype(int)
         answers = arrays[f"answers:{provider.name}"] = np.full((4, size), np.nan)
         answers[0, places], answers[1:, places] = 1, found[2:]

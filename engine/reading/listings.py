@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ageaudit.db import reading, stages
+from ageaudit.engine.cases.answers import ANSWER_COLUMNS
 from ageaudit.engine.cases.frame import shown_ages
 from ageaudit.engine.reading.reader import View
 
@@ -58,7 +59,9 @@ def photo_rows(view: View, chosen: pd.Index | None, limit: int | None = None) ->
             if stage.name in providers:
                 shown = counted if providers[stage.name].imported else counted | unlabelled
                 estimates = snapshot.array(f"answers:{stage.name}")[1, rows]
-                table[f"{stage.name}.estimate"] = np.where(shown, estimates, np.nan)
+                table[f"{stage.name}.{ANSWER_COLUMNS[snapshot.scale(stage.name).gives]}"] = np.where(
+                    shown, estimates, np.nan
+                )
     for name, kind in snapshot.contents.kinds.items():
         values = snapshot.attribute(name, rows)
         table.setdefault(name, pd.array(values, dtype="boolean") if kind == "flag" else values)

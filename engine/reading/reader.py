@@ -16,6 +16,7 @@ from ageaudit.db import counters, descriptions, reading, state, steps
 from ageaudit.db.connection import Connection
 from ageaudit.db.study_file import connect
 from ageaudit.engine.cases import filters
+from ageaudit.engine.cases.answers import Scale
 from ageaudit.engine.cases.columns import source_of
 from ageaudit.engine.cases.groups import SKIN_TONE
 from ageaudit.engine.cases.selection import Selection, ages_of, as_list
@@ -73,6 +74,9 @@ class View:
             )
         return list(dict.fromkeys(names))
 
+    def scale(self, provider: str) -> Scale:
+        return self.snapshot.scale(provider)
+
     def connect(self) -> AbstractContextManager[Connection]:
         return connect(self.snapshot.study)
 
@@ -113,11 +117,12 @@ class View:
         return changed_labels(self.snapshot.study)
 
     def experiments(self, provider: str) -> pd.DataFrame:
-        """The provider's answers about degraded photos: photo, factor, dose, outcome and estimate."""
+        """The provider's answers about degraded photos: photo, factor, dose, outcome and answer."""
+        step_id, scale = next(one.id for one in self.stored if one.name == provider), self.scale(provider)
         with self.connect() as db:
-            rows = reading.stress_answers(db, next(one.id for one in self.stored if one.name == provider))
-        answers = pd.DataFrame(rows, columns=["photo", "factor", "dose", "outcome", "estimate"])
-        return answers.astype({"photo": int, "dose": float, "estimate": float})
+            rows = reading.stress_answers(db, step_id, scale.gives, scale.over)
+        answers = pd.DataFrame(rows, columns=["photo", "factor", "dose", "outcome", "answer"])
+        return answers.astype({"photo": int, "dose": float, "answer": float})
 
     def conditions(self, texts: str | Sequence[str] | None) -> list[filters.Condition]:
         return [filters.parse_condition(text, list(self.snapshot.contents.kinds)) for text in as_list(texts)]

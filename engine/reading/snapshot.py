@@ -12,6 +12,7 @@ import pandas as pd
 
 from ageaudit.db import cases, exclusions
 from ageaudit.db.study_file import connect
+from ageaudit.engine.cases.answers import Scale
 from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.cases.groups import SKIN_TONE, with_skin_tone
 from ageaudit.engine.reading import columns
@@ -64,6 +65,9 @@ class Snapshot:
             return values
         return pd.Categorical.from_codes(values, pd.Index(self.contents.levels[name]), validate=False)
 
+    def scale(self, provider: str | None) -> Scale:
+        return Scale(*self.contents.scales.get(provider or "", ()))
+
     def counted(self, edits: int) -> Array:
         """Which photos enter analyses, given the exclusions as of `edits`."""
         with self._lock:
@@ -98,6 +102,11 @@ class Snapshot:
             keep = counted & (answers[0] == 1)
         rows = slice(None) if keep.all() else np.flatnonzero(keep)
         given = dict(zip(("estimate", "estimate_low", "estimate_high"), answers[1:, rows], strict=True))
+        scale = self.scale(provider)
+        if not scale.is_age:
+            answer = given["estimate"]
+            given[scale.gives], given["estimate"] = answer, np.full_like(answer, np.nan)
+            given["over"] = np.full_like(answer, scale.over)
         basics = {name: self.array(name)[rows] for name in _BASICS}
         return rows, with_errors(pd.DataFrame(basics | given, self.array("id")[rows], copy=False))
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from ageaudit.db.result import DETECT, Result
 from ageaudit.engine.attributes import Attribute
-from ageaudit.engine.vision.boxes import Box
+from ageaudit.engine.vision.boxes import Box, around_head
 from ageaudit.engine.vision.models import Setup
 
 if TYPE_CHECKING:
@@ -94,6 +94,17 @@ class Provider(Step):
     """How a spec of this kind is written."""
     runs_users_code: ClassVar[bool] = False
     """If so, only workers may call `fingerprint`, and each run checks a few stored answers."""
+
+    @property
+    def answers_each_face(self) -> bool:
+        """Whether it can tell a picture's faces apart. If not, it gives one answer for a picture."""
+        return True
+
+    def picture_for(self, one: Input) -> Picture:
+        """What to send: the photo or, where a face must be singled out, the head in the label's box."""
+        if self.answers_each_face or one.label_box is None:
+            return one.picture
+        return one.picture.cropped(around_head(one.label_box))
 
     @classmethod
     def resolve(cls, spec: str) -> tuple[str, str] | None:

@@ -54,6 +54,10 @@ class CheckTable(ProviderTable):
     keys = ("provider", *Verdict._fields)
     columns = (text("check"), number("value"), number("limit"), text("passed"), NOTE)
 
+    @property
+    def needs_ages(self) -> bool:
+        return False
+
     def providers(self, request: Request) -> list[str]:
         """A provider that has not been asked yet must fail, so it is not left out."""
         return request.reader.read(lambda view: view.providers(request.named, unasked=True))

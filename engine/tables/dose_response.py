@@ -57,7 +57,7 @@ class DoseResponseTable(ProviderTable):
     def rows(self, cases: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
         """`answers` are the provider's, about the degraded photos."""
         answers = answers[answers["photo"].isin(cases.index)].set_index("photo")
-        answers = answers.assign(estimate=answers["estimate"].where(answers["outcome"] == "ok"))
+        answers = answers.rename(columns={"answer": "estimate"})
         control = answers[answers["factor"] == CONTROL[0]].dropna(subset="estimate")
         photos = cases.loc[control.index, ["subject", "age_low", "age_high"]].assign(
             before=control["estimate"]

@@ -34,7 +34,16 @@ class TableResult:
 
     @cached_property
     def headline(self) -> list[Statement]:
-        return self._statements(self.table.headline)
+        return self._statements(self.table.headline) + self.why_empty
+
+    @cached_property
+    def why_empty(self) -> list[Statement]:
+        """For each provider that this table cannot be made for, the reason. These end the headline."""
+        if not isinstance(self.table, ProviderTable):
+            return []
+        names = self.table.providers(self._request)
+        reasons = {name: self.table.why_empty(self._request.about(name)) for name in names}
+        return [Statement(reason, name) for name, reason in reasons.items() if reason]
 
     @cached_property
     def warnings(self) -> list[Statement]:
@@ -68,5 +77,6 @@ class TableResult:
         return [
             Statement(marked(text), name)
             for name in self.table.providers(self._request)
+            if not self.table.why_empty(self._request.about(name))
             for text in say(self._request.about(name), self.rows[self.rows["provider"] == name])
         ]

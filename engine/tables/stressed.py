@@ -43,7 +43,11 @@ class StressedTable(ProviderTable):
         """`answers` are the provider's, about the degraded photos."""
         if self.factor not in FACTORS:
             raise unknown("factor", self.factor, FACTORS)
-        answers = answers[answers["photo"].isin(cases.index)].set_index("photo")
+        answers = (
+            answers[answers["photo"].isin(cases.index)]
+            .set_index("photo")
+            .rename(columns={"answer": "estimate"})
+        )
         control = answers.loc[answers["factor"] == CONTROL[0], "estimate"].dropna().rename("control")
         own = answers[answers["factor"] == (CONTROL[0] if self.dose == 0 else self.factor)]
         own = own[own["dose"] == (own["dose"].max() if self.dose is None else self.dose)].join(

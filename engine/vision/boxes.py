@@ -3,6 +3,10 @@
 Box = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels of the upright, full-size picture."""
 
+HEAD_SCALE = 1.55
+HEAD_CENTRE = 0.42
+"""How far down the face's box the head's centre lies."""
+
 
 def area(box: Box) -> int:
     left, top, right, bottom = box
@@ -38,6 +42,14 @@ def inside_picture(label: Box, size: tuple[int, int]) -> Box | None:
     """A label's box cut to the picture. None if it lies outside, as when it is for the uncropped original."""
     whole = (0, 0, size[0] - 1, size[1] - 1)
     return intersection(label, whole) if _holds_centre(whole, label) else None
+
+
+def around_head(face: Box) -> Box:
+    """A square around a face that takes in the hair and chin. It may reach outside the picture."""
+    left, top, right, bottom = face
+    half = HEAD_SCALE * max(right - left, bottom - top) / 2
+    x, y = (left + right) / 2, top + HEAD_CENTRE * (bottom - top)
+    return round(x - half), round(y - half), round(x + half), round(y + half)
 
 
 def _holds_centre(box: Box, other: Box) -> bool:

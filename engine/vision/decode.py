@@ -119,6 +119,11 @@ class Picture:
                 self._copies[factor] = np.asarray(larger.reduce(factor // decoded_at))
         return self._copies[factor]
 
+    def cropped(self, box: tuple[int, int, int, int]) -> Picture:
+        """The part of the picture that lies in a box."""
+        left, top, right, bottom = (max(side, 0) for side in box)
+        return Picture.from_pixels(self.pixels[top:bottom, left:right])
+
     def reduced(self, longest: int) -> Pixels:
         """An upright copy whose longest side is at most `longest`."""
         image = Image.fromarray(self.shrunk(self.shrink_for(longest)))

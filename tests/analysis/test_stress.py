@@ -33,7 +33,7 @@ def answers_of(cases, doses, factor="blur", control=None):
         for variant, values in variants.items()
         for photo, value in zip(cases.index, values, strict=False)
     ]
-    return pd.DataFrame(rows, columns=["photo", "factor", "dose", "outcome", "estimate"])
+    return pd.DataFrame(rows, columns=["photo", "factor", "dose", "outcome", "answer"])
 
 
 def findings_of(*rows):

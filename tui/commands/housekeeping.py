@@ -1,9 +1,8 @@
-"""The commands around an audit: `exclude` and `report`."""
+"""The `exclude` command."""
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -12,7 +11,6 @@ from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import say, show
 
 if TYPE_CHECKING:
-    from ageaudit.engine.cases.selection import Scope
     from ageaudit.engine.study import Study
 
 
@@ -46,18 +44,3 @@ def exclude(study: Study, file: str | None, reason: str | None, undo: bool, lost
         if copies := sorted(set(study.outcomes("ingest", "excluded")["file"]) - before - {name}):
             say(f"So are its copies and other versions: {', '.join(copies)}.")
             say("--undo on an edited version counts that one alone again.")
-
-
-@click.command()
-@click.argument("file", type=options.PATH, metavar="FILE.html")
-@click.option("--file-names", is_flag=True, help="Include file names and paths.")
-@click.option("--photos", is_flag=True, help="Include the faces with the largest errors.")
-@options.legal_age
-@options.scope
-@options.study
-def report(study: Study, file: Path, scope: Scope, **choices: Any) -> None:
-    """Write one self-contained page to hand in.
-
-    It holds no photo and no file name unless asked, and loads nothing from the network.
-    """
-    say(f"Wrote {study.report(file, **choices, **scope)}.")

@@ -16,13 +16,18 @@ from ageaudit.tui.commands import (
     accuracy,
     any_table,
     appearance,
+    check,
+    compare,
     findings,
     gates,
     housekeeping,
+    imports,
     jobs,
     listings,
     models,
     options,
+    report,
+    stress,
 )
 from ageaudit.tui.commands.repeats import refuse_repeats
 
@@ -30,7 +35,7 @@ INTERNAL_ERROR = 70
 INTERRUPTED = 130
 
 SECTIONS = {
-    "Fill a study": [jobs.demo, jobs.run, jobs.import_, jobs.stress, jobs.stop, appearance.describe],
+    "Fill a study": [jobs.demo, jobs.run, imports.import_, stress.stress, jobs.stop, appearance.describe],
     "Check the photos and labels": [appearance.review, appearance.correct, housekeeping.exclude],
     "See what it holds": [
         listings.status,
@@ -49,7 +54,7 @@ SECTIONS = {
         findings.slices,
         findings.whatif,
     ],
-    "Decide and hand in": [gates.gate, gates.compare, gates.check, housekeeping.report],
+    "Decide and hand in": [gates.gate, compare.compare, check.check, report.report],
     "Set up": [models.models],
 }
 

@@ -195,3 +195,22 @@ job = _bundle(
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Hand local work to this Dask cluster."),
 )
+
+
+max_unanswered = click.option(
+    "--max-unanswered",
+    type=SHARE,
+    default=0.05,
+    show_default=True,
+    metavar="P",
+    help="The share of photos that may lack an estimate, or have an unclear age or face.",
+)
+
+
+label_tables = click.option(
+    "--labels",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="A table of true ages: CSV, a workbook, JSON or Parquet. Repeatable.",
+)

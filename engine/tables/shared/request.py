@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from ageaudit.engine.cases.answers import Scale
 from ageaudit.engine.cases.frame import answered
 from ageaudit.engine.cases.selection import Selection
 from ageaudit.engine.reading.reader import Reader, View
@@ -27,6 +28,10 @@ class Request:
     @property
     def selection(self) -> Selection:
         return {"ages": self.ages, "where": self.where}
+
+    def scale(self) -> Scale:
+        """What the request's one provider answers with."""
+        return self.reader.read(lambda view: view.scale(self.provider))
 
     def about(self, provider: str) -> "Request":
         return replace(self, named=(provider,))

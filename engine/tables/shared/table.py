@@ -77,6 +77,20 @@ class ProviderTable(Table):
     def providers(self, request: Request) -> list[str]:
         return request.reader.read(lambda view: view.providers(request.named))
 
+    @property
+    def needs_ages(self) -> bool:
+        """If so, a provider that gives only a score or a decision has no rows, and the headline says why."""
+        return True
+
+    def why_empty(self, request: Request) -> str | None:
+        """Why this table cannot be made for the request's one provider."""
+        if not self.needs_ages or request.scale().is_age:
+            return None
+        return (
+            f"This table needs ages, and the provider gives only {request.scale().description}. "
+            "The gate table shows whom it passes."
+        )
+
     def frame_of(self, request: Request) -> pd.DataFrame:
         """The rows of the request's one provider."""
         raise NotImplementedError
@@ -84,6 +98,9 @@ class ProviderTable(Table):
     def frame(self, request: Request) -> pd.DataFrame:
         frames = []
         for name in self.providers(request):
+            if self.why_empty(request.about(name)):
+                frames.append(pd.DataFrame(columns=self.keys))
+                continue
             rows = self.frame_of(request.about(name))
             frames.append(rows.assign(provider=name)[["provider", *rows.columns]])
         return pd.concat([rows for rows in frames if len(rows)] or frames[:1], ignore_index=True)

@@ -1,0 +1,82 @@
+"""Bringing in answers that were made elsewhere."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from ageaudit.engine.api.filling import RECOGNISE, Filling, GivenTable, as_table, as_tables
+from ageaudit.engine.cases.selection import as_list
+from ageaudit.engine.ingest.options import LabelOptions
+from ageaudit.engine.jobs.options import Watcher
+from ageaudit.engine.paths import absolute
+
+
+class Imports(Filling):
+    def import_table(
+        self,
+        table: GivenTable,
+        *,
+        estimates: str | Sequence[str],
+        labels: GivenTable | Sequence[GivenTable] | None = None,
+        label_options: LabelOptions = RECOGNISE,
+        watcher: Watcher | None = None,
+    ) -> pd.DataFrame:
+        """Add ready-made estimates. Importing a table again replaces the rows that it brought before.
+
+        Args:
+            table: A file or a data frame, with a row for each photo.
+            estimates: Its columns of estimates, each as `[NAME=]COLUMN`. Each becomes a provider.
+            labels: One or more tables of true ages, if neither `table` nor the study has them.
+            label_options: How to read the ages, where that is not recognised.
+            watcher: Is told the job's notes and progress.
+
+        Returns:
+            The table of `status`, with the columns `stage`, `outcome` and `count`.
+        """
+        from ageaudit.engine.jobs.imports import import_table
+
+        import_table(
+            self.path,
+            as_table(table),
+            estimates=as_list(estimates),
+            labels=as_tables(labels),
+            options=label_options,
+            watcher=watcher or Watcher(),
+            finish=self._fill_cache,
+        )
+        return self.status()
+
+    def import_responses(
+        self,
+        path: str | Path,
+        *,
+        service: str,
+        labels: GivenTable | Sequence[GivenTable] | None = None,
+        label_options: LabelOptions = RECOGNISE,
+        watcher: Watcher | None = None,
+    ) -> pd.DataFrame:
+        """Add a service's saved responses.
+
+        Args:
+            path: A folder of JSON files named after the photos, or a file of JSON Lines.
+            service: `[NAME=]aws` or `[NAME=]azure`.
+            labels: One or more tables of true ages, if the study lacks them.
+            label_options: How to read those, where that is not recognised.
+            watcher: Is told the job's notes and progress.
+
+        Returns:
+            The table of `status`, with the columns `stage`, `outcome` and `count`.
+        """
+        from ageaudit.engine.jobs.imports import import_responses
+
+        import_responses(
+            self.path,
+            absolute(path),
+            service=service,
+            labels=as_tables(labels),
+            options=label_options,
+            watcher=watcher or Watcher(),
+            finish=self._fill_cache,
+        )
+        return self.status()

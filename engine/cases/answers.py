@@ -1,0 +1,87 @@
+"""What a provider answers with: an age, a score or a decision. A gate can be judged on any of the three."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from ageaudit.engine.attributes import OLDEST
+from ageaudit.engine.errors import AuditError
+
+Gives = Literal["age", "score", "decision"]
+
+ANSWER_COLUMNS: dict[Gives, str] = {"age": "estimate", "score": "score", "decision": "decision"}
+"""The column of a cases frame that holds each kind of answer."""
+
+
+@dataclass(frozen=True)
+class Scale:
+    gives: Gives = "age"
+    over: float | None = None
+    """The age that a score or a decision is about: 18 for "is this person 18 or over?"."""
+
+    @property
+    def is_age(self) -> bool:
+        return self.gives == "age"
+
+    @property
+    def description(self) -> str:
+        """Such as `a decision (18 or over, or not)`."""
+        if self.is_age:
+            return "an age"
+        question = "an adult" if self.over is None else f"{self.over:g} or over"
+        return (
+            f"a decision ({question}, or not)"
+            if self.gives == "decision"
+            else f"a score for being {question}"
+        )
+
+    def threshold(self, given: float | None) -> float:
+        """The threshold to judge by and to show. A decision has just the one that its provider used."""
+        if self.gives == "decision":
+            if given is not None and self.over is not None and given != self.over:
+                raise AuditError(
+                    f"This provider gives {self.description}, so it has no threshold of {given:g}.",
+                    "Leave the threshold out, or name a provider that gives an age or a score.",
+                )
+            return _whole_if_so(math.nan if self.over is None else self.over)
+        if given is None:
+            raise AuditError(
+                f"This provider gives {self.description}, so a gate needs a threshold.", "Give --threshold."
+            )
+        if self.is_age and not 0 <= given <= OLDEST:
+            raise AuditError(f"A threshold cannot be {given:g}.", f"Give an age from 0 to {OLDEST}.")
+        if not math.isfinite(given):
+            raise AuditError(f"A threshold cannot be {given:g}.", "Give one of the provider's scores.")
+        return _whole_if_so(given)
+
+
+def scale_of(cases: pd.DataFrame) -> Scale:
+    for gives in ("score", "decision"):
+        if gives in cases:
+            return Scale(gives, float(cases["over"].iloc[0]) if len(cases) else None)
+    return Scale()
+
+
+def answer_columns(cases: pd.DataFrame) -> list[str]:
+    """The columns to keep, in a narrower frame that the functions here are to work on."""
+    return [name for name in (*ANSWER_COLUMNS.values(), "over") if name in cases]
+
+
+def answer_of(cases: pd.DataFrame) -> pd.Series:
+    """Each case's estimate, score or decision (1 or 0), and NaN where it has none. Higher means older."""
+    return cases[ANSWER_COLUMNS[scale_of(cases).gives]]
+
+
+def has_answer(cases: pd.DataFrame) -> pd.Series:
+    return answer_of(cases).notna()
+
+
+def passes(cases: pd.DataFrame, threshold: float) -> pd.Series:
+    """Whether a gate lets each case through. False where there is no answer."""
+    return cases["decision"] == 1 if "decision" in cases else answer_of(cases) >= threshold
+
+
+def _whole_if_so(number: float) -> float:
+    return int(number) if float(number).is_integer() else number

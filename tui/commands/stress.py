@@ -1,0 +1,68 @@
+"""The `stress` command."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from ageaudit.engine.jobs.options import JobOptions
+from ageaudit.engine.tables.registry import table_named
+from ageaudit.engine.vision.factors import FACTORS
+from ageaudit.tui.commands import options
+from ageaudit.tui.commands.output import export, print_rows
+
+if TYPE_CHECKING:
+    from ageaudit.engine.cases.selection import Scope
+    from ageaudit.engine.study import Study
+
+
+@click.command(short_help="Degrade the same photos and ask again, to show cause.")
+@click.option("--factor", "factors", multiple=True, type=click.Choice(list(FACTORS)), help="Default: all.")
+@click.option(
+    "--sample", type=options.COUNT, default=100, show_default=True, metavar="N", help="Photos to use."
+)
+@click.option(
+    "--summary", is_flag=True, help="Give a row for each factor: the dose tolerated, and the verdict."
+)
+@options.seed
+@options.legal_age
+@options.scope
+@options.job
+@options.study
+@options.output
+def stress(
+    study: Study,
+    factors: tuple[str, ...],
+    sample: int,
+    summary: bool,
+    seed: int,
+    legal_age: int,
+    scope: Scope,
+    job: JobOptions,
+    form: str,
+) -> None:
+    """Apply growing doses of blur, noise and more to a sample of the photos, and ask the providers again.
+
+    It resumes like `run`, under the same upload consent. Degraded images are never written to disk.
+    """
+    from ageaudit.tui.commands.progress import watching
+    from ageaudit.tui.commands.summary import print_sentences
+
+    with watching() as watcher:
+        curves = study.stress(
+            factors=factors,
+            sample=sample,
+            seed=seed,
+            legal_age=legal_age,
+            options=job,
+            watcher=watcher,
+            **scope,
+        )
+    scope["provider"] = curves["provider"].unique().tolist()
+    tolerances = study.tolerance(legal_age=legal_age, **scope)
+    tolerances = tolerances[tolerances["factor"].isin(curves["factor"])]
+    name, table = ("tolerance", tolerances) if summary else ("dose_response", curves)
+    if not export(table, form):
+        print_rows(table_named(name)(), table)
+        print_sentences(tolerances)
