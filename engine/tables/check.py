@@ -9,8 +9,9 @@ import pandas as pd
 
 from ageaudit.db import corrections, exclusions
 from ageaudit.db.study_file import connect
+from ageaudit.engine.cases.answers import Scale, scale_of
 from ageaudit.engine.cases.frame import answered, counted_subjects
-from ageaudit.engine.cases.minors import LEGAL_AGE, valid_threshold
+from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.cells import number, text
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.reader import View
@@ -39,7 +40,7 @@ class CheckTable(ProviderTable):
 
     Args:
         max_mae: The upper bound allowed for the MAE, in years.
-        threshold: The gate's threshold.
+        threshold: The gate's threshold: an age, or a score. A provider that gives a decision needs none.
         max_minors_passed: The upper bound allowed for the oldest minors, and the rate for each younger age.
         max_unanswered: The share of photos that may lack an estimate, or have an unclear age or face.
         legal_age: The age of adulthood.
@@ -84,34 +85,34 @@ class CheckTable(ProviderTable):
         omissions: Omissions = NO_OMISSIONS,
     ) -> pd.DataFrame:
         """Where `cases` are filtered, `all_cases` are the provider's cases before that."""
-        if (self.threshold is None) != (self.max_minors_passed is None):
+        all_cases = cases if all_cases is None else all_cases
+        scale, as_gate = scale_of(all_cases), self.max_minors_passed is not None
+        has_threshold = self.threshold is not None or (as_gate and scale.gives == "decision")
+        if has_threshold != as_gate:
             raise AuditError(
                 "A threshold and a limit on minors passed go together.",
                 "Give both, such as --threshold 25 --max-minors-passed 0.05.",
             )
         valid_share(self.max_unanswered, "photos with no estimate")
-        all_cases = cases if all_cases is None else all_cases
         verdicts = [
             *study_verdicts(all_cases, omissions, self.max_unanswered),
             *selection_notes(omissions),
-            *unanswered_verdicts(
-                cases, self.max_unanswered, self.legal_age, as_gate=self.threshold is not None
-            ),
+            *unanswered_verdicts(cases, self.max_unanswered, self.legal_age, as_gate=as_gate),
         ]
         if self.max_mae is not None:
-            verdicts.append(_mae(answered(cases), self.max_mae))
-        if self.threshold is not None and self.max_minors_passed is not None:
+            verdicts.append(_mae(answered(cases), self.max_mae, scale))
+        if self.max_minors_passed is not None:
             rules = GateRules(
                 cases, all_cases, self.legal_age, valid_share(self.max_minors_passed, "minors passed")
             )
-            verdicts += rules.verdicts(valid_threshold(self.threshold))
+            verdicts += rules.verdicts(scale.threshold(self.threshold))
         return pd.DataFrame(verdicts)
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         limits = rows[~rows["check"].isin(FOR_THE_RECORD)]
         if self.fails(rows):
             yield f"Fails {(~limits['passed']).sum()} of {len(limits)} limits."
-        elif self.max_mae is None and self.threshold is None:
+        elif self.max_mae is None and self.max_minors_passed is None:
             yield "No limit on the error is set."
         else:
             yield f"Passes all {len(limits)} limits."
@@ -130,10 +131,13 @@ class CheckTable(ProviderTable):
         return not rows["passed"].all()
 
 
-def _mae(cases: pd.DataFrame, limit: float) -> Verdict:
+def _mae(cases: pd.DataFrame, limit: float, scale: Scale) -> Verdict:
     """The upper bound of the MAE's interval is within the limit."""
     if not 0 <= limit < math.inf:
         raise AuditError(f"The limit on the MAE cannot be {limit:g}.", "Give 0 or more years.")
+    if not scale.is_age:
+        reason = f"an MAE needs ages, and the provider gives only {scale.description}"
+        return Verdict("mae", math.nan, limit, False, reason)
     if cases.empty:
         return Verdict("mae", math.nan, limit, False, "no photo has an estimate")
     # The distance to a range is only a lower bound, which proves nothing: take its far end, birthday and all.

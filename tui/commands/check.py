@@ -18,7 +18,12 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--max-mae", type=options.YEARS, metavar="YEARS", help="The upper bound allowed for the MAE.")
-@click.option("--threshold", type=options.YEARS, metavar="AGE", help="The gate's threshold.")
+@click.option(
+    "--threshold",
+    type=float,
+    metavar="AGE|SCORE",
+    help="The gate's threshold. A provider that gives a decision needs none.",
+)
 @click.option(
     "--max-minors-passed",
     type=options.SHARE,

@@ -7,16 +7,18 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ageaudit.engine.cases.answers import answer_of
 from ageaudit.engine.cases.columns import column, column_names
 from ageaudit.engine.cases.echoes import EchoDetector, is_own
 from ageaudit.engine.cases.seen_before import SEEN_BEFORE, seen_before
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.text import counted, printable
 
 MOST_UNANSWERED = 0.05
 FOR_THE_RECORD = ("excluded", "filters")
 """The rows of `selection_notes`, which are not limits."""
-FROM_THE_ESTIMATE = ("estimate", "error", "absolute")
+FROM_THE_ESTIMATE = ("estimate", "error", "absolute", "score", "decision")
 
 
 class Verdict(NamedTuple):
@@ -64,7 +66,10 @@ def study_verdicts(all_cases: pd.DataFrame, omissions: Omissions, max_unanswered
     if omissions.ambiguous:
         yield _ambiguous(omissions.ambiguous, len(all_cases), max_unanswered)
     if all_cases["estimate"].max() <= 1 and all_cases["age_low"].max() >= 2:
-        reason = "no estimate is over 1, so these are decisions or scores; give ages in years"
+        reason = (
+            "no estimate is over 1, so these are decisions or scores; give ages in years, "
+            "or import them with --decision or --score"
+        )
         yield Verdict("estimates_are_ages", all_cases["estimate"].max(), 1, False, reason)
     if seen_before(all_cases):
         yield Verdict("seen_before", 1, 0, False, SEEN_BEFORE)
@@ -141,7 +146,17 @@ def circular_choice(all_cases: pd.DataFrame, provider: str, names: Sequence[str]
             continue
         if is_own(name, provider):
             return f"the provider reports `{printable(name)}` itself, so it would be choosing its own test"
-        is_echo = EchoDetector(all_cases)
-        if any(is_echo(column(all_cases, one)) for one in column_names(all_cases[[name]])):
-            return f"`{printable(name)}` is worked out from the estimate or the error"
+        is_echo = EchoDetector(all_cases.assign(estimate=answer_of(all_cases)))
+        for level in column_names(all_cases[[name]]):
+            values = column(all_cases, level)
+            if is_echo(values) or _settles_the_decision(values, all_cases):
+                return f"`{printable(name)}` is worked out from the estimate or the error"
     return None
+
+
+def _settles_the_decision(values: pd.Series, cases: pd.DataFrame) -> bool:
+    """Whether one cut in these values gives every decision, as a cut in the score behind it would."""
+    if "decision" not in cases:
+        return False
+    yes, no = (values[cases["decision"] == decision].dropna() for decision in (1, 0))
+    return min(len(yes), len(no)) >= FEW_SUBJECTS and (yes.min() > no.max() or no.min() > yes.max())
