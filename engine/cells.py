@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ageaudit.engine.text import printable
 
 Row = Mapping[str, Any]
 Format = Callable[[Any], str]
+
+TOO_FEW_PEOPLE = "too few people"
+WIDEST_SHARE = 2 / 3
+"""A share's interval that is wider than this, such as 0% to 84%, tells a reader nothing."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,11 @@ class Column:
 
 def is_missing(value: object) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def is_vague_share(low: float | None, high: float | None) -> bool:
+    """Whether to say `too few people` in place of this interval, in a cell or in a sentence."""
+    return low is not None and high is not None and high - low > WIDEST_SHARE
 
 
 def plain(value: object) -> str:
@@ -69,7 +78,15 @@ def number(key: str, heading: str = "", form: Format = plain, *, glued: bool = F
 
 
 def bound(key: str) -> Column:
-    return number(key, "At most", percent, glued=True)
+    """The upper end of a share's interval. A key such as `passed_high` needs `passed_low` beside it."""
+    column = number(key, "At most", percent, glued=True)
+
+    def show(row: Row) -> str:
+        return (
+            "too few" if is_vague_share(row[key.removesuffix("high") + "low"], row[key]) else column.show(row)
+        )
+
+    return replace(column, show=show)
 
 
 def if_any(key: str, heading: str) -> Column:
@@ -85,10 +102,14 @@ def unless_same(key: str, other: str, form: Format) -> Column:
     )
 
 
-def interval(low: str, high: str, form: Format, heading: str = "95% interval") -> Column:
+def interval(low: str, high: str, form: Format, heading: str = "95% interval", *, of: str = "") -> Column:
+    """`of` is the key of the figure. Where that has a value and no interval, the cell says why."""
+
     def show(row: Row) -> str:
         if is_missing(row[low]) and is_missing(row[high]):
-            return ""
+            return TOO_FEW_PEOPLE if of and not is_missing(row[of]) else ""
+        if form is percent and is_vague_share(row[low], row[high]):
+            return TOO_FEW_PEOPLE
         return " to ".join("?" if is_missing(row[end]) else form(row[end]) for end in (low, high))
 
     return Column(low, heading, show, glued=True)

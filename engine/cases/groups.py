@@ -1,6 +1,8 @@
 """Splitting cases into groups, by age or by any attribute. Every case lands in exactly one group."""
 
-from collections.abc import Iterator
+import csv
+import re
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,14 +11,22 @@ from numpy.typing import NDArray
 from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.cases.columns import column, commonest_levels, is_category, source_of
 from ageaudit.engine.cases.frame import age_groups, attribute_names
+from ageaudit.engine.cases.selection import as_list
 
-Group = tuple[str, int | str]
+By = str | Sequence[str] | None
+"""What to split by. Several groupings are crossed, and None leaves the one group `all`."""
+Group = tuple[str | Sequence[str], int | str]
 """What a table was split by, and one of its groups."""
 
 MISSING = "missing"
 OTHER = "other levels"
 SKIN_TONE = "skin_tone"
 """The thirds of `skin.lightness`: how light the face appears in the photo, which is not a person's tone."""
+BY_AGE = ("age", "age_band")
+BUILT_IN = (*BY_AGE, SKIN_TONE, "source", "subject")
+"""The groupings that are not attributes."""
+SUBJECT_NAME = "subject_name"
+"""The column that a cases frame has only when it is to be split by `subject`."""
 THIRDS = ("appears darkest", "appears in between", "appears lightest")
 BAND_STARTS = (0, 6, 13, 18, 25, 40)
 MOST_GROUPS = 200
@@ -25,15 +35,66 @@ FEW_VALUES = 8
 """A number with no more distinct values than this gets a group for each. Others are cut in quarters."""
 
 
-def split(cases: pd.DataFrame, by: str) -> pd.Series:
-    """Each case's group, as an ordered category of the groups that occur."""
+def groupings(by: By) -> tuple[str, ...]:
+    """The names in `by`, each once."""
+    return tuple(dict.fromkeys(as_list(by)))
+
+
+def simplest(by: By) -> str | tuple[str, ...] | None:
+    """One spelling for each choice: None, a name, or a tuple of two or more."""
+    names = groupings(by)
+    return names if len(names) > 1 else next(iter(names), None)
+
+
+def split(cases: pd.DataFrame, by: By) -> pd.Series:
+    """Each case's group, as an ordered category of the groups that occur.
+
+    A crossed group is named by its levels in the order of `by`, as in `female, 13-17`.
+    """
+    splits = [_split_by_one(cases, name) for name in groupings(by)]
+    if not splits:
+        everyone = pd.Categorical.from_codes(np.zeros(len(cases), int), pd.Index(["all"], dtype=object))
+        return pd.Series(everyone.as_ordered(), index=cases.index)
+    return splits[0] if len(splits) == 1 else _crossed(splits)
+
+
+def levels_of(group: int | str, by: By) -> dict[str, str]:
+    """The level that a group has in each of the groupings that made it."""
+    names = groupings(by)
+    if len(names) < 2:
+        return dict.fromkeys(names, str(group))
+    [levels] = csv.reader([str(group)], skipinitialspace=True)
+    return dict(zip(names, levels, strict=False))
+
+
+def _split_by_one(cases: pd.DataFrame, by: str) -> pd.Series:
     if by == "age":
         return _occurring(cases["group"])
+    if by == "age_band":
+        return age_bands(cases)
     if by in (SKIN_TONE, "skin.lightness"):
         return _occurring(with_skin_tone(cases)[SKIN_TONE])
-    source = source_of(by, ["age", SKIN_TONE, *attribute_names(cases)])
+    if by == "subject":
+        return _by_level(cases[SUBJECT_NAME], most=len(cases))
+    source = source_of(by, [*BUILT_IN, *attribute_names(cases)])
     values = cases[by] if by == source else column(cases, by)
     return _by_level(values) if is_category(values) else _by_number(values)
+
+
+def _crossed(splits: list[pd.Series]) -> pd.Series:
+    codes = np.zeros(len(splits[0]), dtype=np.intp)
+    for one in splits:
+        codes, _ = pd.factorize(codes * len(one.cat.categories) + one.cat.codes.to_numpy(), sort=True)
+    _, first = np.unique(codes, return_index=True)
+    levels = [map(_as_field, one.iloc[first].tolist()) for one in splits]
+    names = pd.Index([", ".join(fields) for fields in zip(*levels, strict=True)], dtype=object)
+    return pd.Series(pd.Categorical.from_codes(codes, names, ordered=True), index=splits[0].index)
+
+
+def _as_field(level: object) -> str:
+    """Quoted as in CSV where it has to be, so that two crossed groups never share a name."""
+    text = str(level)
+    return '"' + text.replace('"', '""') + '"' if re.search(r'^ |^$|[,"\r\n]', text) else text
 
 
 def with_skin_tone(cases: pd.DataFrame) -> pd.DataFrame:
@@ -62,10 +123,10 @@ def age_bands(cases: pd.DataFrame) -> pd.Series:
     return age_groups(low, cases["age_high"].where(ranged, starts[band + 1] - 1))
 
 
-def parts(cases: pd.DataFrame, by: str | None) -> Iterator[tuple[int | str, pd.DataFrame]]:
+def parts(cases: pd.DataFrame, by: By) -> Iterator[tuple[int | str, pd.DataFrame]]:
     """Each group with its cases, in order and without their attributes. With no `by`, the group is `all`."""
     core = cases.drop(columns=attribute_names(cases))
-    if by is None:
+    if not groupings(by):
         yield "all", core
         return
     groups = split(cases, by)
@@ -74,8 +135,8 @@ def parts(cases: pd.DataFrame, by: str | None) -> Iterator[tuple[int | str, pd.D
         yield name, part
 
 
-def _by_level(values: pd.Series) -> pd.Series:
-    kept = commonest_levels(values, MOST_GROUPS)
+def _by_level(values: pd.Series, most: int = MOST_GROUPS) -> pd.Series:
+    kept = commonest_levels(values, most)
     places = pd.Index(kept).get_indexer(values.cat.categories)
     # A level that is spelled like one of our own groups is quoted, as it would be in a condition.
     names = [f'"{level}"' if level.strip('"') in (MISSING, OTHER) else level for level in kept]

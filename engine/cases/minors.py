@@ -7,9 +7,11 @@ import pandas as pd
 from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.cases.answers import Scale, answer_columns, passes
 from ageaudit.engine.cases.filters import parse_ages
-from ageaudit.engine.cases.frame import answered
+from ageaudit.engine.cases.frame import age_groups, answered
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.stats.clusters import Clusters
 from ageaudit.engine.stats.intervals import Interval, rate_interval
+from ageaudit.engine.stats.tries import Tries
 
 LEGAL_AGE = 18
 MINORS = f"0-{LEGAL_AGE - 1}"
@@ -63,12 +65,26 @@ def sides(cases: pd.DataFrame, legal_age: int) -> Sides:
     return Sides(minors, oldest_minors(minors, legal_age), known[known["age_low"] >= legal_age])
 
 
-def passed(minors: pd.DataFrame, threshold: float) -> Interval:
-    return rate_interval(passes(minors, threshold), minors["subject"])
+def passed(minors: pd.DataFrame, threshold: float, *, per_person: bool = False) -> Interval:
+    return rate_interval(passes(minors, threshold), minors["subject"], per_person=per_person)
 
 
-def challenged(adults: pd.DataFrame, threshold: float) -> Interval:
-    return rate_interval(~passes(adults, threshold), adults["subject"])
+def challenged(adults: pd.DataFrame, threshold: float, *, per_person: bool = False) -> Interval:
+    return rate_interval(~passes(adults, threshold), adults["subject"], per_person=per_person)
+
+
+def passed_in_tries(minors: pd.DataFrame, threshold: float, tries: int) -> Interval:
+    """The share of minors who pass at least once in this many photos at one age.
+
+    Each person counts once. Those with too few photos are left out, and are not in `subjects` or `n`.
+    """
+    return tries_of(minors, Clusters.of(minors["subject"]), tries).passed(passes(minors, threshold))[0]
+
+
+def tries_of(minors: pd.DataFrame, people: Clusters, tries: int) -> Tries:
+    if not (tries >= 1 and float(tries).is_integer()):
+        raise AuditError(f"The number of tries cannot be {tries}.", "Give a whole number from 1 up.")
+    return Tries(people, age_groups(minors["age_low"], minors["age_high"]).cat.codes, int(tries))
 
 
 def valid_threshold(threshold: float) -> float:

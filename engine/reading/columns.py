@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
 from numpy.typing import NDArray
 
 from ageaudit.db import cases, corrections, reading, steps, values
 from ageaudit.db.connection import Connection
 from ageaudit.engine.attributes import Kind
+from ageaudit.engine.reading.origins import origins
 from ageaudit.engine.text import natural
 
 Array = NDArray[Any]
@@ -31,13 +33,18 @@ class Contents:
     """Those of them that give attributes and never an age."""
     scales: dict[str, tuple[Any, float | None]] = field(default_factory=dict)
     """For each provider, the fields of its `Scale`."""
+    sources: list[str] = field(default_factory=list)
+    """The array `source` holds places in this list, or -1."""
 
 
 def build(db: Connection) -> tuple[Contents, dict[str, Array]]:
-    """Besides the attributes: id, subject, has_subject, age_low, age_high, usable, and `answers:NAME`.
+    """Besides the attributes: id, subject, has_subject, age_low, age_high, usable and source.
 
-    That last, for each provider, has four rows: asked (0 or 1), answer, low and high. The study is read in
-    parts so that jobs are not held up. If a job makes the cases afresh meanwhile, reading starts again.
+    `answers:NAME`, for each provider, has four rows: asked (0 or 1), answer, low and high. `subject_names`
+    holds the bytes of a JSON list, in the order of the subjects' codes.
+
+    The study is read in parts so that jobs are not held up. If a job makes the cases afresh meanwhile,
+    reading starts again.
     """
     while True:
         first_id = cases.first_id(db)
@@ -65,6 +72,10 @@ def _build(db: Connection, contents: Contents) -> tuple[Contents, dict[str, Arra
     attributes.add(
         db, values.LABELS, "label.", [(case_ids[some] - first_id, label_ids[some]) for some in by_rank]
     )
+    first = ranks == 0
+    arrays["source"] = np.full(size, -1, dtype=np.int32)
+    contents.sources, sources = origins(db, label_ids[first])
+    arrays["source"][(case_ids[first] - first_id).astype(int)] = sources
 
     for provider in steps.providers(db):
         scale = contents.scales[provider.name] = reading.scale(db, provider)
@@ -108,6 +119,7 @@ def _basics(db: Connection) -> dict[str, Array]:
     return {
         "id": frame["id"].to_numpy(np.int64),
         "subject": subjects.astype(np.int64),
+        "subject_names": np.frombuffer(orjson.dumps(known.tolist()), dtype=np.uint8),
         "has_subject": ~alone,
         "age_low": frame["age_low"].to_numpy(float, na_value=np.nan),
         "age_high": frame["age_high"].to_numpy(float, na_value=np.nan),

@@ -18,7 +18,7 @@ from ageaudit.db.study_file import connect
 from ageaudit.engine.cases import filters
 from ageaudit.engine.cases.answers import Scale
 from ageaudit.engine.cases.columns import source_of
-from ageaudit.engine.cases.groups import SKIN_TONE
+from ageaudit.engine.cases.groups import BUILT_IN, SKIN_TONE, By, groupings
 from ageaudit.engine.cases.selection import Selection, ages_of, as_list
 from ageaudit.engine.errors import AuditError, unknown
 from ageaudit.engine.reading.cache import Cache, pack_table, unpack_table
@@ -128,14 +128,15 @@ class View:
         return [filters.parse_condition(text, list(self.snapshot.contents.kinds)) for text in as_list(texts)]
 
     def cases(
-        self, provider: str | None, selection: Selection, needs: Iterable[str | None] | None = None
+        self, provider: str | None, selection: Selection, needs: Iterable[By] | None = None
     ) -> pd.DataFrame:
         """`needs` names the attributes or groupings that the caller uses; without it, all are read."""
         conditions = self.conditions(selection.get("where"))
         wanted = None
         if needs is not None:
-            names = ["age", SKIN_TONE, *self.snapshot.contents.kinds]
-            wanted = {source_of(name, names) for name in needs if name} | {c.attribute for c in conditions}
+            names = [*BUILT_IN, *self.snapshot.contents.kinds]
+            wanted = {source_of(name, names) for need in needs if need for name in groupings(need)}
+            wanted |= {condition.attribute for condition in conditions}
             if SKIN_TONE in wanted:
                 wanted.add("skin.lightness")
         cases = self.snapshot.cases(provider, self.edits, wanted)

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import orjson
 import pandas as pd
 
 from ageaudit.db import cases, exclusions
 from ageaudit.db.study_file import connect
 from ageaudit.engine.cases.answers import Scale
 from ageaudit.engine.cases.frame import with_errors
-from ageaudit.engine.cases.groups import SKIN_TONE, with_skin_tone
+from ageaudit.engine.cases.groups import SKIN_TONE, SUBJECT_NAME, with_skin_tone
 from ageaudit.engine.reading import columns
 from ageaudit.engine.reading.cache import Cache, pack_array, unpack_array
 from ageaudit.engine.reading.columns import Array, Contents
@@ -63,7 +64,7 @@ class Snapshot:
         values = self.array(name)[rows]
         if name not in self.contents.levels:
             return values
-        return pd.Categorical.from_codes(values, pd.Index(self.contents.levels[name]), validate=False)
+        return _category(values, self.contents.levels[name])
 
     def scale(self, provider: str | None) -> Scale:
         return Scale(*self.contents.scales.get(provider or "", ()))
@@ -81,7 +82,10 @@ class Snapshot:
             return self._counted
 
     def cases(self, provider: str | None, edits: int, attributes: Collection[str] | None) -> pd.DataFrame:
-        """The provider's cases with these attributes, or all. With no provider, every counted photo."""
+        """The provider's cases with these attributes, or all. With no provider, every counted photo.
+
+        The names of sources and subjects come only when `attributes` has `source` or `subject`.
+        """
         with self._lock:
             counted = self.counted(edits)
             if provider not in self._cores:
@@ -92,6 +96,11 @@ class Snapshot:
             more = {name: self.attribute(name, rows) for name in names}
             if _LIGHTNESS in names:
                 more[SKIN_TONE] = self._skin_tones(counted).reindex(core.index).array
+            if attributes and "source" in attributes:
+                more["source"] = _category(self.array("source")[rows], self.contents.sources)
+            if attributes and "subject" in attributes:
+                codes = np.where(core["has_subject"], core["subject"], -1)
+                more[SUBJECT_NAME] = _category(codes, orjson.loads(self.array("subject_names").tobytes()))
         return pd.DataFrame(basics | more, core.index, copy=False)
 
     def _core(self, provider: str | None, counted: Array) -> tuple[Array | slice, pd.DataFrame]:
@@ -116,3 +125,7 @@ class Snapshot:
             lightness = pd.DataFrame({_LIGHTNESS: self.array(_LIGHTNESS)[counted]}, self.array("id")[counted])
             self._tones = with_skin_tone(lightness)[SKIN_TONE]
         return self._tones
+
+
+def _category(codes: Array, levels: list[str]) -> pd.Categorical:
+    return pd.Categorical.from_codes(codes, pd.Index(levels), validate=False)

@@ -1,25 +1,37 @@
 """95% intervals with the subject as the unit, since photos of one person are not independent.
 
 All are closed forms on each subject's total: they take linear time, need no seed, and do not depend on
-the order of the photos or on how the subjects are numbered.
+the order of the photos or on how the subjects are numbered. NaNs are left out. Each kind comes for one
+sample, as `mean_interval`, and for many groups at once, as `mean_intervals`.
+
+With `per_person`, the figure is the mean of each subject's own mean, so that everyone counts once however
+many photos they have. That is another quantity than the mean over photos.
 """
 
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 import scipy
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from ageaudit.engine.attributes import OLDEST
+from ageaudit.engine.stats.arrays import Floats, Integers, Mask
+from ageaudit.engine.stats.clusters import NO_SPREAD, Clusters, Spread, spread_of
 
 TAIL = 0.025
-NO_SPREAD = 1e-12
 FEW_SUBJECTS = 10
 """Under this many subjects, a cell is too thin to lean on."""
+FEWEST_SUBJECTS = 5
+"""Under this many, a mean gets no interval: they say next to nothing of how much people differ."""
+WIDEST_YEARS = 20
+"""A wider interval that also reaches zero fits a perfect provider and a useless one alike."""
 LEAST_INTRACLASS_CORRELATION = 0.3
 """The correlation between one subject's photos that a rate assumes even when the data shows less."""
+
+NO_PHOTOS = "no photos"
+TOO_FEW = "too few people for an interval"
+ALL_ALIKE = "too few values, all alike, for an interval"
 
 
 @dataclass(frozen=True)
@@ -36,107 +48,174 @@ class Interval:
 
 
 @dataclass(frozen=True)
-class _Sample:
-    mean: Interval
-    effective: float = 1.0
-    """Kish's number of subjects: how many of equal size would carry as much."""
-    jackknife: float = 0.0
-    """The standard error from dropping each subject in turn."""
-    skew: float = 0.0
-    modelled: float = 0.0
-    """The standard error from the spread between subjects and within them."""
+class Intervals:
+    """The fields of `Interval`, each with a value for every group."""
+
+    value: Floats
+    low: Floats
+    high: Floats
+    error: Floats
+    n: Integers
+    subjects: Integers
+    reason: NDArray[np.object_]
+
+    def __getitem__(self, group: int) -> Interval:
+        return Interval(**{name: values.item(group) for name, values in vars(self).items()})
+
+    def withheld(self, where: Mask, reason: str) -> "Intervals":
+        """Without bounds for these groups. No comparison with NaN is true, so nothing passes on them."""
+        return replace(
+            self,
+            low=np.where(where, np.nan, self.low),
+            high=np.where(where, np.nan, self.high),
+            reason=np.where(where, np.array(reason, dtype=object), self.reason),
+        )
 
 
-def _sample(values: ArrayLike, subjects: ArrayLike) -> _Sample:
-    numbers = np.asarray(values, dtype=float)
-    known = ~np.isnan(numbers)
-    numbers = numbers[known]
-    if not len(numbers):
-        return _Sample(Interval(reason="no photos"))
-    codes, _ = pd.factorize(np.asarray(subjects)[known])
-    sizes = np.bincount(codes).astype(float)
-    mean = Interval(float(numbers.mean()), n=len(numbers), subjects=len(sizes))
-    if mean.subjects == 1:
-        return _Sample(replace(mean, reason="one photo, or one person's photos, give no interval"))
-    effective = float(mean.n**2 / np.square(sizes).sum())
-    centred = numbers - mean.value
-    totals = np.bincount(codes, centred)
-    influence = totals / (mean.n - sizes)
-    influence -= influence.mean()
-    squares = np.square(influence)
-    jackknife = math.sqrt(squares.sum() * (1 - 1 / mean.subjects))
-    skew = float((squares * influence).sum() / squares.sum() ** 1.5) if jackknife > NO_SPREAD else 0.0
-    within = (np.square(centred).sum() - (totals**2 / sizes).sum()) / max(mean.n - mean.subjects, 1)
-    between = np.var(totals / sizes, ddof=1) - within * np.mean(1 / sizes)
-    modelled = math.sqrt(max(between / effective + within / mean.n, 0))
-    return _Sample(replace(mean, error=max(jackknife, modelled)), effective, jackknife, skew, modelled)
+def mean_interval(values: ArrayLike, subjects: ArrayLike, *, per_person: bool = False) -> Interval:
+    return mean_intervals(values, Clusters.of(subjects), per_person=per_person)[0]
 
 
-def _t(subjects: float) -> float:
-    return float(scipy.special.stdtrit(max(subjects - 1, 1), 1 - TAIL))
+def mae_interval(absolute: ArrayLike, subjects: ArrayLike, *, per_person: bool = False) -> Interval:
+    return mae_intervals(absolute, Clusters.of(subjects), per_person=per_person)[0]
 
 
-def _margin(sample: _Sample) -> float:
-    # The jackknife is too hopeful whenever the few subjects with most photos happen to look ordinary.
-    # The spread between all subjects shows how far off those could have been.
-    return max(_t(sample.effective) * sample.jackknife, _t(sample.mean.subjects) * sample.modelled)
+def rate_interval(events: ArrayLike, subjects: ArrayLike, *, per_person: bool = False) -> Interval:
+    return rate_intervals(events, Clusters.of(subjects), per_person=per_person)[0]
 
 
-def _bounded(sample: _Sample) -> Interval:
-    mean = sample.mean
-    if mean.reason:
-        return mean
-    if mean.error <= NO_SPREAD and mean.subjects < FEW_SUBJECTS:
-        return replace(mean, reason="too few values, all alike, for an interval")
-    # The Cornish-Fisher term, which a bootstrap-t would estimate. It only ever widens the skewed side.
-    skew_term = sample.jackknife * sample.skew * (2 * _t(sample.effective) ** 2 + 1) / 6
-    margin = _margin(sample)
-    return replace(
-        mean, low=mean.value - margin + min(skew_term, 0), high=mean.value + margin + max(skew_term, 0)
-    )
-
-
-def mean_interval(values: ArrayLike, subjects: ArrayLike) -> Interval:
-    """For a bias, or for paired differences. NaNs are left out.
+def mean_intervals(values: ArrayLike, clusters: Clusters, *, per_person: bool = False) -> Intervals:
+    """For a bias, or for paired differences.
 
     This is Student's interval on a delete-one-subject jackknife, widened for skew (Johnson, 1978).
     """
-    return _bounded(_sample(values, subjects))
+    numbers, clusters = _known(values, clusters)
+    spread = _spread(numbers, clusters, per_person)
+    return _informative(_intervals(spread, clusters, *mean_bounds(spread, clusters)))
 
 
-def mae_interval(absolute: ArrayLike, subjects: ArrayLike) -> Interval:
-    """For absolute errors: `mean_interval` joined with the same margin on the log scale."""
-    sample = _sample(absolute, subjects)
-    mae = _bounded(sample)
-    if mae.reason or mae.value == 0:
-        return mae
-    high = max(mae.high, mae.value * math.exp(min(_margin(sample) / mae.value, 100)))
-    return replace(mae, low=max(mae.low, 0.0), high=min(high, max(float(OLDEST), mae.value)))
+@np.errstate(divide="ignore", invalid="ignore")
+def mae_intervals(absolute: ArrayLike, clusters: Clusters, *, per_person: bool = False) -> Intervals:
+    """For absolute errors: the interval of a mean, joined with the same margin on the log scale."""
+    numbers, clusters = _known(absolute, clusters)
+    spread = _spread(numbers, clusters, per_person)
+    mae = spread.mean
+    low, high = mean_bounds(spread, clusters)
+    on_log_scale = mae * np.exp(np.minimum(_margin(spread, clusters) / mae, 100))
+    high = np.minimum(np.fmax(high, on_log_scale), np.maximum(OLDEST, mae))
+    return _informative(_intervals(spread, clusters, np.maximum(low, 0), high))
 
 
-def rate_interval(events: ArrayLike, subjects: ArrayLike) -> Interval:
-    """For a share of photos: Clopper-Pearson on an effective sample size (Korn and Graubard, 1998).
+def rate_intervals(events: ArrayLike, clusters: Clusters, *, per_person: bool = False) -> Intervals:
+    """For a share: Clopper-Pearson on an effective sample size (Korn and Graubard, 1998).
 
-    With one photo to each subject, that is the exact interval.
+    With one photo to each subject, that is the exact interval. It holds however few the subjects are, so it
+    is never withheld: three failures in three do show something.
     """
-    sample = _sample(events, subjects)
-    rate = sample.mean
-    if not rate.n:
-        return rate
-    size = rate.n / (1 + LEAST_INTRACLASS_CORRELATION * (rate.n / sample.effective - 1))
-    if rate.subjects == 1:
-        size = 1.0
-    elif sample.jackknife > NO_SPREAD:
-        size = min(size, rate.value * (1 - rate.value) / sample.jackknife**2 / (1 - 1 / rate.subjects))
-    hits, misses = size * rate.value, size * (1 - rate.value)
-    low = scipy.special.betaincinv(hits, misses + 1, TAIL) if hits else 0.0
-    high = scipy.special.betaincinv(hits + 1, misses, 1 - TAIL) if misses else 1.0
-    # With no events nothing shows how alike a subject's photos are, so each subject counts once. Seeing
-    # a few events must not give a tighter bound than seeing none.
-    unseen = TAIL ** (1 / sample.effective)
-    return replace(rate, low=float(min(low, unseen)), high=float(max(high, 1 - unseen)), reason=None)
+    numbers, clusters = _known(events, clusters)
+    spread = _spread(numbers, clusters, per_person)
+    if per_person:
+        bounds = _clopper_pearson(spread, _size_per_person(numbers, spread, clusters))
+    else:
+        bounds = rate_bounds(spread, clusters)
+    return _intervals(spread, clusters, *bounds)
+
+
+def mean_bounds(spread: Spread, clusters: Clusters) -> tuple[Floats, Floats]:
+    # The Cornish-Fisher term, which a bootstrap-t would estimate. It only ever widens the skewed side.
+    skew_term = spread.jackknife * spread.skew * (2 * _t(spread.effective_subjects) ** 2 + 1) / 6
+    margin = _margin(spread, clusters)
+    return spread.mean - margin + np.minimum(skew_term, 0), spread.mean + margin + np.maximum(skew_term, 0)
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def rate_bounds(spread: Spread, clusters: Clusters) -> tuple[Floats, Floats]:
+    rate, photos = spread.mean, spread.effective_photos
+    assumed = photos / (1 + LEAST_INTRACLASS_CORRELATION * (photos / spread.effective_subjects - 1))
+    observed = rate * (1 - rate) / spread.jackknife**2 / (1 - 1 / clusters.subjects)
+    size = np.where(spread.jackknife > NO_SPREAD, np.minimum(assumed, observed), assumed)
+    return _clopper_pearson(spread, np.where(clusters.subjects == 1, 1.0, size))
 
 
 def subjects_for_rate(target: float) -> int:
     """How many subjects, with no event among them, bring a rate's upper bound down to `target`."""
     return math.ceil(math.log(TAIL) / math.log1p(-target))
+
+
+def says_nothing(low: ArrayLike, high: ArrayLike) -> Mask:
+    """Whether each interval, in years, is too wide to be worth giving."""
+    low, high = np.asarray(low), np.asarray(high)
+    return np.asarray((low <= 0) & (high >= 0) & (high - low > WIDEST_YEARS))
+
+
+def _known(values: ArrayLike, clusters: Clusters) -> tuple[Floats, Clusters]:
+    numbers = np.asarray(values, dtype=float)
+    known = ~np.isnan(numbers)
+    return (numbers, clusters) if known.all() else (numbers[known], clusters.among(known))
+
+
+def _spread(numbers: Floats, clusters: Clusters, per_person: bool) -> Spread:
+    if per_person:
+        return spread_of(clusters.totals(numbers) / clusters.sizes, clusters.singly())
+    return spread_of(numbers, clusters)
+
+
+def _intervals(spread: Spread, clusters: Clusters, low: Floats, high: Floats) -> Intervals:
+    found = Intervals(
+        value=spread.mean,
+        low=low,
+        high=high,
+        error=np.maximum(spread.jackknife, spread.modelled),
+        n=clusters.photos.astype(np.intp),
+        subjects=clusters.subjects.astype(np.intp),
+        reason=np.full(clusters.groups, None),
+    )
+    return found.withheld(found.n == 0, NO_PHOTOS)
+
+
+def _informative(found: Intervals) -> Intervals:
+    """Withhold the intervals of a mean that cannot be trusted, or that say nothing."""
+    found = found.withheld((found.error <= NO_SPREAD) & (found.subjects < FEW_SUBJECTS), ALL_ALIKE)
+    too_few = (found.n > 0) & (found.subjects < FEWEST_SUBJECTS)
+    return found.withheld(too_few | says_nothing(found.low, found.high), TOO_FEW)
+
+
+def _t(subjects: Floats) -> Floats:
+    # A quantile is slow, and many groups have the same number of subjects.
+    freedom, places = np.unique(np.fmax(subjects - 1, 1), return_inverse=True)
+    quantiles: Floats = scipy.special.stdtrit(freedom, 1 - TAIL)[places]
+    return quantiles
+
+
+def _margin(spread: Spread, clusters: Clusters) -> Floats:
+    # The jackknife is too hopeful whenever the few subjects with most photos happen to look ordinary.
+    # The spread between all subjects shows how far off those could have been.
+    return np.maximum(
+        _t(spread.effective_subjects) * spread.jackknife, _t(clusters.subjects) * spread.modelled
+    )
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _size_per_person(events: Floats, spread: Spread, clusters: Clusters) -> Floats:
+    """The number of independent yes-or-no trials that the subjects' own rates are worth.
+
+    Those rates vary less than single trials would, by a ratio that the data give. With few subjects on the
+    rarer side, that ratio is unsure, so it is pulled towards 1 as if two more subjects had shown 1.
+    """
+    total, rate, subjects = clusters.group_totals, spread.mean, clusters.subjects
+    hits = clusters.totals(events)
+    rarer_side = np.minimum(total(hits > 0), total(hits < clusters.sizes))
+    observed = np.nan_to_num(subjects * spread.jackknife**2 / (rate * (1 - rate)), nan=1, posinf=1)
+    ratio = (rarer_side * observed + 2) / (rarer_side + 2)
+    if_independent = total(1 / clusters.sizes) / subjects
+    return subjects / np.clip(ratio, if_independent, 1)
+
+
+def _clopper_pearson(spread: Spread, size: Floats) -> tuple[Floats, Floats]:
+    hits, misses = size * spread.mean, size * (1 - spread.mean)
+    low = np.where(hits > 0, scipy.special.betaincinv(hits, misses + 1, TAIL), 0.0)
+    high = np.where(misses > 0, scipy.special.betaincinv(hits + 1, misses, 1 - TAIL), 1.0)
+    # With no events nothing shows how alike a subject's photos are, so each subject counts once. Seeing
+    # a few events must not give a tighter bound than seeing none.
+    unseen = TAIL ** (1 / spread.effective_subjects)
+    return np.minimum(low, unseen), np.maximum(high, 1 - unseen)

@@ -27,11 +27,11 @@ def test_range_labels_give_a_lower_bound_and_no_bias():
     assert np.isnan(table.loc["3-9", "bias"]) and "ranges" in table.loc["3-9", "reason"]
 
 
-def test_groups_of_none_one_and_two_and_a_missing_group_are_all_counted():
-    cases = cases_of([5] * 5, [None, 6, 7, 9, 5], label_site=["a", "b", "c", "c", None])
+def test_groups_of_none_one_and_five_and_a_missing_group_are_all_counted():
+    cases = cases_of([5] * 8, [None, 6, 7, 9, 6, 8, 7, 5], label_site=["a", "b", *"ccccc", None])
     table = accuracy(cases, by="label.site")
     assert table["group"].tolist() == ["a", "b", "c", "missing"]
-    assert table["n"].tolist() == [0, 1, 2, 1]
+    assert table["n"].tolist() == [0, 1, 5, 1]
     assert table["mae_low"].isna().tolist() == table["reason"].notna().tolist() == [True, True, False, True]
 
 

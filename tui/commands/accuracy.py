@@ -21,7 +21,9 @@ if TYPE_CHECKING:
 @options.scope
 @options.study
 @options.output
-def accuracy(study: Study, by: str | None, histogram: bool, signed: bool, scope: Scope, form: str) -> None:
+def accuracy(
+    study: Study, by: tuple[str, ...], histogram: bool, signed: bool, scope: Scope, form: str
+) -> None:
     """Give MAE and bias, overall or by group.
 
     Intervals are 95%, with the subject as the unit. Bias is the estimate minus the age.

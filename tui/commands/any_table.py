@@ -47,17 +47,29 @@ def _command(name: str) -> click.Command:
 
 
 def _option(option: Field[Any], hint: Any, description: str) -> click.Option:
-    """The flag for one field. Of the types in a union, text takes any value, so it is preferred."""
-    kinds = (
-        [kind for kind in get_args(hint) if kind is not NoneType] if isinstance(hint, UnionType) else [hint]
-    )
-    kind = str if str in kinds else kinds[0]
+    """The flag for one field."""
+    from ageaudit.engine.cases.groups import groupings
+
+    kind = _one_type(hint)
     how: dict[str, Any] = {"required": True} if option.default is MISSING else {"default": option.default}
-    if kind is bool:
+    if option.name == "by":
+        how["multiple"] = True
+        if "default" in how:
+            how["default"] = groupings(how["default"])
+    elif kind is bool:
         how["is_flag"] = True
     elif get_origin(kind) is tuple:
-        kind, second = get_args(kind)
+        first, second = get_args(kind)
+        kind = _one_type(first)
         how |= {"multiple": True} if second is Ellipsis else {"nargs": 2}
     kind = {float: options.Finite(min=0), int: click.IntRange(min=0)}.get(kind, kind)
     flag = f"--{option.name.replace('_', '-')}"
     return click.Option([flag], type=kind, help=" ".join(description.split()), **how)
+
+
+def _one_type(hint: Any) -> Any:
+    """Of the types in a union, text takes any value, so it is preferred."""
+    if not isinstance(hint, UnionType):
+        return hint
+    kinds = [kind for kind in get_args(hint) if kind is not NoneType]
+    return str if str in kinds else kinds[0]

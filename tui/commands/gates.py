@@ -42,7 +42,7 @@ def gate(
     study: Study,
     legal_age: int,
     thresholds: tuple[float, ...],
-    by: str | None,
+    by: tuple[str, ...],
     target: float,
     max_unanswered: float,
     summary: bool,
@@ -57,7 +57,7 @@ def gate(
     """
     limits = {"legal_age": legal_age, "target": target, "max_unanswered": max_unanswered}
     safe = study.table(
-        "safe_threshold", {**limits, "by": None if by == "age" and not summary else by}, **scope
+        "safe_threshold", {**limits, "by": None if by == ("age",) and not summary else by}, **scope
     )
     result = safe
     if not summary:

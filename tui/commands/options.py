@@ -121,7 +121,13 @@ scope = _bundle(
 legal_age = click.option(
     "--legal-age", type=click.IntRange(1, 120), default=18, show_default=True, help="The age of adulthood."
 )
-by = click.option("--by", metavar="age|skin_tone|ATTRIBUTE", help="Give a row for each group.")
+by = click.option(
+    "--by",
+    multiple=True,
+    metavar="GROUPING",
+    help="Give a row for each group of age, age_band, skin_tone, source, subject or an attribute. "
+    "Repeat it to cross groups.",
+)
 seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="Choose another random draw.")
 errors = click.option(
     "--errors",

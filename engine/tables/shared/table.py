@@ -10,6 +10,7 @@ from typing import ClassVar
 
 import pandas as pd
 
+from ageaudit.engine.cases.groups import By, simplest
 from ageaudit.engine.cells import Column, interval, number, signed, text
 from ageaudit.engine.stats.effects import Effect
 from ageaudit.engine.tables.shared.request import Request
@@ -31,6 +32,11 @@ class Table:
     scope: ClassVar[tuple[str, ...]] = ()
     """Which of `provider`, `ages` and `where` apply to it."""
 
+    def __post_init__(self) -> None:
+        # A list of one grouping is that grouping, so that `self.by == "age"` holds for either spelling.
+        if hasattr(self, "by"):
+            object.__setattr__(self, "by", simplest(self.by))
+
     def frame(self, request: Request) -> pd.DataFrame:
         raise NotImplementedError
 
@@ -51,7 +57,7 @@ class Table:
         return False
 
     @property
-    def grouping(self) -> str | None:
+    def grouping(self) -> By:
         """What the column `group` divides the photos by, in a table that has the option `by`."""
         return getattr(self, "by", None)
 
@@ -110,7 +116,7 @@ class ProviderTable(Table):
 class CasesTable(ProviderTable):
     """A table that is worked out from a provider's cases alone, and can therefore be cached."""
 
-    def needs(self) -> Sequence[str | None] | None:
+    def needs(self) -> Sequence[By] | None:
         """The attributes or groupings that `rows` reads. None means all of them."""
         return None
 
