@@ -15,13 +15,15 @@ def feeds(db: Connection, source: Source, step_id: int) -> bool:
 
 
 def estimates(db: Connection, source: Source, step_id: int) -> list[tuple[Any, ...]]:
-    """The id of each row, and the provider's estimate there."""
-    return tuples(db, f"SELECT label_id, estimate FROM results WHERE {_FROM_SOURCE}", _key(source, step_id))
+    """The id of each row, and the provider's answer there."""
+    return tuples(
+        db, f"SELECT label_id, {results.ANSWER} FROM results WHERE {_FROM_SOURCE}", _key(source, step_id)
+    )
 
 
 def copy(db: Connection, source: Source, step_id: int, to_step_id: int) -> None:
     """Give another version of the provider the same estimates."""
-    fields = "label_id, outcome, reason, estimate, low, high, stored"
+    fields = "label_id, outcome, reason, estimate, low, high, score, decision, over_age, stored"
     db.execute(
         f"INSERT INTO results (step_id, {fields}) SELECT ?, {fields} FROM results WHERE {_FROM_SOURCE}",
         [to_step_id, *_key(source, step_id)],

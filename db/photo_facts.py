@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ageaudit.db import corrections, stages, steps, values
+from ageaudit.db import corrections, results, stages, steps, values
 from ageaudit.db.connection import Connection, schema_editor
 
 
@@ -24,7 +24,7 @@ def refresh(db: Connection) -> None:
     estimate = _case(
         "v.id",
         {
-            provider.id: f"(SELECT estimate FROM results r WHERE {stages.is_result_of(provider)})"
+            provider.id: f"(SELECT {results.ANSWER} FROM results r WHERE {stages.is_result_of(provider)})"
             for provider in steps.providers(db)
         },
     )

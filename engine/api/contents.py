@@ -95,7 +95,7 @@ class Contents(StudyBase):
         Returns:
             A data frame with the columns `file`, `box` where labels give one, `subject`, `has_subject`,
             `age_low`, `age_high`, `age`, `group`, `estimate`, `estimate_low`, `estimate_high`, `error` and
-            `absolute`, and one for each attribute.
+            `absolute`, and one for each attribute. A provider that gives no ages has `score` or `decision`.
         """
 
         def named(view: View) -> pd.DataFrame:

@@ -17,16 +17,24 @@ class Imports(Filling):
         self,
         table: GivenTable,
         *,
-        estimates: str | Sequence[str],
+        estimates: str | Sequence[str] = (),
+        decisions: str | Sequence[str] = (),
+        scores: str | Sequence[str] = (),
+        over: float | None = None,
+        reverse: bool = False,
         labels: GivenTable | Sequence[GivenTable] | None = None,
         label_options: LabelOptions = RECOGNISE,
         watcher: Watcher | None = None,
     ) -> pd.DataFrame:
-        """Add ready-made estimates. Importing a table again replaces the rows that it brought before.
+        """Add ready-made answers. Importing a table again replaces the rows that it brought before.
 
         Args:
             table: A file or a data frame, with a row for each photo.
             estimates: Its columns of estimates, each as `[NAME=]COLUMN`. Each becomes a provider.
+            decisions: Likewise, its columns of yes or no, where yes means old enough.
+            scores: Likewise, its columns of scores, where higher means older.
+            over: The age that the decisions and scores are about, such as 18.
+            reverse: A yes or a higher score means younger. Such scores are stored with a minus sign.
             labels: One or more tables of true ages, if neither `table` nor the study has them.
             label_options: How to read the ages, where that is not recognised.
             watcher: Is told the job's notes and progress.
@@ -34,12 +42,17 @@ class Imports(Filling):
         Returns:
             The table of `status`, with the columns `stage`, `outcome` and `count`.
         """
+        from ageaudit.engine.jobs.answer_columns import answer_columns
         from ageaudit.engine.jobs.imports import import_table
 
         import_table(
             self.path,
             as_table(table),
-            estimates=as_list(estimates),
+            columns=answer_columns(
+                {"age": as_list(estimates), "decision": as_list(decisions), "score": as_list(scores)},
+                over,
+                reverse=reverse,
+            ),
             labels=as_tables(labels),
             options=label_options,
             watcher=watcher or Watcher(),

@@ -13,6 +13,7 @@ from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest import headers
 from ageaudit.engine.ingest.ages import PER_YEAR, is_open_ended, parse_age, refuse_dates
 from ageaudit.engine.ingest.cells import Floats, distinct, number, quoted
+from ageaudit.engine.ingest.gate_answers import read_decisions, read_scores
 from ageaudit.engine.ingest.scales import refuse_other_scales
 from ageaudit.engine.ingest.table import Table
 
@@ -21,7 +22,7 @@ from ageaudit.engine.ingest.table import Table
 class Estimates:
     """Each frame has a row for each row of the table, and a column for each estimate that was asked for."""
 
-    values: pd.DataFrame  # in years; the midpoint of a range
+    values: pd.DataFrame  # in years, and the midpoint of a range; or a score; or a decision as 1 or 0
     lows: pd.DataFrame  # this and `highs` have only the columns that hold ranges
     highs: pd.DataFrame
     problems: pd.DataFrame  # why a cell that was not blank gave no estimate
@@ -33,20 +34,28 @@ class _Cell(NamedTuple):
     problem: str | None = None
 
 
-def estimate_columns(names: Sequence[str], wanted: str) -> list[str]:
-    """The one column that an `--estimate` names, or the two of `LOW,HIGH`."""
+def estimate_columns(names: Sequence[str], wanted: str, gives: str = "age") -> list[str]:
+    """The one column that an option names, or the two of `--estimate LOW,HIGH`."""
+    if gives != "age":
+        return [headers.named(names, wanted, f"--{gives}")]
     is_pair = wanted.count(",") == 1 and not headers.usual(names, [headers.key(wanted)])
     parts = [part.strip() for part in wanted.split(",")] if is_pair else [wanted]
     return [headers.named(names, part, "--estimate") for part in parts]
 
 
-def read_estimates(table: Table, asked: Mapping[str, Sequence[str]], ages: Floats) -> Estimates:
+def read_estimates(
+    table: Table, asked: Mapping[str, Sequence[str]], ages: Floats, gives: Mapping[str, str]
+) -> Estimates:
     """`asked` gives the columns of each estimate, by the name that it gets in the result.
 
-    `ages` are the true ages, where known. They help to tell whether a column is in years.
+    `ages` are the true ages, where known. They help to tell whether a column is in years. `gives` says
+    which of the names hold a `score` or a `decision`, and not an age.
     """
     values, lows, highs, problems = (pd.DataFrame(index=range(len(table.index))) for _ in range(4))
     for name, columns in asked.items():
+        if gives.get(name, "age") != "age":
+            values[name], problems[name] = _read_gate_answers(table, columns[0], gives[name])
+            continue
         ends = [_read_column(table.columns[column], ages) for column in columns]
         cells = _paired(*ends) if len(ends) == 2 else ends[0]
         if cells["low"].isna().all():
@@ -61,6 +70,17 @@ def read_estimates(table: Table, asked: Mapping[str, Sequence[str]], ages: Float
         if is_range.any():
             lows[name], highs[name] = cells["low"].where(is_range), cells["high"].where(is_range)
     return Estimates(values, lows, highs, problems)
+
+
+def _read_gate_answers(table: Table, column: str, gives: str) -> tuple[Floats, pd.Series]:
+    cells = table.columns[column]
+    answers, problems = read_decisions(cells) if gives == "decision" else read_scores(cells, table.decimal)
+    if np.isnan(answers).all():
+        raise AuditError(
+            f"Column {quoted(column)} holds no {gives}s: {next(iter(problems.dropna()), 'it is blank')}.",
+            "Give --decision a column of yes and no, or 1 and 0, and --score a column of numbers.",
+        )
+    return answers, problems.reset_index(drop=True)
 
 
 def _read_column(column: pd.Series, ages: Floats) -> pd.DataFrame:

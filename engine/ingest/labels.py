@@ -1,7 +1,7 @@
 """Labels for a folder of photos, or for a table of ready-made estimates."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -43,7 +43,7 @@ class Labels:
 
     rows: pd.DataFrame  # file, subject, age_low, age_high, outcome, reason, box
     attributes: pd.DataFrame
-    estimates: pd.DataFrame  # in years; the midpoint of a range
+    estimates: pd.DataFrame  # as `Estimates.values`
     estimate_lows: pd.DataFrame  # this and the next have only the columns that hold ranges
     estimate_highs: pd.DataFrame
     estimate_problems: pd.DataFrame  # why a cell that was not blank gave no estimate
@@ -58,6 +58,7 @@ class _Roles:
     file: list[str]
     age: list[str]
     estimates: dict[str, list[str]] = field(default_factory=dict)  # the columns of each estimate
+    gives: Mapping[str, str] = field(default_factory=dict)  # `score` or `decision`, for those that are no age
 
     @property
     def estimated(self) -> list[str]:
@@ -92,10 +93,18 @@ def label_folder(
 
 
 def read_labels(
-    table: TableInput, options: LabelOptions, *, estimates: Sequence[str] = (), need_age: bool = True
+    table: TableInput,
+    options: LabelOptions,
+    *,
+    estimates: Sequence[str] = (),
+    gives: Mapping[str, str] | None = None,
+    need_age: bool = True,
 ) -> Labels:
-    """Labels and estimates from a table alone. Each of `estimates` is a column, or two as `LOW,HIGH`."""
-    return _from_table(table, options, estimates=estimates, need_age=need_age)
+    """Labels and answers from a table alone. Each of `estimates` is a column, or two as `LOW,HIGH`.
+
+    `gives` says which of them hold a `score` or a `decision`, and not an age.
+    """
+    return _from_table(table, options, estimates=estimates, gives=gives, need_age=need_age)
 
 
 def _obvious_tables(folder: Path) -> list[Path]:
@@ -131,6 +140,7 @@ def _from_table(
     options: LabelOptions,
     *,
     estimates: Sequence[str] = (),
+    gives: Mapping[str, str] | None = None,
     need_age: bool = True,
     locator: Callable[[list[str]], tuple[list[str], list[str]]] | None = None,
     files: Sequence[str] = (),
@@ -140,7 +150,9 @@ def _from_table(
         table = with_row_numbers(table, source)
     file = file_column(table, options.file_column)
     table.refuse_uncalculated([file])
-    roles = _Roles([file], [], {name: estimate_columns(list(table.columns), name) for name in estimates})
+    gives = gives or {}
+    asked = {name: estimate_columns(list(table.columns), name, gives.get(name, "age")) for name in estimates}
+    roles = _Roles([file], [], asked, gives)
     table, names = rows_with_files(table, file)
     if layout := _chosen_layout(options):
         table = _with_path_fields(table, names, layout)
@@ -211,9 +223,10 @@ def _assemble(
 
     rows = _rows(table, files, ages, subject, read_boxes(table, box) if box else None)
     true_ages = (rows["age_low"] + rows["age_high"]) / 2
-    estimates = read_estimates(table, roles.estimates, true_ages.to_numpy())
-    if roles.estimates and true_ages.isna().all():
-        true_ages = estimates.values.iloc[:, 0]  # the next best way to recognise other columns of ages
+    estimates = read_estimates(table, roles.estimates, true_ages.to_numpy(), roles.gives)
+    in_years = [name for name in roles.estimates if roles.gives.get(name, "age") == "age"]
+    if in_years and true_ages.isna().all():
+        true_ages = estimates.values[in_years[0]]  # the next best way to recognise other columns of ages
     categories = [headers.named(headings, name, "--category") for name in options.categories]
     found, attribute_notes = read_attributes(
         (column for name, column in table.columns.items() if name not in used),

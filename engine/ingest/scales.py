@@ -22,8 +22,8 @@ def refuse_other_scales(header: str, values: Floats, ages: Floats) -> None:
     if len(given) and (what := _other_scale(header, given, values[both], ages[both])):
         raise AuditError(
             f"Column {quoted(header)} does not hold ages in years: {what}.",
-            "Give --estimate a column of estimated ages. "
-            "If this is one, put the unit in the header, as in 'estimate (years)' or 'age (months)'.",
+            "Give decisions or scores as --decision COLUMN --over 18, or --score COLUMN --over 18. "
+            "If these are ages, put the unit in the header, as in 'estimate (years)' or 'age (months)'.",
         )
 
 

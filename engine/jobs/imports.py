@@ -1,6 +1,6 @@
 """The `import` job: ready-made estimates from a table, or a service's saved responses."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -16,6 +16,7 @@ from ageaudit.engine.ingest.labels import Labels, TableInput, read_labels
 from ageaudit.engine.ingest.options import LabelOptions
 from ageaudit.engine.ingest.scales import refuse_other_scales
 from ageaudit.engine.jobs import versioning
+from ageaudit.engine.jobs.answer_columns import AnswerColumn
 from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
 from ageaudit.engine.jobs.options import Watcher
 from ageaudit.engine.sources import edits, importing, responses, settling, storing, tables, unseen
@@ -51,32 +52,35 @@ def import_table(
     study: Path,
     given: TableInput,
     *,
-    estimates: Sequence[str],
+    columns: Mapping[str, AnswerColumn],
     labels: Sequence[TableInput],
     options: LabelOptions,
     watcher: Watcher,
     finish: Callable[[], None],
 ) -> None:
-    columns = _estimate_columns(estimates)
+    """`columns` are by the name of the provider that each becomes."""
     read = _begin(study, list(columns))
     if labels:  # Then the options describe those tables, but for the name of this one's file column.
         read.add_labels(labels, replace(options, file_column=None))
         options = LabelOptions(file_column=options.file_column, encoding=options.encoding)
-    found = read_labels(given, options, estimates=list(columns.values()), need_age=not read.names.current)
+    gives = {column.header: column.scale.gives for column in columns.values()}
+    found = read_labels(given, options, estimates=list(gives), gives=gives, need_age=not read.names.current)
     table = _as_table(found, given, options, kind="import", frame_name=", ".join(columns))
     table, notes = importing.joined(table, read.names)
     read.notes += found.notes + notes
-    if table.rows["age_low"].isna().all():  # The reader could not set the estimates against the true ages.
+    ages = ((table.rows["age_low"] + table.rows["age_high"]) / 2).to_numpy(float)
+    if np.isnan(ages).all():  # The reader could not set the estimates against the true ages.
         ages = _true_ages(study, read.label_tables).reindex(importing.study_names(table)).to_numpy(float)
-        for column in columns.values():
-            refuse_other_scales(column, found.estimates[column].to_numpy(float), ages)
+        for header in (header for header, kind in gives.items() if kind == "age"):
+            refuse_other_scales(header, found.estimates[header].to_numpy(float), ages)
     providers = [
-        Provider(name, f"import:{printable(column)}", found.estimates[column].to_numpy(float))
+        column.provider(name, found.estimates[column.header].to_numpy(float), ages)
         for name, column in columns.items()
     ]
+    headers = {name: column.header for name, column in columns.items()}
 
-    write = partial(_write_estimates, found, columns)
-    record = {"table": printable(table.source.path), "estimates": columns}
+    write = partial(_write_estimates, found, headers)
+    record = {"table": printable(table.source.path), "estimates": headers}
     with started(study, "import", record, watcher) as job:
         _store(job, read, table, providers, write)
         del read, found, table, providers, write  # The analyses need the memory.
@@ -94,7 +98,7 @@ def import_responses(
     finish: Callable[[], None],
 ) -> None:
     step = registry.parse(service)
-    if not isinstance(step, RemoteProvider):
+    if not isinstance(step, RemoteProvider) or step.spec not in ("aws", "azure"):
         raise AuditError(f"`{step.name}` has no saved responses.", "Give --responses aws or azure.")
     read = _begin(study, [step.name])
     read.add_labels(labels, options)
@@ -112,18 +116,6 @@ def import_responses(
     with started(study, "import", {"responses": printable(path), "service": step.spec}, watcher) as job:
         _store(job, read, table, [provider], write, step.attributes)
         finish()
-
-
-def _estimate_columns(estimates: Sequence[str]) -> dict[str, str]:
-    columns: dict[str, str] = {}
-    for name, column in map(registry.split_name, estimates):
-        if columns.setdefault(registry.valid_name(name or column), column) != column:
-            raise AuditError(
-                f"Two providers are called `{printable(name)}`.", "Give each its own NAME=COLUMN."
-            )
-    if not columns:
-        raise AuditError("No column of estimates was named.", "Give --estimate COLUMN.")
-    return columns
 
 
 def _begin(study: Path, provider_names: Sequence[str]) -> _Import:
@@ -164,13 +156,15 @@ def _write_estimates(
     ids: range,
 ) -> None:
     column = columns[provider.name]
-    estimates, problems = labels.estimates[column].iloc[part], labels.estimate_problems[column].iloc[part]
-    given, blank = estimates.notna().to_numpy(), problems.isna().to_numpy()
+    estimates, problems = provider.estimates[part], labels.estimate_problems[column].iloc[part]
+    given, blank = ~np.isnan(estimates), problems.isna().to_numpy()
     answers: dict[str, list[object]] = {
-        "estimate": estimates.tolist(),
+        "estimate" if provider.gives == "age" else provider.gives: estimates.tolist(),
         "outcome": np.select([given, blank], ["ok", "no_face"], "failed").tolist(),
         "reason": storing.cells(problems.where(~blank, "the table gives no estimate").mask(given)),
     }
+    if provider.over is not None:
+        answers["over_age"] = [provider.over] * len(ids)
     if column in labels.estimate_lows:
         answers["low"] = labels.estimate_lows[column].iloc[part].tolist()
         answers["high"] = labels.estimate_highs[column].iloc[part].tolist()
@@ -194,6 +188,7 @@ def _store(
         for one in read.label_tables
     ]
     replaced, dropped = importing.earlier_readings(db, table, providers)
+    importing.refuse_mixed_scales(db, providers, replaced)
     job.note(*read.notes, *rebound, *dropped)
     by_id = {}
     for unused_id, provider in enumerate(providers, steps.next_id(db)):

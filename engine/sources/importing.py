@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ageaudit.db import imported, labels, sources, steps
+from ageaudit.db import imported, labels, reading, sources, steps
 from ageaudit.db.connection import Connection
 from ageaudit.db.sources import Source
 from ageaudit.engine.errors import AuditError
@@ -24,6 +24,9 @@ class Provider:
     spec: str
     estimates: np.ndarray
     """One for each row of the table, NaN where there is none."""
+    gives: str = "age"
+    """Or `score` or `decision`, if that is what `estimates` holds."""
+    over: float | None = None
 
 
 def joined(table: Table, names: Names) -> tuple[Table, list[str]]:
@@ -158,6 +161,22 @@ def earlier_readings(
                 f"`ageaudit sources --withdraw {title}`.",
             )
     return replaced, notes
+
+
+def refuse_mixed_scales(db: Connection, providers: Sequence[Provider], replaced: Sequence[Source]) -> None:
+    """A provider's answers from several tables must all be of one kind, and about one age."""
+    staying = [source for source in sources.listed(db, "import") if source not in replaced]
+    for provider in providers:
+        stored = steps.provider_named(db, provider.name)
+        if stored is None or not any(imported.feeds(db, source, stored.id) for source in staying):
+            continue
+        gives, over = reading.scale(db, stored)
+        if (gives, over) != (provider.gives, provider.over):
+            held = "ages" if over is None else f"{gives}s about age {over:g}"
+            raise AuditError(
+                f"`{provider.name}` already has {held} from another table, which these cannot join.",
+                "Put another name in front, as in NAME=COLUMN.",
+            )
 
 
 def publish_labels(db: Connection, written: Sequence[Source]) -> None:

@@ -1,9 +1,11 @@
 """Every photo of a study."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import pandas as pd
 
+from ageaudit.engine.cases.answers import ANSWER_COLUMNS
 from ageaudit.engine.cells import Column, number, text
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.listings import photo_rows
@@ -18,8 +20,8 @@ from ageaudit.engine.text import printable
 class PhotosTable(Table):
     """One row for each file, or for each labelled face where a photo has several.
 
-    Each later stage adds `STAGE.outcome`, each provider `NAME.estimate`, and each attribute a column of its
-    own. `box` comes only where labels give one. A provider is needed only to filter on its errors, and any
+    Each later stage adds `STAGE.outcome`, each provider `NAME.estimate` (or `NAME.score` or `NAME.decision`),
+    and each attribute a column of its own. `box` comes only where labels give one. A provider is needed only to filter on its errors, and any
     filter keeps only photos that are counted.
 
     Args:
@@ -38,7 +40,14 @@ class PhotosTable(Table):
 
     @classmethod
     def columns_for(cls, rows: pd.DataFrame) -> list[Column]:
-        estimates = [number(key, printable(key)) for key in rows.columns if key.endswith(".estimate")]
+        # A provider's answer comes straight after its outcome, which tells it from an attribute of that name.
+        answers = [
+            key
+            for before, key in pairwise(rows.columns)
+            if before.endswith(".outcome")
+            and key in [f"{before.removesuffix('outcome')}{name}" for name in ANSWER_COLUMNS.values()]
+        ]
+        estimates = [number(key, printable(key)) for key in answers]
         return [*super().columns_for(rows), *estimates, NOTE]
 
 

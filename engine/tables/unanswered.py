@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ageaudit.engine.cases.answers import has_answer
 from ageaudit.engine.cases.frame import photo_list
 from ageaudit.engine.cases.groups import Group, in_group
 from ageaudit.engine.cells import number, text
@@ -28,12 +29,16 @@ class UnansweredTable(CasesTable):
     keys = ("provider", "file", "subject", "box", "age")
     columns = (text("file"), text("box"), text("subject"), number("age"))
 
+    @property
+    def needs_ages(self) -> bool:
+        return False
+
     def needs(self) -> Sequence[str | None]:
         return [self.group[0] if self.group else None]
 
     def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
         cases = in_group(cases, self.group)
-        return photo_list(cases[cases["estimate"].isna()].head(self.limit))
+        return photo_list(cases[~has_answer(cases)].head(self.limit))
 
     def frame(self, request: Request) -> pd.DataFrame:
         rows = super().frame(request)
