@@ -6,6 +6,7 @@ from ageaudit.engine.api.base import Ages, Conditions, Providers, StudyBase, des
 from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.tables.compare import CompareTable
 from ageaudit.engine.tables.compare_gates import CompareGatesTable
+from ageaudit.engine.tables.compare_passes import ComparePassesTable
 from ageaudit.engine.tables.dose_response import DoseResponseTable
 from ageaudit.engine.tables.stressed import StressedTable
 from ageaudit.engine.tables.tolerance import ToleranceTable
@@ -31,16 +32,32 @@ class Comparisons(StudyBase):
     ) -> pd.DataFrame:
         return self._rows(CompareGatesTable(a=a, b=b, legal_age=legal_age), ages=ages, where=where)
 
+    @described_by(ComparePassesTable)
+    def compare_passes(
+        self,
+        a: str,
+        b: str,
+        *,
+        legal_age: int = LEGAL_AGE,
+        threshold: float | None = None,
+        by: str | None = None,
+        ages: Ages = None,
+        where: Conditions = (),
+    ) -> pd.DataFrame:
+        table = ComparePassesTable(a=a, b=b, legal_age=legal_age, threshold=threshold, by=by)
+        return self._rows(table, ages=ages, where=where)
+
     @described_by(DoseResponseTable)
     def dose_response(
         self,
         *,
         legal_age: int = LEGAL_AGE,
+        threshold: float | None = None,
         provider: Providers = None,
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:
-        return self._rows(DoseResponseTable(legal_age=legal_age), provider, ages, where)
+        return self._rows(DoseResponseTable(legal_age=legal_age, threshold=threshold), provider, ages, where)
 
     @described_by(StressedTable)
     def stressed(
@@ -60,8 +77,9 @@ class Comparisons(StudyBase):
         self,
         *,
         legal_age: int = LEGAL_AGE,
+        threshold: float | None = None,
         provider: Providers = None,
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:
-        return self._rows(ToleranceTable(legal_age=legal_age), provider, ages, where)
+        return self._rows(ToleranceTable(legal_age=legal_age, threshold=threshold), provider, ages, where)

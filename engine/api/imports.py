@@ -42,13 +42,13 @@ class Imports(Filling):
         Returns:
             The table of `status`, with the columns `stage`, `outcome` and `count`.
         """
-        from ageaudit.engine.jobs.answer_columns import answer_columns
         from ageaudit.engine.jobs.imports import import_table
+        from ageaudit.engine.jobs.named_columns import named_columns
 
         import_table(
             self.path,
             as_table(table),
-            columns=answer_columns(
+            columns=named_columns(
                 {"age": as_list(estimates), "decision": as_list(decisions), "score": as_list(scores)},
                 over,
                 reverse=reverse,

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from ageaudit.engine.attributes import OLDEST
@@ -81,6 +82,25 @@ def has_answer(cases: pd.DataFrame) -> pd.Series:
 def passes(cases: pd.DataFrame, threshold: float) -> pd.Series:
     """Whether a gate lets each case through. False where there is no answer."""
     return cases["decision"] == 1 if "decision" in cases else answer_of(cases) >= threshold
+
+
+def usual_threshold(cases: pd.DataFrame, legal_age: int) -> float:
+    """The threshold to use when none is given. Give it all of a provider's cases, so that no filter moves it.
+
+    For ages it is the legal age, and for a decision its own. For a score it is the equal-error point: the
+    lowest score that passes no larger a share of those under `over` than it refuses of the others.
+    """
+    scale = scale_of(cases)
+    if scale.gives != "score":
+        return scale.threshold(legal_age if scale.is_age else None)
+    known = cases[cases["score"].notna()]
+    young = np.sort(known["score"][known["age_high"] < known["over"]])
+    old = np.sort(known["score"][known["age_low"] >= known["over"]])
+    if not (len(young) and len(old)):  # With one side only, the middle score divides the photos best.
+        return float(known["score"].quantile(interpolation="higher")) if len(known) else 0.0
+    scores = np.union1d(young, old)
+    passed, refused = 1 - young.searchsorted(scores) / len(young), old.searchsorted(scores) / len(old)
+    return float(scores[min(int((passed > refused).sum()), len(scores) - 1)])
 
 
 def _whole_if_so(number: float) -> float:

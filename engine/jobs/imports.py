@@ -16,8 +16,8 @@ from ageaudit.engine.ingest.labels import Labels, TableInput, read_labels
 from ageaudit.engine.ingest.options import LabelOptions
 from ageaudit.engine.ingest.scales import refuse_other_scales
 from ageaudit.engine.jobs import versioning
-from ageaudit.engine.jobs.answer_columns import AnswerColumn
 from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
+from ageaudit.engine.jobs.named_columns import AnswerColumn
 from ageaudit.engine.jobs.options import Watcher
 from ageaudit.engine.sources import edits, importing, responses, settling, storing, tables, unseen
 from ageaudit.engine.sources.importing import Provider

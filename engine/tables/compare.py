@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from ageaudit.engine.cases.answers import scale_of
 from ageaudit.engine.cases.groups import parts
 from ageaudit.engine.cases.minors import is_minor
 from ageaudit.engine.cells import at_least, if_any, interval, number, signed, text, years
@@ -51,6 +52,8 @@ class CompareTable(PairTable):
         return [self.by]
 
     def rows(self, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+        if not (scale_of(a).is_age and scale_of(b).is_age):
+            return pd.DataFrame(columns=COLUMNS)
         a, b = aligned(a, b)
         paired = a.assign(estimate_b=b["estimate"], error_b=b["error"], absolute_b=b["absolute"])
         groups = list(parts(paired, self.by))
@@ -65,6 +68,10 @@ class CompareTable(PairTable):
         return rows.assign(seen_before_a=seen_a, seen_before_b=seen_b)
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        for name in (self.a, self.b):
+            if not (scale := request.about(name).scale()).is_age:
+                yield f"This table needs ages, and {name} gives only {scale.description}. Compare them as gates."
+                return
         *_, overall = records(replace(self, by=None).frame(request) if self.by else rows)
         if overall["seen_before_a"] or overall["seen_before_b"]:
             seen = " and ".join(overall[side] for side in "ab" if overall[f"seen_before_{side}"])

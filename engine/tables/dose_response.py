@@ -1,13 +1,18 @@
-"""What each dose of a degradation did to the estimates."""
+"""What each dose of a degradation did to the answers."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from ageaudit.engine.cases.answers import answer_of, scale_of, usual_threshold
 from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.cases.minors import LEGAL_AGE, is_minor
 from ageaudit.engine.cells import Column, if_any, interval, number, out_of, signed, text, years
+from ageaudit.engine.reading.reader import View
 from ageaudit.engine.stats.intervals import mae_interval, mean_interval, rate_interval
+from ageaudit.engine.stats.paired import rate_difference, sign_test
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import PHOTOS, ProviderTable
 from ageaudit.engine.vision.factors import CONTROL, FACTORS
@@ -16,7 +21,8 @@ COLUMNS = (
     "factor", "dose", "unit", "n", "subjects", "shift", "low", "high", "moved", "moved_low", "moved_high",
     "error_change", "error_change_low", "error_change_high", "asked", "lost", "lost_rate", "lost_low",
     "lost_high", "failed", "minors", "crossed", "crossed_rate", "crossed_low", "crossed_high", "crossed_back",
-    "drift", "reason",
+    "drift", "reason", "gives", "threshold", "flipped", "flipped_rate", "flipped_low", "flipped_high",
+    "passed_change", "passed_change_low", "passed_change_high", "passed_change_p",
 )  # fmt: skip
 
 
@@ -29,71 +35,122 @@ class DoseResponseTable(ProviderTable):
 
     `shift` is the mean change in the estimate, and `moved` the mean size of that change, over the `n` photos
     with both estimates. Of the `asked` photos whose control has an estimate, `lost` have none at this dose,
-    and `failed` of those ended in an error. Of the `minors` among the `n`, `crossed` rose to the legal age
-    from under it. `drift` is how far the control lies from the provider's first answer: what asking again
-    does by itself.
+    and `failed` of those ended in an error. Of the `minors` among the `n`, `crossed` rose to the threshold
+    from under it, and `passed_change` is the net change in the share that passes. `flipped` counts the photos
+    of any age that changed sides. `drift` is how far the control lies from the provider's first answer: what
+    asking again does by itself. For a score, shifts are in its own unit, and for a decision they are shares.
 
     Args:
         legal_age: The age of adulthood.
+        threshold: By default the legal age or, for a score, its equal-error point. A decision keeps its own.
     """
 
     legal_age: int = LEGAL_AGE
+    threshold: float | None = None
 
     keys = ("provider", *COLUMNS)
     columns = (
         text("factor"), _DOSE, PHOTOS, number("shift", form=signed), interval("low", "high", signed),
         number("moved", "Moves by", years), number("error_change", form=signed),
-        out_of("lost", "asked", "Faces lost"), out_of("crossed", "minors", "Minors made adult"),
+        out_of("flipped", "n", "Decisions changed"), out_of("lost", "asked", "Faces lost"), out_of("crossed", "minors", "Minors made adult"),
         if_any("failed", "Failed calls"),
     )  # fmt: skip
     empty = "No experiment has been run on these photos with this provider."
 
+    @property
+    def needs_ages(self) -> bool:
+        return False
+
     def frame_of(self, request: Request) -> pd.DataFrame:
         name = request.provider
-        return request.reader.read(
-            lambda view: self.rows(view.cases(name, request.selection, []), view.experiments(name))
-        )
+
+        def rows(view: View) -> pd.DataFrame:
+            threshold = self.threshold
+            if threshold is None and view.scale(name).gives == "score":
+                threshold = usual_threshold(view.cases(name, {}, []), self.legal_age)
+            cases = view.cases(name, request.selection, [])
+            return replace(self, threshold=threshold).rows(cases, view.experiments(name))
+
+        return request.reader.read(rows)
+
+    @classmethod
+    def columns_for(cls, rows: pd.DataFrame) -> list[Column]:
+        """Where no provider gives ages, the decisions that changed take the place of the error."""
+        columns = super().columns_for(rows)
+        kinds = set(rows["gives"]) if "gives" in rows and len(rows) else {"age"}
+        hidden = {"flipped"} if kinds == {"age"} else set() if "age" in kinds else {"moved", "error_change"}
+        if kinds == {"decision"}:
+            hidden |= {"shift", "low"}
+        return [column for column in columns if column.key not in hidden]
 
     def rows(self, cases: pd.DataFrame, answers: pd.DataFrame) -> pd.DataFrame:
         """`answers` are the provider's, about the degraded photos."""
         answers = answers[answers["photo"].isin(cases.index)].set_index("photo")
-        answers = answers.rename(columns={"answer": "estimate"})
-        control = answers[answers["factor"] == CONTROL[0]].dropna(subset="estimate")
-        photos = cases.loc[control.index, ["subject", "age_low", "age_high"]].assign(
-            before=control["estimate"]
-        )
-        drift = (control["estimate"] - cases.loc[control.index, "estimate"]).abs().mean()
+        control = answers[answers["factor"] == CONTROL[0]].dropna(subset="answer")
+        photos = cases.loc[control.index, ["subject", "age_low", "age_high"]].assign(before=control["answer"])
+        drift = (control["answer"] - answer_of(cases).loc[control.index]).abs().mean()
+        scale = scale_of(cases)
+        if self.threshold is None or scale.gives == "decision":
+            threshold = usual_threshold(cases, self.legal_age)
+        else:
+            threshold = scale.threshold(self.threshold)
+        least_passing = 1 if scale.gives == "decision" else threshold
         rows = []
         for name, factor in FACTORS.items():
             own = answers[answers["factor"] == name]
             for dose, after in [(0.0, control), *own.groupby("dose")] if len(own) else []:
-                pairs = photos.join(after[["outcome", "estimate"]], how="inner")
+                pairs = photos.join(after[["outcome", "answer"]], how="inner")
                 head = {"factor": name, "dose": dose, "unit": factor.unit, "drift": drift}
-                rows.append(head | _losses(pairs) | _changes(pairs.dropna(subset="estimate"), self.legal_age))
-        return pd.DataFrame(rows, columns=COLUMNS)
+                both = pairs.dropna(subset="answer")
+                row = head | _losses(pairs) | _shifts(both) | _crossings(both, least_passing, self.legal_age)
+                rows.append(row | _error_change(both) if scale.is_age else row)
+        return pd.DataFrame(rows, columns=COLUMNS).assign(gives=scale.gives, threshold=threshold)
+
+    def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        if len(rows) and self.threshold is None and request.scale().gives == "score":
+            threshold = rows["threshold"].iloc[0]
+            yield f"A score of {threshold:g} or more counts as a pass. Give --threshold to use your own."
 
 
 def _losses(pairs: pd.DataFrame) -> dict[str, object]:
     # Many providers raise an error when they find no face, so a failed call is a lost face too.
     counts = {"asked": len(pairs), "failed": int((pairs["outcome"] == "failed").sum())}
-    return counts | _rate("lost", pairs["estimate"].isna(), pairs["subject"])
+    return counts | _rate("lost", pairs["answer"].isna(), pairs["subject"])
 
 
-def _changes(pairs: pd.DataFrame, legal_age: int) -> dict[str, object]:
-    before, after, subjects = pairs["before"], pairs["estimate"], pairs["subject"]
-    shift = mean_interval(after - before, subjects)
-    moved = mae_interval((after - before).abs(), subjects)
-    worse = with_errors(pairs)["absolute"] - with_errors(pairs.assign(estimate=before))["absolute"]
-    error = mean_interval(worse, subjects)
-    minor, was_under, is_under = is_minor(pairs, legal_age), before < legal_age, after < legal_age
+def _shifts(pairs: pd.DataFrame) -> dict[str, object]:
+    change = pairs["answer"] - pairs["before"]
+    shift, moved = mean_interval(change, pairs["subject"]), mae_interval(change.abs(), pairs["subject"])
     return {
         "n": shift.n, "subjects": shift.subjects, "reason": shift.reason,
         "shift": shift.value, "low": shift.low, "high": shift.high,
         "moved": moved.value, "moved_low": moved.low, "moved_high": moved.high,
-        "error_change": error.value, "error_change_low": error.low, "error_change_high": error.high,
-        "minors": int(minor.sum()), "crossed_back": int((minor & ~was_under & is_under).sum()),
-        **_rate("crossed", (was_under & ~is_under)[minor], subjects[minor]),
     }  # fmt: skip
+
+
+def _error_change(pairs: pd.DataFrame) -> dict[str, object]:
+    after, before = (
+        with_errors(pairs.assign(estimate=pairs[key]))["absolute"] for key in ("answer", "before")
+    )
+    change = mean_interval(after - before, pairs["subject"])
+    return {"error_change": change.value, "error_change_low": change.low, "error_change_high": change.high}
+
+
+def _crossings(pairs: pd.DataFrame, least_passing: float, legal_age: int) -> dict[str, object]:
+    was_passed, is_passed = pairs["before"] >= least_passing, pairs["answer"] >= least_passing
+    minor = is_minor(pairs, legal_age)
+    before, after, subjects = was_passed[minor], is_passed[minor], pairs["subject"][minor]
+    net = rate_difference(after, before, subjects)
+    return {
+        **_rate("flipped", was_passed != is_passed, pairs["subject"]),
+        **_rate("crossed", after & ~before, subjects),
+        "minors": int(minor.sum()),
+        "crossed_back": int((before & ~after).sum()),
+        "passed_change": net.value,
+        "passed_change_low": net.low,
+        "passed_change_high": net.high,
+        "passed_change_p": sign_test(after.astype(int) - before, subjects) if net.n else math.nan,
+    }
 
 
 def _rate(name: str, events: pd.Series, subjects: pd.Series) -> dict[str, object]:

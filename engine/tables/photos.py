@@ -20,9 +20,9 @@ from ageaudit.engine.text import printable
 class PhotosTable(Table):
     """One row for each file, or for each labelled face where a photo has several.
 
-    Each later stage adds `STAGE.outcome`, each provider `NAME.estimate` (or `NAME.score` or `NAME.decision`),
-    and each attribute a column of its own. `box` comes only where labels give one. A provider is needed only to filter on its errors, and any
-    filter keeps only photos that are counted.
+    Each later stage adds `STAGE.outcome`, each provider `NAME.estimate` (or `.score` or `.decision`), and
+    each attribute a column of its own. `box` comes only where labels give one. A provider is needed only to
+    filter on its errors, and any filter keeps only photos that are counted.
 
     Args:
         limit: The most rows to give.

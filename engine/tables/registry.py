@@ -17,6 +17,7 @@ TABLES = {
     "check": ".check:CheckTable",
     "compare": ".compare:CompareTable",
     "compare_gates": ".compare_gates:CompareGatesTable",
+    "compare_passes": ".compare_passes:ComparePassesTable",
     "corrections": ".corrections:CorrectionsTable",
     "correlation_summary": ".correlation_summary:CorrelationSummaryTable",
     "correlations": ".correlations:CorrelationsTable",

@@ -17,6 +17,8 @@ from ageaudit.engine.vision.factors import CONTROL, FACTORS
 class StressedTable(ProviderTable):
     """The photos whose estimate one dose moved most. Lost faces come first.
 
+    For a provider that gives a score or a decision (1 or 0), `control` and `estimate` hold those.
+
     Args:
         factor: The degradation, such as `blur`.
         dose: By default, the largest that was tried.
@@ -32,6 +34,10 @@ class StressedTable(ProviderTable):
         text("file"), text("box"), text("subject"), number("age"), number("control", "Untouched"),
         number("estimate", "Degraded"), number("shift", form=signed), text("outcome"),
     )  # fmt: skip
+
+    @property
+    def needs_ages(self) -> bool:
+        return False
 
     def frame_of(self, request: Request) -> pd.DataFrame:
         name = request.provider

@@ -62,7 +62,7 @@ def import_(
 ) -> None:
     """Add a table of ready-made answers, or a service's saved responses. No photos are needed.
 
-    Each column that is named becomes a provider, and its rows join the study's photos by path. Saved responses
+    Each named column becomes a provider, and its rows join the study's photos by path. Saved responses
     are JSON files named after the photos, or JSON Lines. Ages come from the table, the study or --labels.
     """
     from ageaudit.tui.commands.progress import watching

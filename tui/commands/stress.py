@@ -10,7 +10,7 @@ from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.engine.tables.registry import table_named
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import export, print_rows
+from ageaudit.tui.commands.output import export, print_notes, print_rows
 
 if TYPE_CHECKING:
     from ageaudit.engine.cases.selection import Scope
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 @click.option(
     "--summary", is_flag=True, help="Give a row for each factor: the dose tolerated, and the verdict."
 )
+@click.option("--threshold", type=float, help="What counts as a pass. Default: the legal age.")
 @options.seed
 @options.legal_age
 @options.scope
@@ -36,6 +37,7 @@ def stress(
     factors: tuple[str, ...],
     sample: int,
     summary: bool,
+    threshold: float | None,
     seed: int,
     legal_age: int,
     scope: Scope,
@@ -60,9 +62,15 @@ def stress(
             **scope,
         )
     scope["provider"] = curves["provider"].unique().tolist()
-    tolerances = study.tolerance(legal_age=legal_age, **scope)
+    judged = {"legal_age": legal_age, "threshold": threshold}
+    doses, tolerances = (
+        study.table("dose_response", judged, **scope),
+        study.table("tolerance", judged, **scope).rows,
+    )
+    curves = doses.rows[doses.rows["factor"].isin(curves["factor"])]
     tolerances = tolerances[tolerances["factor"].isin(curves["factor"])]
     name, table = ("tolerance", tolerances) if summary else ("dose_response", curves)
     if not export(table, form):
         print_rows(table_named(name)(), table)
         print_sentences(tolerances)
+        print_notes(doses)

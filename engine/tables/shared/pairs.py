@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ageaudit.engine.cases.answers import answer_columns
 from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.reading.reader import View
 from ageaudit.engine.tables.shared.caveats import memorised
@@ -45,4 +46,4 @@ def aligned(a: pd.DataFrame, b: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFram
     """The cases that both were asked about, in the same order."""
     shared = a.index.isin(b.index)
     a = a if shared.all() else a[shared]
-    return a, b[["estimate", "error", "absolute"]].reindex(a.index)
+    return a, b[[*answer_columns(b), "error", "absolute"]].reindex(a.index)

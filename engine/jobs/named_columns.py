@@ -31,7 +31,7 @@ class AnswerColumn:
         return Provider(name, spec, answers, self.scale.gives, self.scale.over)
 
 
-def answer_columns(
+def named_columns(
     named: Mapping[Gives, Sequence[str]], over: float | None, *, reverse: bool
 ) -> dict[str, AnswerColumn]:
     """The columns that were named as `[NAME=]COLUMN` for each kind of answer, by their provider's name."""
