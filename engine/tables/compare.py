@@ -70,7 +70,7 @@ class CompareTable(PairTable):
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         for name in (self.a, self.b):
             if not (scale := request.about(name).scale()).is_age:
-                yield f"This table needs ages, and {name} gives only {scale.description}. Compare them as gates."
+                yield f"This table needs ages, and {name} gives only {scale.description}."
                 return
         *_, overall = records(replace(self, by=None).frame(request) if self.by else rows)
         if overall["seen_before_a"] or overall["seen_before_b"]:

@@ -70,7 +70,7 @@ class CompareGatesTable(PairTable):
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if rows.empty:
-            yield "Both providers give only a decision, so neither can be set to the other's cost to adults."
+            yield "Two decisions cannot be set to an equal cost to adults."
 
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if len(rows):

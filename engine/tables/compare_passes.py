@@ -23,6 +23,7 @@ COLUMNS = (
     "high", "better", "only_a", "only_b",
 )  # fmt: skip
 _VERBS = {"minors_passed": ("passes", "minors"), "adults_challenged": ("challenges", "adults")}
+_MISTAKE = Column("metric", "Mistake", lambda row: row["metric"].replace("_", " "), numeric=False)
 
 
 def _points(share: float) -> str:
@@ -40,7 +41,7 @@ class ComparePassesTable(PairTable):
         a: One provider's name. An earlier version is named like `NAME@1`.
         b: The other's.
         legal_age: The age of adulthood.
-        threshold: For ages or scores. An age that is set against a decision gets the decision's own.
+        threshold: For ages or scores. For ages, by default that of the other's decision, or the legal age.
         by: Give rows for each group of `age`, `skin_tone` or an attribute.
     """
 
@@ -49,8 +50,7 @@ class ComparePassesTable(PairTable):
 
     keys = ("a", "b", *COLUMNS)
     columns = (
-        text("group"), Column("metric", "Mistake", lambda row: row["metric"].replace("_", " "), numeric=False),
-        PHOTOS, number("rate_a", "A", percent), number("rate_b", "B", percent),
+        text("group"), _MISTAKE, PHOTOS, number("rate_a", "A", percent), number("rate_b", "B", percent),
         number("difference", "A minus B, points", _points), interval("low", "high", _points),
         text("better", "Fewer"), if_any("only_a", "Only A answered"), if_any("only_b", "Only B answered"),
     )  # fmt: skip
@@ -59,7 +59,10 @@ class ComparePassesTable(PairTable):
         return [self.by]
 
     def rows(self, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
-        thresholds = shared_thresholds(scale_of(a), scale_of(b), self.threshold)
+        scales, given = (scale_of(a), scale_of(b)), self.threshold
+        if given is None and all(scale.is_age for scale in scales):
+            given = self.legal_age
+        thresholds = shared_thresholds(*scales, given)
         if thresholds is None:
             raise AuditError(
                 f"`{self.a}` and `{self.b}` have no threshold in common.",

@@ -52,7 +52,8 @@ class DoseResponseTable(ProviderTable):
     columns = (
         text("factor"), _DOSE, PHOTOS, number("shift", form=signed), interval("low", "high", signed),
         number("moved", "Moves by", years), number("error_change", form=signed),
-        out_of("flipped", "n", "Decisions changed"), out_of("lost", "asked", "Faces lost"), out_of("crossed", "minors", "Minors made adult"),
+        out_of("flipped", "n", "Decisions changed"), out_of("lost", "asked", "Faces lost"),
+        out_of("crossed", "minors", "Minors made adult"),
         if_any("failed", "Failed calls"),
     )  # fmt: skip
     empty = "No experiment has been run on these photos with this provider."

@@ -7,44 +7,39 @@ from itertools import takewhile
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.cells import Row, number, text
 from ageaudit.engine.reading.reader import View
-from ageaudit.engine.stats.effects import Effect
-from ageaudit.engine.stats.intervals import NO_SPREAD, TAIL
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
 from ageaudit.engine.tables.dose_response import DoseResponseTable
 from ageaudit.engine.tables.findings import FindingsTable
+from ageaudit.engine.tables.shared.harms import NOTABLE_DRIFT, WITHIN, Harm, harm_for
 from ageaudit.engine.tables.shared.request import Request
-from ageaudit.engine.tables.shared.sentences import change
 from ageaudit.engine.tables.shared.table import ProviderTable
 from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import FACTORS, OUTWARDS, Factor
+
+__all__ = ["LOSING_FACES", "NOTABLE_DRIFT", "WITHIN", "ToleranceTable"]
 
 COLUMNS = (
     "factor", "tolerated", "unit", "sure", "breaks_at", "largest", "attribute", "verdict", "experiment",
     "confirmed", "q", "sentence",
 )  # fmt: skip
-WITHIN = 1.0
-"""The years by which the estimate may move, on average and in either direction, at a tolerated dose."""
 MOST_LOST = 0.05
 """The share of faces that may be lost at a tolerated dose."""
-NOTABLE_DRIFT = 0.25
-"""The years by which two answers about one untouched photo may differ before that is pointed out."""
 LOSING_FACES = ("loses faces", "may lose faces")
 """The verdicts on a factor whose harm is in the faces that it loses."""
 
 
 _MONOCHROME = "image.greyscale"
 _CONCLUSIONS = {
-    "confirmed": "That confirms the finding on {}.",
-    "contradicted": "The finding on {} points the other way.",
-    "not confirmed": "The finding on {} is not confirmed.",
+    "confirmed": "That confirms the finding on {attribute}.",
+    "contradicted": "The finding on {attribute} points the other way.",
+    "not confirmed": "The finding on {attribute} is not confirmed.",
     "experiment only": "Only the experiment shows this.",
     "neither": "",
-    "untested": "There are too few answers to test the error.",
+    "untested": "There are too few answers to test {tested}.",
     "loses faces": "The harm is in the lost faces, whose error cannot be measured.",
     "may lose faces": "A larger sample would show whether it loses more than 5% of faces.",
 }
@@ -59,11 +54,16 @@ class ToleranceTable(ProviderTable):
     faces found. It is `sure` when the intervals do too. `q` tests the change in error, corrected for the
     doses and factors tried. `confirmed` is missing where there is no finding, or no fair test of it.
 
+    For a provider that gives a score or a decision, a tolerated dose changes at most 5% of decisions, and the
+    test is of the share of minors who pass.
+
     Args:
         legal_age: The age of adulthood.
+        threshold: What counts as a pass, for a score. By default, its equal-error point.
     """
 
     legal_age: int = LEGAL_AGE
+    threshold: float | None = None
 
     keys = ("provider", *COLUMNS)
     columns = (
@@ -72,10 +72,20 @@ class ToleranceTable(ProviderTable):
     )  # fmt: skip
     empty = "No experiment has been run on these photos with this provider."
 
+    @property
+    def needs_ages(self) -> bool:
+        return False
+
     def frame_of(self, request: Request) -> pd.DataFrame:
-        curves = DoseResponseTable(legal_age=self.legal_age).frame_of(request)
+        curves = DoseResponseTable(legal_age=self.legal_age, threshold=self.threshold).frame_of(request)
         unchanged = request.reader.read(lambda view: _changing_nothing(view, request))
-        return self.rows(curves, FindingsTable().frame_of(request), unchanged)
+        if curves.empty:
+            return pd.DataFrame(columns=COLUMNS)
+        findings = FindingsTable()
+        if not request.scale().is_age:
+            threshold = float(curves["threshold"].iloc[0])
+            findings = FindingsTable(outcome="passed", threshold=threshold, legal_age=self.legal_age)
+        return self.rows(curves, findings.frame_of(request), unchanged)
 
     def rows(
         self, curves: pd.DataFrame, findings: pd.DataFrame, unchanged: Collection[str] = ()
@@ -119,6 +129,14 @@ def _already_monochrome(factor: Factor, findings: pd.DataFrame) -> dict[str, obj
     }
 
 
+def _harm(row: Row) -> Harm:
+    return harm_for(row["gives"])
+
+
+def _is_tolerated(row: Row) -> bool:
+    return _harm(row).is_tolerated(row) and bool(row["lost_rate"] <= MOST_LOST)
+
+
 def _doses(curve: pd.DataFrame) -> list[Row]:
     """One factor's rows in order of dose, without the control. A missing figure stays NaN."""
     degraded = curve[curve["dose"] > 0].sort_values("dose")
@@ -131,31 +149,14 @@ def _clearest_dose(curve: list[Row]) -> tuple[Row | None, float]:
     The strongest dose alone would not do: a mask can mislead an estimator less than a narrow bar does.
     A dose that loses most faces is not tested, since those that remain are no fair sample.
     """
-    testable = [row for row in curve if row["lost_rate"] <= 0.5 and not math.isnan(row["error_change_low"])]
+    testable = [
+        row for row in curve if row["lost_rate"] <= 0.5 and not math.isnan(_harm(row).effect(row).low)
+    ]
     if not testable:
         return None, math.nan
-    clearest = min(reversed(testable), key=_p_value)
-    return clearest, min(_p_value(clearest) * len(testable), 1.0)
-
-
-def _p_value(row: Row) -> float:
-    """The level at which the interval of the change in error would just reach zero.
-
-    That interval is Student's, with one arm lengthened by a Cornish-Fisher term for skew. The term grows
-    with the square of t, which matters at the small levels that a correction asks for.
-    """
-    mean, freedom = row["error_change"], row["subjects"] - 1
-    if abs(mean) <= NO_SPREAD:
-        return 1.0
-    below, above = mean - row["error_change_low"], row["error_change_high"] - mean
-    margin, towards_zero = min(below, above), below if mean > 0 else above
-    t_95 = scipy.special.stdtrit(freedom, 1 - TAIL)
-    standard_error = max(margin, NO_SPREAD) / t_95
-    skew_term = (towards_zero - margin) / (2 * t_95**2 + 1)
-    # The positive root of: standard_error * t + skew_term * (2 * t**2 + 1) = abs(mean).
-    distance = max(abs(mean) - skew_term, 0.0)
-    t = 2 * distance / (standard_error + math.sqrt(standard_error**2 + 8 * skew_term * distance))
-    return float(2 * scipy.special.stdtr(freedom, -t))
+    p_value = _harm(testable[0]).p_value
+    clearest = min(reversed(testable), key=p_value)
+    return clearest, min(p_value(clearest) * len(testable), 1.0)
 
 
 def _row(
@@ -164,10 +165,10 @@ def _row(
     by_dose = {row["dose"]: row for row in curve if row["asked"]}
     # A dose with no answers yet may be the one that breaks, so nothing past it counts.
     known = [by_dose[dose] for dose in takewhile(by_dose.__contains__, factor.doses)]
-    tolerated = list(takewhile(lambda row: row["moved"] <= WITHIN and row["lost_rate"] <= MOST_LOST, known))
+    tolerated = list(takewhile(_is_tolerated, known))
     broken = known[len(tolerated)] if len(tolerated) < len(known) else None
     sure = bool(tolerated) and all(
-        row["moved_high"] <= WITHIN and row["lost_high"] <= MOST_LOST for row in tolerated
+        _harm(row).is_tolerated(row, surely=True) and row["lost_high"] <= MOST_LOST for row in tolerated
     )
     attribute, verdict, expected = _matching(factor, findings)
     losses = [row for row in curve if row["lost_rate"] > MOST_LOST]
@@ -179,11 +180,10 @@ def _row(
         sentences.append(f"At {factor.amount(worst_loss['dose'])}, {_loss(worst_loss)}.")
     if tested:
         sentences.append(_error(factor, tested, q))
-    sentences.append(_CONCLUSIONS[experiment].format(attribute))
-    if broken and broken["drift"] > NOTABLE_DRIFT:
-        sentences.append(
-            f"Asking again about the untouched photo already moves estimates by {broken['drift']:.1f} years."
-        )
+    about = _harm(curve[0]).tested if curve else "it"
+    sentences.append(_CONCLUSIONS[experiment].format(attribute=attribute, tested=about))
+    if broken:
+        sentences.append(_harm(broken).drift(broken) or "")
     return {
         "factor": factor.name,
         "tolerated": tolerated[-1]["dose"] if tolerated else 0.0 if broken else math.nan,
@@ -217,7 +217,7 @@ def _matching(factor: Factor, findings: pd.DataFrame) -> tuple[str | None, str |
 
 def _experiment(tested: Row | None, q: float, expected: int, losses: list[Row]) -> str:
     """The verdict. `losses` are the doses that lost more faces than is tolerated."""
-    direction = int(np.sign(tested["error_change"])) if tested and q < LEVEL else 0
+    direction = int(np.sign(_harm(tested).effect(tested).effect)) if tested and q < LEVEL else 0
     # The faces that are still found may be the easy ones, so their error cannot clear the factor.
     if losses and direction <= 0:
         return "loses faces" if any(row["lost_low"] > MOST_LOST for row in losses) else "may lose faces"
@@ -235,7 +235,7 @@ def _limit(factor: Factor, tolerated: list[Row], broken: Row | None, sure: bool)
     if tolerated:
         limit = factor.amount(tolerated[-1]["dose"]) + ("" if broken else ", the most that was tried")
         doubt = "" if sure else ", though the sample is too small to be sure"
-        parts.append(f"Estimates stay within a year up to {limit}{doubt}.")
+        parts.append(f"{_harm(tolerated[-1]).steady} up to {limit}{doubt}.")
     if broken:
         parts.append(
             f"{'At' if tolerated else 'Even at'} {factor.amount(broken['dose'])}, {_faults(broken)}."
@@ -244,13 +244,8 @@ def _limit(factor: Factor, tolerated: list[Row], broken: Row | None, sure: bool)
 
 
 def _faults(row: Row) -> str:
-    faults = []
-    if row["moved"] > WITHIN:
-        distance = f"{row['moved']:.1f} years" if row["moved"] > 1.05 else "just over a year"
-        faults.append(f"estimates move by {distance} on average")
-    if row["lost_rate"] > MOST_LOST:
-        faults.append(_loss(row))
-    return " and ".join(faults)
+    faults = [_harm(row).fault(row), _loss(row) if row["lost_rate"] > MOST_LOST else None]
+    return " and ".join(filter(None, faults))
 
 
 def _loss(row: Row) -> str:
@@ -259,10 +254,10 @@ def _loss(row: Row) -> str:
 
 
 def _error(factor: Factor, tested: Row, q: float) -> str:
-    effect = Effect(tested["error_change"], tested["error_change_low"], tested["error_change_high"])
-    result = "unchanged" if effect.low == effect.high == 0 else change(effect, "years")
-    whose = "the error on the faces still found" if tested["lost"] else "the error"
-    sentence = f"At {factor.amount(tested['dose'])}, {whose} is {result}"
+    harm = _harm(tested)
+    effect = harm.effect(tested)
+    whose = f"{harm.tested} on the faces still found" if tested["lost"] else harm.tested
+    sentence = f"At {factor.amount(tested['dose'])}, {whose} is {harm.effect_in_words(tested)}"
     if q >= LEVEL and (effect.low > 0 or effect.high < 0):
         return f"{sentence}, which could still be chance."
     return f"{sentence}."
