@@ -74,7 +74,7 @@ class CompareGatesTable(PairTable):
 
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if len(rows):
-            yield "These rates are interpolated between thresholds. The gate table gives each threshold's own."
+            yield "These rates are interpolated between thresholds. The gate table gives exact ones."
 
 
 def _too_thin(side: Sides, rate: float) -> str | None:

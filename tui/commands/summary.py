@@ -96,6 +96,9 @@ def _counts(out: Console, status: pd.DataFrame) -> None:
 
 
 def _provider(out: Console, study: Study, provider: str) -> None:
+    if not (scale := study.scale(provider)).is_age:
+        _line(out, f"It gives {scale.description}, and no ages. `ageaudit gate` shows whom it passes.")
+        return
     for warning in study.table("accuracy", provider=provider).warnings:
         _line(out, warning.text, "bold yellow")
     for ages in study.leading_ages(provider=provider):
