@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ageaudit.engine.api.base import Ages, Conditions, Providers, StudyBase, described_by
+from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.cases.selection import as_list
 from ageaudit.engine.tables.effect_by_age import EffectByAgeTable
 from ageaudit.engine.tables.findings import FindingsTable
@@ -15,13 +16,16 @@ class Findings(StudyBase):
     def findings(
         self,
         *,
-        outcome: str = "absolute",
+        outcome: str | None = None,
+        threshold: float | None = None,
+        legal_age: int = LEGAL_AGE,
         margin: float | None = None,
         provider: Providers = None,
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:
-        return self._rows(FindingsTable(outcome=outcome, margin=margin), provider, ages, where)
+        table = FindingsTable(outcome=outcome, threshold=threshold, legal_age=legal_age, margin=margin)
+        return self._rows(table, provider, ages, where)
 
     @described_by(EffectByAgeTable)
     def effect_by_age(

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ageaudit.engine.cases.columns import column
 from ageaudit.engine.cases.groups import age_bands
-from ageaudit.engine.cases.outcomes import sample_of
+from ageaudit.engine.cases.outcomes import outcome_named, sample_of
 from ageaudit.engine.cells import text
 from ageaudit.engine.errors import AuditError, unknown
 from ageaudit.engine.stats.effects import SHAPES, estimate_effect, scale_of, terms_of
@@ -44,13 +44,13 @@ class EffectByAgeTable(CasesTable):
         if self.shape not in SHAPES:
             raise unknown("shape", self.shape, SHAPES)
         values = column(cases, self.attribute)
-        scale = scale_of(sample_of(cases, self.outcome).take(values))
+        scale = scale_of(sample_of(cases, outcome_named(self.outcome)).take(values))
         if scale.is_flag and self.shape == "curved":
             raise AuditError("A flag has two values, and so no curve.", "Use the linear shape.")
         bands = age_bands(cases)
         rows = []
         for code, band in enumerate(bands.cat.categories):
-            sample = sample_of(cases, self.outcome, among=bands.cat.codes.to_numpy() == code)
+            sample = sample_of(cases, outcome_named(self.outcome), among=bands.cat.codes.to_numpy() == code)
             if not len(sample):
                 continue
             terms = terms_of(sample, sample.take(values), scale)

@@ -10,11 +10,10 @@ import pandas as pd
 
 from ageaudit.engine.cases.columns import column, column_names
 from ageaudit.engine.cases.echoes import EchoDetector
-from ageaudit.engine.cases.minors import LEGAL_AGE, minor_ages
+from ageaudit.engine.cases.minors import minor_ages
 from ageaudit.engine.cases.outcomes import OUTCOMES, OutcomeSample, sample_of
 from ageaudit.engine.cells import chance, number, signed, text, unless_same
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.reading.reader import View
 from ageaudit.engine.stats.collinearity import Found, Role, adjust_for_each_other
 from ageaudit.engine.stats.multiple_testing import benjamini_hochberg
 from ageaudit.engine.tables.shared.attribute_tests import (
@@ -24,13 +23,15 @@ from ageaudit.engine.tables.shared.attribute_tests import (
 )
 from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence, memorised
 from ageaudit.engine.tables.shared.finding import Finding, compares, sentence
+from ageaudit.engine.tables.shared.outcome_table import OutcomeTable, outcome_cells
 from ageaudit.engine.tables.shared.request import Request
-from ageaudit.engine.tables.shared.table import EFFECT, SUBJECTS, CasesTable, effect_cells
+from ageaudit.engine.tables.shared.table import EFFECT, SUBJECTS, effect_cells
 from ageaudit.engine.text import counted
 
 COLUMNS = (
     "attribute", "shape", "effect", "low", "high", "unit", "compares", "p", "q", "verdict", "small", "n",
     "subjects", "subjects_with", "adjusted", "story", "stands_in_for", "own", "echo", "leads", "sentence",
+    "outcome", "threshold",
 )  # fmt: skip
 
 NOT_AMONG_MINORS = "It is small over all ages together, but it is not ruled out among minors alone."
@@ -39,18 +40,22 @@ MOST_ADJUSTED = 200
 
 
 @dataclass(frozen=True, kw_only=True)
-class FindingsTable(CasesTable):
+class FindingsTable(OutcomeTable):
     """What goes with the error: adjusted for age, clustered by subject, and corrected for the many tests.
 
     There is a row for each attribute and shape, the most important first. Those marked `leads` are the short
     list: the rest of the found ones repeat or follow from them.
 
     Args:
-        outcome: `absolute` or `signed` error, `large` for one over 5 years, or `no_estimate`.
+        outcome: `absolute` or `signed` error, `large` for one over 5 years, `passed` for a minor who passes
+            as an adult, or `no_estimate`. By default it is `absolute`, or `passed` if a threshold is given
+            or the provider gives no ages.
+        threshold: The estimate or score from which a minor passes. By default, the legal age, or the score
+            that a quarter of the minors reach. A decision needs none.
+        legal_age: The age of adulthood.
         margin: An effect surely within this of zero is ruled out. By default, half a year or 5 points.
     """
 
-    outcome: str = "absolute"
     margin: float | None = None
 
     keys = ("provider", *COLUMNS)
@@ -61,8 +66,7 @@ class FindingsTable(CasesTable):
     empty = "There is nothing to test: no photo here has both an estimate and an attribute."
 
     def rows(self, cases: pd.DataFrame, provider: str, discarded: int = 0) -> pd.DataFrame:
-        """`discarded` is how many more tests were tried, which count in the correction."""
-        sample = sample_of(cases, self.outcome)
+        sample = sample_of(cases, self.outcome_for(cases))
         margin = sample.outcome.margin if self.margin is None else self.margin
         if not 0 < margin < math.inf:
             raise AuditError(f"The margin cannot be {margin:g}.", f"Give more than 0 {sample.outcome.unit}.")
@@ -80,25 +84,18 @@ class FindingsTable(CasesTable):
         table["subjects_with"] = pd.Series([test.subjects_with for test in tests], dtype=object)
         return table.astype(dict.fromkeys(["small", "own", "echo", "leads"], bool))
 
-    def _tested(self, request: Request) -> pd.DataFrame:
-        def compute(view: View) -> pd.DataFrame:
-            cases = view.cases(request.provider, request.selection)
-            return self.rows(cases, request.provider, view.discarded_descriptions())
-
-        return request.cached(self, compute)
-
     def frame_of(self, request: Request) -> pd.DataFrame:
         """Nothing is ruled out unless it is among minors alone too, since adults could cancel it."""
-        rows = self._tested(request)
+        rows = super().frame_of(request)
         ruled_out = rows["verdict"] == "ruled_out"
-        under_age = minor_ages(LEGAL_AGE, request.ages)
-        if under_age in (None, request.ages) or not ruled_out.any():
+        under_age = minor_ages(self.legal_age, request.ages)
+        if under_age in (None, request.ages) or not ruled_out.any() or rows["outcome"].iloc[0] == "passed":
             return rows
         # Summaries show the minors' table too, so it is usually in the cache.
-        minors = self._tested(replace(request, ages=under_age))
+        minors = super().frame_of(replace(request, ages=under_age))
         if minors.empty:
             return rows
-        margin = self.margin or OUTCOMES[self.outcome].margin
+        margin = self.margin or OUTCOMES[rows["outcome"].iloc[0]].margin
         within_margin = (minors["low"] > -margin) & (minors["high"] < margin)
         small = minors[within_margin & (minors["verdict"] != "unclear")]
         test = ["attribute", "shape"]
@@ -126,6 +123,7 @@ class FindingsTable(CasesTable):
             f"{counted(len(rows), 'test')}: {found}, {verdicts['unclear']:,} unclear, "
             f"{verdicts['ruled_out']:,} ruled out. Effects are in {rows['unit'].iloc[0]}."
         )
+        yield from self.who_passes(request, rows)
 
     def warnings(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         yield from memorised(request)
@@ -199,4 +197,5 @@ def _row(cases: pd.DataFrame, sample: OutcomeSample, test: Finding, margin: floa
         "echo": test.echo,
         "leads": test.leads,
         "sentence": sentence(cases, sample, test, margin),
+        **outcome_cells(sample.outcome),
     }

@@ -309,3 +309,9 @@ def test_following_age_inside_a_range_is_no_finding_but_a_real_effect_is(seed, o
 
 def test_a_single_range_shows_nothing_about_what_follows_age():
     assert list(found(in_decades(0, decades=1)).index) == ["label.hat"]
+
+
+def test_who_passes_is_tested_among_minors_at_the_threshold(cases):
+    flag = row_for(cases, "label.flag", outcome="passed", threshold=21, legal_age=16)
+    assert flag[["verdict", "unit", "outcome", "threshold"]].tolist() == ["found", "points", "passed", 21]
+    assert flag["n"] == (cases["age"] < 16).sum()
