@@ -3,6 +3,7 @@
 import pandas as pd
 
 from ageaudit.engine.api.base import Ages, Conditions, Providers, StudyBase, described_by
+from ageaudit.engine.cases.groups import By
 from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.tables.compare import CompareTable
 from ageaudit.engine.tables.compare_gates import CompareGatesTable
@@ -20,7 +21,7 @@ class Comparisons(StudyBase):
         b: str,
         *,
         legal_age: int = LEGAL_AGE,
-        by: str | None = None,
+        by: By = None,
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:
@@ -40,7 +41,7 @@ class Comparisons(StudyBase):
         *,
         legal_age: int = LEGAL_AGE,
         threshold: float | None = None,
-        by: str | None = None,
+        by: By = None,
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from ageaudit.engine.cases.frame import attribute_names, within
 from ageaudit.engine.errors import AuditError, unknown
 from ageaudit.engine.text import printable
 
-BUILT_IN = ("age", "estimate", "error", "absolute")
+BUILT_IN = ("age", "estimate", "error", "absolute", "score", "decision")
 """What a condition may name besides the attributes."""
 SUBSETS = ("all", "low", "high")
 
@@ -163,7 +163,8 @@ def meets(cases: pd.DataFrame, condition: Condition) -> pd.Series:
     names = [*attribute_names(cases), *BUILT_IN]
     if condition.attribute not in names:
         raise unknown("attribute", condition.attribute, names)
-    values = cases[condition.attribute]
+    # Only a provider that gives a score or a decision has that column.
+    values = cases.get(condition.attribute, pd.Series(np.nan, cases.index))
     if condition.value is None:
         return values.isna() if condition.op == "=" else values.notna()
     test = _OPERATORS[condition.op]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ageaudit.engine.cases.answers import scale_of
-from ageaudit.engine.cases.groups import parts
+from ageaudit.engine.cases.groups import By, groupings, parts
 from ageaudit.engine.cases.minors import is_minor
 from ageaudit.engine.cells import at_least, if_any, interval, number, signed, text, years
 from ageaudit.engine.export import records
@@ -36,7 +36,7 @@ class CompareTable(PairTable):
         by: Give a row for each group of `age`, `skin_tone` or an attribute.
     """
 
-    by: str | None = None
+    by: By = None
 
     keys = ("a", "b", *COLUMNS, "seen_before_a", "seen_before_b")
     columns = (
@@ -49,7 +49,7 @@ class CompareTable(PairTable):
     )  # fmt: skip
 
     def needs(self) -> Sequence[str | None]:
-        return [self.by]
+        return groupings(self.by)
 
     def rows(self, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
         if not (scale_of(a).is_age and scale_of(b).is_age):
@@ -57,7 +57,7 @@ class CompareTable(PairTable):
         a, b = aligned(a, b)
         paired = a.assign(estimate_b=b["estimate"], error_b=b["error"], absolute_b=b["absolute"])
         groups = list(parts(paired, self.by))
-        if self.by is None:
+        if not groupings(self.by):
             everyone = groups[0][1]
             groups.insert(0, ("minors", everyone[is_minor(everyone, self.legal_age)]))
         return pd.DataFrame([{"group": name, **_row(part)} for name, part in groups], columns=COLUMNS)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ageaudit.engine.cases.answers import Scale, has_answer, passes, scale_of
-from ageaudit.engine.cases.groups import parts
+from ageaudit.engine.cases.groups import By, groupings, parts
 from ageaudit.engine.cases.minors import is_minor
 from ageaudit.engine.cells import Column, if_any, interval, number, percent, text
 from ageaudit.engine.errors import AuditError
@@ -46,7 +46,7 @@ class ComparePassesTable(PairTable):
     """
 
     threshold: float | None = None
-    by: str | None = None
+    by: By = None
 
     keys = ("a", "b", *COLUMNS)
     columns = (
@@ -56,7 +56,7 @@ class ComparePassesTable(PairTable):
     )  # fmt: skip
 
     def needs(self) -> Sequence[str | None]:
-        return [self.by]
+        return groupings(self.by)
 
     def rows(self, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
         scales, given = (scale_of(a), scale_of(b)), self.threshold

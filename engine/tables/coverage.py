@@ -8,7 +8,7 @@ import pandas as pd
 import scipy
 
 from ageaudit.engine.cases.frame import counted_subjects
-from ageaudit.engine.cases.groups import parts
+from ageaudit.engine.cases.groups import By, groupings, parts
 from ageaudit.engine.cells import number, percent, text, years
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS, TAIL, mae_interval
@@ -33,7 +33,7 @@ class CoverageTable(CasesTable):
         precision: The wanted margin of the MAE, in years.
     """
 
-    by: str = "age"
+    by: By = "age"
     precision: float = 0.5
 
     keys = ("provider", *COLUMNS)
@@ -43,7 +43,7 @@ class CoverageTable(CasesTable):
     )  # fmt: skip
 
     def needs(self) -> Sequence[str | None]:
-        return [self.by]
+        return groupings(self.by)
 
     def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
         if not 0.001 <= self.precision < math.inf:
@@ -51,7 +51,7 @@ class CoverageTable(CasesTable):
                 f"The precision cannot be {self.precision:g}.", "Give a margin in years, such as 0.5."
             )
         groups = dict(parts(cases, self.by))
-        if self.by == "age" and groups and all(isinstance(name, int) for name in groups):
+        if groupings(self.by) == ("age",) and groups and all(isinstance(name, int) for name in groups):
             ages = range(int(cases["age_low"].min()), int(cases["age_low"].max()) + 1)
             groups = {age: groups.get(age, cases[:0]) for age in ages}
         overall = float(cases["absolute"].std())

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ageaudit.engine.cases.groups import By, levels_of
 from ageaudit.engine.cells import Column, Row, text
 from ageaudit.engine.export import records
 from ageaudit.engine.tables.registry import table_named
-from ageaudit.engine.tables.shared.rough import NAMING_COLUMNS, marked, marked_value
+from ageaudit.engine.tables.shared.rough import MARK, NAMING_COLUMNS, marked, marked_value
 from ageaudit.engine.tables.shared.table import Table
 
 
@@ -32,11 +33,16 @@ def shown(table: Table | str, frame: pd.DataFrame) -> Shown:
     return Shown([column for column, _ in kept], [list(row) for row in by_row])
 
 
-def _texts(column: Column, rows: list[Row], grouping: str | None) -> list[str]:
+def _texts(column: Column, rows: list[Row], grouping: By) -> list[str]:
     """The column's cells, with what is rough marked as such."""
     texts = [column.show(row) for row in rows]
     if column.key in NAMING_COLUMNS:
         return [marked(text) for text in texts]
     if column.key == "group" and grouping:
-        return [marked_value(grouping, text) for text in texts]
+        return [_marked_group(text, grouping) for text in texts]
     return texts
+
+
+def _marked_group(group: str, by: By) -> str:
+    is_rough = any(marked_value(name, level) != level for name, level in levels_of(group, by).items())
+    return group + MARK if is_rough else group

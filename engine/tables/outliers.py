@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ageaudit.engine.attributes import LARGE_ERROR
+from ageaudit.engine.cases.answers import answer_of, scale_of
 from ageaudit.engine.cases.columns import column, column_names, source_of
 from ageaudit.engine.cases.filters import in_subset
-from ageaudit.engine.cases.frame import attribute_names, shown_ages
-from ageaudit.engine.cases.groups import Group, in_group
+from ageaudit.engine.cases.frame import answered, attribute_names, photo_list, shown_ages
+from ageaudit.engine.cases.groups import Group, groupings, in_group
 from ageaudit.engine.cells import number, signed, text, years
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.listings import with_files
@@ -28,6 +29,9 @@ class OutliersTable(CasesTable):
     `box` comes only where labels give one. `value`, `influence`, `r` and `reason` come only with an
     attribute: `influence` is the change in r when the photo is dropped, and a photo without which there
     would be no r comes first.
+
+    A provider that gives no ages has `score` or `decision` in place of errors. Its mistakes come first: the
+    youngest that it passed and the oldest that it refused.
 
     Args:
         age: Only this year of age, or this range label.
@@ -58,21 +62,30 @@ class OutliersTable(CasesTable):
         "influence",
         "r",
         "reason",
+        "score",
+        "decision",
     )
     columns = (
         text("file"), text("box"), text("subject"), number("age"), number("estimate"),
-        number("error", form=signed),
+        number("error", form=signed), number("score"),
+        number("decision", form=lambda passed: "passed" if passed else "refused"),
         number("absolute", form=years), number("value"),
         number("influence", "Change in r", "{:+z.3f}".format),
     )  # fmt: skip
 
+    @property
+    def needs_ages(self) -> bool:
+        return self.attribute is not None or self.errors != "all"
+
     def needs(self) -> Sequence[str | None]:
-        return [self.attribute, self.group[0] if self.group else None]
+        return [self.attribute, *groupings(self.group[0] if self.group else None)]
 
     def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
         cases = in_group(in_group(cases, self.group), None if self.age is None else ("age", self.age))
         if self.limit < 0:
             raise AuditError(f"Cannot list {self.limit} photos.", "Give a limit of 0 or more.")
+        if not scale_of(cases).is_age:
+            return _worst_mistakes(answered(cases), self.limit)
         keep = in_subset(cases, self.errors, self.split)
         more: dict[str, Any] = {}
         if self.attribute is None:
@@ -104,6 +117,17 @@ class OutliersTable(CasesTable):
     def frame(self, request: Request) -> pd.DataFrame:
         rows = super().frame(request)
         return request.reader.read(lambda view: with_files(view, rows))
+
+
+def _worst_mistakes(cases: pd.DataFrame, limit: int) -> pd.DataFrame:
+    """Ranked by how far the age lies from `over`, times how surely the answer put it on the other side."""
+    answers = answer_of(cases)
+    towards_older = answers.rank(pct=True) if scale_of(cases).gives == "score" else answers
+    years_over = (cases["age_low"] + cases["age_high"]) / 2 + 0.5 - cases["over"]
+    wrongness = years_over.abs() * towards_older.where(years_over < 0, 1 - towards_older)
+    top = cases.loc[wrongness.nlargest(limit).index]
+    none = {"estimate": np.nan, "error": np.nan, "absolute": np.nan}
+    return photo_list(top).assign(**none, **{str(answers.name): answer_of(top).to_numpy()})
 
 
 def _column_name(cases: pd.DataFrame, attribute: str) -> str:

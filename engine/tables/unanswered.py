@@ -7,7 +7,7 @@ import pandas as pd
 
 from ageaudit.engine.cases.answers import has_answer
 from ageaudit.engine.cases.frame import photo_list
-from ageaudit.engine.cases.groups import Group, in_group
+from ageaudit.engine.cases.groups import Group, groupings, in_group
 from ageaudit.engine.cells import number, text
 from ageaudit.engine.reading.listings import with_files
 from ageaudit.engine.tables.shared.request import Request
@@ -34,7 +34,7 @@ class UnansweredTable(CasesTable):
         return False
 
     def needs(self) -> Sequence[str | None]:
-        return [self.group[0] if self.group else None]
+        return [*groupings(self.group[0] if self.group else None)]
 
     def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
         cases = in_group(cases, self.group)

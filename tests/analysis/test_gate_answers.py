@@ -94,3 +94,14 @@ def test_stress_shows_darkness_passing_minors_through_a_gate(lab, in_process):
     verdicts = lab.study.tolerance().set_index("factor")
     assert verdicts["experiment"].to_dict() == {"darken": "experiment only", "greyscale": "neither"}
     assert "the share of minors who pass is" in verdicts["sentence"]["darken"]
+
+
+def test_the_worst_mistakes_come_first_and_decisions_can_be_filtered_on(lab, gates):
+    worst = lab.study.outliers(provider="poor", limit=900)
+    is_wrong = worst["decision"] != (worst["age"] >= 18)
+    assert (
+        is_wrong.is_monotonic_decreasing and is_wrong.sum() == (gates["poor"] != (gates["age"] >= 18)).sum()
+    )
+    passed = lab.study.outliers(provider="poor", ages="0-17", where="decision = yes", limit=900)
+    assert len(passed) == gates["poor"][gates["age"] < 18].sum() and passed["age"].is_monotonic_increasing
+    assert lab.study.outliers(provider="years", where="score > 0").empty

@@ -161,7 +161,7 @@ def test_status_and_the_report_say_that_labels_have_changed(lab):
 
 
 def test_removing_colour_from_monochrome_photos_tests_nothing(lab):
-    for name in lab.draw(4):
+    for name in lab.draw(10):
         Image.open(lab.photos / name).convert("L").save(lab.photos / name, "JPEG")
     lab.run(lab.model())
     lab.study.stress(factors=["greyscale", "darken"], options=lab.options)

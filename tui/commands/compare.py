@@ -34,7 +34,7 @@ def compare(
     study: Study,
     a: str,
     b: str,
-    by: str | None,
+    by: tuple[str, ...],
     gates: bool,
     threshold: float | None,
     legal_age: int,
