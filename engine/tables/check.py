@@ -4,21 +4,18 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
-from ageaudit.db import corrections, exclusions
-from ageaudit.db.study_file import connect
 from ageaudit.engine.cases.answers import Scale, scale_of
 from ageaudit.engine.cases.frame import answered, counted_subjects
 from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.cells import number, text
+from ageaudit.engine.criteria import Limit
+from ageaudit.engine.criteria.measuring import measure_level, outcome_of
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.reader import View
-from ageaudit.engine.stats.arrays import ROUNDING
-from ageaudit.engine.stats.intervals import FEW_SUBJECTS, mae_interval
 from ageaudit.engine.tables.shared.gate_rules import GateRules, unanswered_verdicts
-from ageaudit.engine.tables.shared.omissions import circular_selection, omissions_of
+from ageaudit.engine.tables.shared.omissions import edits_note, omissions_of, refuse_circular
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import NOTE, ProviderTable
 from ageaudit.engine.tables.shared.verdicts import (
@@ -67,11 +64,7 @@ class CheckTable(ProviderTable):
         name, selection = request.provider, request.selection
 
         def judge(view: View) -> pd.DataFrame:
-            if why := circular_selection(view, name, selection):
-                raise AuditError(
-                    f"This filter cannot be part of a check: {why}.",
-                    "Filter on the age, a label or one of ageaudit's own measures.",
-                )
+            refuse_circular(view, name, selection)
             cases, omissions = view.cases(name, selection, []), omissions_of(view, name, selection)
             return self.rows(cases, all_cases=view.cases(name, {}, []), omissions=omissions)
 
@@ -118,14 +111,7 @@ class CheckTable(ProviderTable):
             yield f"Passes all {len(limits)} limits."
 
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
-        with connect(request.reader.study) as db:
-            ages = sum(row["attribute"] == corrections.AGE for row in corrections.listed(db))
-            excluded = len(exclusions.listed(db))
-        if ages or excluded:
-            yield (
-                f"The study has {counted(ages, 'corrected age')} and {counted(excluded, 'exclusion')}. "
-                "Either can turn a fail into a pass."
-            )
+        yield from edits_note(request.reader.study)
 
     def fails(self, rows: pd.DataFrame) -> bool:
         return not rows["passed"].all()
@@ -140,15 +126,18 @@ def _mae(cases: pd.DataFrame, limit: float, scale: Scale) -> Verdict:
         return Verdict("mae", math.nan, limit, False, reason)
     if cases.empty:
         return Verdict("mae", math.nan, limit, False, "no photo has an estimate")
-    # The distance to a range is only a lower bound, which proves nothing: take its far end, birthday and all.
-    ranged = cases["age"].isna()
-    far = np.maximum(cases["estimate"] - cases["age_low"], cases["age_high"] + ranged - cases["estimate"])
-    mae = mae_interval(far, cases["subject"])
-    size = f"between {cases['absolute'].mean():.2f} and" if ranged.any() else "of"
-    found = f"an MAE {size} {mae.value:.2f} over {counted(mae.n, 'photo')}"
-    if ranged.any():
-        found += " with ages given as ranges"
-    if mae.subjects < FEW_SUBJECTS:
-        needed = counted_subjects(FEW_SUBJECTS, cases["has_subject"])
+    as_in_a_file = Limit(metric="mae", max=limit)
+    mae = measure_level(as_in_a_file, cases)
+    found = f"an MAE of {mae.value:.2f} over {counted(mae.n, 'photo')}"
+    if cases["age"].isna().any():
+        found = (
+            f"an MAE between {mae.least:.2f} and {mae.most:.2f} over {counted(mae.n, 'photo')} "
+            "with ages given as ranges"
+        )
+    if mae.subjects_short:
+        needed = counted_subjects(mae.subjects + mae.subjects_short, cases["has_subject"])
         return Verdict("mae", math.nan, limit, False, f"{found}; an upper bound takes at least {needed}")
-    return Verdict("mae", mae.high, limit, mae.high <= limit + ROUNDING, f"the upper bound of {found}")
+    if math.isnan(mae.high):
+        return Verdict("mae", math.nan, limit, False, f"{found}; {mae.reason}")
+    passed = outcome_of(as_in_a_file, mae) == "pass"
+    return Verdict("mae", mae.high, limit, passed, f"the upper bound of {found}")

@@ -1,10 +1,17 @@
 """What a study lacks for one provider, read from its counts, for the rules of `check`."""
 
+from collections.abc import Iterator
+from pathlib import Path
+
+from ageaudit.db import corrections, exclusions
+from ageaudit.db.study_file import connect
 from ageaudit.engine.cases.columns import source_of
-from ageaudit.engine.cases.groups import SKIN_TONE
+from ageaudit.engine.cases.groups import BUILT_IN, By, groupings
 from ageaudit.engine.cases.selection import Selection, ages_of
+from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.reader import View
 from ageaudit.engine.tables.shared.verdicts import Omissions, circular_choice
+from ageaudit.engine.text import counted
 
 
 def omissions_of(view: View, provider: str, selection: Selection) -> Omissions:
@@ -40,10 +47,29 @@ def omissions_of(view: View, provider: str, selection: Selection) -> Omissions:
     )
 
 
-def circular_selection(view: View, provider: str, selection: Selection, by: str | None = None) -> str | None:
+def circular_selection(view: View, provider: str, selection: Selection, by: By = None) -> str | None:
     """Why these filters, or this grouping, cannot be the ground of a pass, if they cannot."""
     names = [condition.attribute for condition in view.conditions(selection.get("where"))]
-    if by not in (None, "age", SKIN_TONE):
-        names.append(source_of(str(by), view.cases(provider, {}, [by]).columns))
+    known = [*BUILT_IN, *view.snapshot.contents.kinds]
+    names += [source_of(name, known) for name in groupings(by)]
     attributes = [name for name in names if "." in name]
     return circular_choice(view.cases(provider, {}, attributes), provider, names)
+
+
+def refuse_circular(view: View, provider: str, selection: Selection, by: By = None) -> None:
+    if why := circular_selection(view, provider, selection, by):
+        raise AuditError(
+            f"This {'choice of photos' if by else 'filter'} cannot be part of a check: {why}.",
+            "Choose photos by the age, a label or one of ageaudit's own measures.",
+        )
+
+
+def edits_note(study: Path) -> Iterator[str]:
+    with connect(study) as db:
+        ages = sum(row["attribute"] == corrections.AGE for row in corrections.listed(db))
+        excluded = len(exclusions.listed(db))
+    if ages or excluded:
+        yield (
+            f"The study has {counted(ages, 'corrected age')} and {counted(excluded, 'exclusion')}. "
+            "Either can turn a fail into a pass."
+        )

@@ -11,11 +11,12 @@ from ageaudit.engine.cases.answers import answer_of
 from ageaudit.engine.cases.columns import column, column_names
 from ageaudit.engine.cases.echoes import EchoDetector, is_own
 from ageaudit.engine.cases.seen_before import SEEN_BEFORE, seen_before
+from ageaudit.engine.criteria import limits
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.text import counted, printable
 
-MOST_UNANSWERED = 0.05
+MOST_UNANSWERED = limits.MOST_UNANSWERED
 FOR_THE_RECORD = ("excluded", "filters")
 """The rows of `selection_notes`, which are not limits."""
 FROM_THE_ESTIMATE = ("estimate", "error", "absolute", "score", "decision")

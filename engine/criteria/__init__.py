@@ -1,0 +1,6 @@
+"""A lab's criteria: the file that states them, and the sums that hold a provider to one limit."""
+
+from ageaudit.engine.criteria.file import example_text, read_criteria
+from ageaudit.engine.criteria.limits import Criteria, Limit
+
+__all__ = ["Criteria", "Limit", "example_text", "read_criteria"]

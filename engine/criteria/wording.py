@@ -1,0 +1,176 @@
+"""A limit's result in sentences that someone with no statistics can follow."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ageaudit.engine.attributes import OLDEST
+from ageaudit.engine.cases.frame import counted_subjects
+from ageaudit.engine.cases.groups import BY_AGE, MISSING
+from ageaudit.engine.criteria.limits import Limit
+from ageaudit.engine.criteria.measuring import Measured, outcome_of
+from ageaudit.engine.criteria.sample_size import leans_to_pass
+from ageaudit.engine.text import counted, printable
+
+_NOUNS = {
+    "minors_passed": "the share of minors let through",
+    "adults_challenged": "the share of adults asked for other proof",
+    "mae": "the average error",
+    "bias": "the average estimate",
+    "unanswered": "the share of photos with no answer",
+}
+
+
+def as_sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:].removesuffix('.')}."
+
+
+def ages_in_words(ages: str) -> str:
+    """Such as `age 17`, `ages 13 to 17` or `ages 25 and over`."""
+    spans = ages.replace("-", " to ").replace("+", " and over").replace(",", ", ")
+    return f"age {ages}" if ages.isdigit() else f"ages {spans}"
+
+
+def grouping_in_words(grouping: str) -> str:
+    return printable(grouping.removeprefix("label.").replace("skin_tone", "skin in the photo"))
+
+
+def levels_in_words(levels: Mapping[str, str]) -> list[str]:
+    """Such as `sex: male`. Ages are left out, since every sentence gives them anyway."""
+    return [
+        f"{grouping_in_words(grouping)}: {'unknown' if level == MISSING else printable(level)}"
+        for grouping, level in levels.items()
+        if grouping not in BY_AGE
+    ]
+
+
+def bracketed(limit: Limit, levels: Mapping[str, str]) -> str:
+    """Which photos a row is about, besides their ages, as in ` (sex: male)`."""
+    parts = [*levels_in_words(levels), *map(printable, limit.where)]
+    return f" ({'; '.join(parts)})" if parts else ""
+
+
+def level_sentence(limit: Limit, found: Measured, cases: pd.DataFrame, which: str) -> str:
+    """`which` is what `bracketed` gives."""
+    at, photos = f"At {_ages_of(cases)}{which}", _photos(limit, found, cases)
+    value = _amount(limit, abs(found.value))
+    if limit.tries > 1:
+        people = counted_subjects(found.subjects, cases["has_subject"])
+        return f"{at}, {value} of {people} got through at least once in {limit.tries} tries."
+    if limit.figure == "minors_passed":
+        return f"{at}, minors were let through in {value} of {photos}."
+    if limit.figure == "adults_challenged":
+        return f"{at}, adults were asked for other proof of age in {value} of {photos}."
+    if limit.figure == "unanswered":
+        return f"{at}, there was no answer for {value} of {photos}."
+    if limit.figure == "mae":
+        return f"{at}, the estimate was off by {value} on average, in {photos}."
+    return (
+        f"{at}, the estimate was {value} too {'low' if found.value < 0 else 'high'} on average, in {photos}."
+    )
+
+
+def gap_sentence(limit: Limit, found: Measured, cases: pd.DataFrame, group: str, other: str) -> str:
+    return (
+        f"At {_ages_of(cases)}{bracketed(limit, {})}, {_differs(limit, found)} in one group ({group}) than "
+        f"in another ({other}) at the same age, in {_photos(limit, found, cases)}."
+    )
+
+
+def change_sentence(limit: Limit, found: Measured, cases: pd.DataFrame, which: str, baseline: str) -> str:
+    return (
+        f"At {_ages_of(cases)}{which}, {_differs(limit, found)} than with {printable(baseline)}, "
+        f"in the same {_photos(limit, found, cases)}."
+    )
+
+
+def interval_sentence(limit: Limit, found: Measured) -> str:
+    """Where the true figure lies, and how that stands to the limit."""
+    if math.isnan(found.high):
+        return f"That is too little to tell whether it is within {_allowed(limit)}."
+    ends = " and ".join(_number(limit, end, signed=_is_signed(limit)) for end in (found.low, found.high))
+    stands = {
+        "pass": "which is within",
+        "fail": "which is over" if math.isinf(limit.lowest) else "which is outside",
+        "not_shown": "so it may or may not be within",
+    }[outcome_of(limit, found)]
+    allowing = "Allowing for ages that are only known as ranges, the" if found.least < found.most else "The"
+    noun = "figure" if limit.kind == "level" else limit.kind
+    return f"{allowing} true {noun} is very likely between {ends}{_unit(limit)}, {stands} {_allowed(limit)}."
+
+
+def more_people_sentence(limit: Limit, found: Measured, more: int | None, has_subject: pd.Series) -> str:
+    """Photos without a subject id are never called people."""
+    if more is None:
+        if math.isnan(found.high):
+            return ""
+        if found.least < found.most:
+            return "Settling it takes exact ages."
+        return "It is so near the limit that no practical test could settle it."
+    noun = ("more person", "more people") if has_subject.any() else ("more photo", "more photos")
+    if math.isnan(found.high):
+        return f"It would take at least {counted(more, *noun)}."
+    outcome = "pass" if leans_to_pass(limit, found) else "fail"
+    return f"With about {counted(more, *noun)}, and results like these, it would {outcome}."
+
+
+def _ages_of(cases: pd.DataFrame) -> str:
+    """The ages that the photos really have, which may be fewer than the limit names."""
+    first, last = int(cases["age_low"].min()), int(cases["age_high"].max())
+    return ages_in_words(
+        str(first) if first == last else f"{first}+" if last == OLDEST else f"{first}-{last}"
+    )
+
+
+def _photos(limit: Limit, found: Measured, cases: pd.DataFrame) -> str:
+    photos = counted(found.n, "photo")
+    if found.subjects == found.n:
+        return photos
+    people = f"{photos} of {counted_subjects(found.subjects, cases['has_subject'])}"
+    return f"{people}, each counted once" if limit.per_person else people
+
+
+def _differs(limit: Limit, found: Measured) -> str:
+    direction = "lower" if found.value < 0 else "higher"
+    return f"{_NOUNS[limit.figure]} was {_amount(limit, abs(found.value))} {direction}"
+
+
+def _is_signed(limit: Limit) -> bool:
+    return limit.figure == "bias" or limit.kind != "level"
+
+
+def _amount(limit: Limit, value: float) -> str:
+    return _number(limit, value) + _unit(limit)
+
+
+def _unit(limit: Limit) -> str:
+    if not limit.is_share:
+        return " years"
+    return "" if limit.kind == "level" else " percentage points"
+
+
+def _number(limit: Limit, value: float, *, signed: bool = False) -> str:
+    """With one decimal, or as many more as keep it from looking equal to zero or to the limit."""
+    scale = 100 if limit.is_share else 1
+    marks = scale * np.array([0, limit.max, limit.lowest])
+    value *= scale
+    for decimals in range(1, 5):
+        if not np.isclose(round(value, decimals), marks).any() or np.isclose(value, marks).any():
+            break
+    text = f"{value:{'+' if signed else ''}z.{decimals}f}"
+    return text + "%" if limit.is_share and limit.kind == "level" else text
+
+
+def _allowed(limit: Limit) -> str:
+    scale = 100 if limit.is_share else 1
+    highest, lowest = scale * limit.max, scale * limit.lowest
+    unit = _unit(limit) or "%"
+    if highest == 1 and limit.min is None:
+        unit = unit.removesuffix("s")
+    if math.isinf(lowest):
+        return f"the limit of {highest:g}{unit}"
+    if lowest == -highest:
+        return f"the limit of {highest:g}{unit} either way"
+    return f"the limits of {lowest:+g} and {highest:+g}{unit}"
