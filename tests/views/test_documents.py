@@ -30,7 +30,7 @@ def test_no_text_becomes_a_command_or_another_cell_in_latex(text):
     *_, row, _ = as_latex(Grid(["A"], [False], [[text]]))
     cell = row.removesuffix(" \\\\\n")
     symbols = (
-        r"\\text(?:backslash|asciitilde|asciicircum|bar|less|greater|asciigrave)\{\}|\\[&%$#_{}]|\{[[*]?\}"
+        r"\\text(?:backslash|asciitilde|asciicircum|bar|less|greater|asciigrave)\{\}|\\[&%$#_{}]|\{[*[]?\}"
     )
     assert not set(re.sub(symbols, "", cell)) & set("\\&%$#_{}^~[*")
 
