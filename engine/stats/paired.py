@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 from ageaudit.engine.stats.intervals import Interval, rate_interval
 
 
-def rate_difference(first: ArrayLike, second: ArrayLike, subjects: ArrayLike) -> Interval:
+def rate_difference(
+    first: ArrayLike, second: ArrayLike, subjects: ArrayLike, *, per_person: bool = False
+) -> Interval:
     """The share of photos with the first event, less the share with the second.
 
     Only photos on which the two disagree matter, so this is the difference between two rates of disagreement.
@@ -19,7 +21,8 @@ def rate_difference(first: ArrayLike, second: ArrayLike, subjects: ArrayLike) ->
     Student's interval, it does not shrink to a point when the two happen never to disagree.
     """
     first, second = np.asarray(first, dtype=bool), np.asarray(second, dtype=bool)
-    more, fewer = rate_interval(first & ~second, subjects), rate_interval(second & ~first, subjects)
+    more = rate_interval(first & ~second, subjects, per_person=per_person)
+    fewer = rate_interval(second & ~first, subjects, per_person=per_person)
     if not more.n:
         return more
     # No photo is in both rates, so they are negatively correlated, as the cells of a multinomial are.
@@ -35,7 +38,7 @@ def rate_difference(first: ArrayLike, second: ArrayLike, subjects: ArrayLike) ->
         value=value,
         low=max(value - arm(more.value - more.low, fewer.high - fewer.value), -1.0),
         high=min(value + arm(more.high - more.value, fewer.value - fewer.low), 1.0),
-        error=math.nan,
+        error=arm(more.error, fewer.error),
     )
 
 

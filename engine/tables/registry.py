@@ -22,6 +22,7 @@ TABLES = {
     "correlation_summary": ".correlation_summary:CorrelationSummaryTable",
     "correlations": ".correlations:CorrelationsTable",
     "coverage": ".coverage:CoverageTable",
+    "criteria": ".criteria:CriteriaTable",
     "descriptions": ".descriptions:DescriptionsTable",
     "dose_response": ".dose_response:DoseResponseTable",
     "effect_by_age": ".effect_by_age:EffectByAgeTable",

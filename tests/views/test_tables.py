@@ -88,9 +88,12 @@ def test_every_method_has_real_keywords_and_names_them(name):
 
 
 @pytest.mark.parametrize("name", TABLES)
-def test_a_table_is_the_same_by_method_and_by_command_and_names_its_columns(filled, name):
+def test_a_table_is_the_same_by_method_and_by_command_and_names_its_columns(filled, name, tmp_path):
+    criteria = tmp_path / "criteria.toml"
+    criteria.write_text('[[limit]]\nmetric = "mae"\nmax = 99\n')
+    required = {**REQUIRED, "criteria": str(criteria)}
     options = fields(table_named(name))
-    given = {option.name: REQUIRED[option.name] for option in options if option.default is MISSING}
+    given = {option.name: required[option.name] for option in options if option.default is MISSING}
     method = getattr(filled.study, name)
     defaults = inspect.signature(method).parameters
     assert all(

@@ -49,6 +49,7 @@ def _command(name: str) -> click.Command:
 def _option(option: Field[Any], hint: Any, description: str) -> click.Option:
     """The flag for one field."""
     from ageaudit.engine.cases.groups import groupings
+    from ageaudit.engine.criteria import Criteria, read_criteria
 
     kind = _one_type(hint)
     how: dict[str, Any] = {"required": True} if option.default is MISSING else {"default": option.default}
@@ -62,6 +63,8 @@ def _option(option: Field[Any], hint: Any, description: str) -> click.Option:
         first, second = get_args(kind)
         kind = _one_type(first)
         how |= {"multiple": True} if second is Ellipsis else {"nargs": 2}
+    elif kind is Criteria:
+        kind, how["metavar"] = read_criteria, "FILE"
     kind = {float: options.Finite(min=0), int: click.IntRange(min=0)}.get(kind, kind)
     flag = f"--{option.name.replace('_', '-')}"
     return click.Option([flag], type=kind, help=" ".join(description.split()), **how)
