@@ -129,6 +129,21 @@ def is_ageless(db: Connection, step_id: int) -> bool:
     return bool(scalar(db, query))
 
 
+def any_answer(db: Connection, step_id: int) -> Result | None:
+    """One of a live provider's answers, all of which are of one kind."""
+    rows = db.execute(f"SELECT * {_untouched(step_id)} AND {ANSWER} IS NOT NULL LIMIT 1").fetchall()
+    return from_row(db, rows[0]) if rows else None
+
+
+def response_times(db: Connection, step_id: int) -> list[tuple[Any, ...]]:
+    """Case id, target id, whether it failed, and seconds, wherever a live provider was asked."""
+    return tuples(
+        db,
+        f"""SELECT c.id, c.target_id, r.outcome = 'failed', r.seconds FROM cases c CROSS JOIN results r
+        WHERE r.step_id = {step_id:d} AND r.variant_id = 0 AND r.target_id = c.target_id""",
+    )
+
+
 def first_failure(db: Connection, step_id: int) -> str | None:
     reason: str | None = scalar(db, f"SELECT reason {_untouched(step_id)} AND outcome = 'failed' LIMIT 1")
     return reason

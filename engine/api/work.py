@@ -1,6 +1,7 @@
 """The jobs that fill a study: running and stressing."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -14,10 +15,23 @@ from ageaudit.engine.cases.sampling import choose_sample
 from ageaudit.engine.cases.selection import Selection, ages_of, as_list
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.options import LabelOptions
-from ageaudit.engine.jobs.options import JobOptions, Watcher
+from ageaudit.engine.jobs.options import GivenProvider, JobOptions, Watcher
 from ageaudit.engine.paths import absolute
 
 _USUAL = JobOptions()
+
+
+class _Warnings(Watcher):
+    """Stands in where the caller gives no watcher, so that an option never goes unheeded in silence."""
+
+    def warn(self, text: str) -> None:
+        warnings.warn(text, stacklevel=1)
+
+
+def _as_providers(given: GivenProvider | Sequence[GivenProvider] | None) -> list[GivenProvider]:
+    if isinstance(given, Iterable) and not isinstance(given, str) and not callable(given):
+        return list(given)
+    return [] if given is None else [given]
 
 
 class Work(Filling):
@@ -26,7 +40,7 @@ class Work(Filling):
         photos: str | Path | None = None,
         *,
         labels: GivenTable | Sequence[GivenTable] | None = None,
-        providers: str | Sequence[str] = (),
+        providers: GivenProvider | Sequence[GivenProvider] = (),
         label_options: LabelOptions = RECOGNISE,
         appearance: bool = False,
         add: bool = False,
@@ -39,7 +53,8 @@ class Work(Filling):
         Args:
             photos: The folder of photos, which is only read.
             labels: A table of true ages, as a file or a data frame, or a list of such tables.
-            providers: Each a spec such as `local` or `NAME=py:model.py:predict`, or a name in the study.
+            providers: Each a spec such as `local` or `NAME=py:model.py:predict`, a name in the study,
+                a function of `(image, box)`, or a `FunctionProvider`.
             label_options: How to read the labels, where that is not recognised.
             appearance: Also see glasses, facial hair, make-up and more. The study remembers this.
             add: Let this folder join a study of other photos.
@@ -57,12 +72,12 @@ class Work(Filling):
             folder=absolute(photos).resolve() if photos else None,
             labels=as_tables(labels),
             label_options=label_options,
-            providers=as_list(providers),
+            providers=_as_providers(providers),
             add=add,
             unlabelled=unlabelled,
             optional_measures=["appearance"] if appearance else [],
             options=options,
-            watcher=watcher or Watcher(),
+            watcher=watcher or _Warnings(),
             finish=self._fill_cache,
         )
         return self.status()
@@ -74,7 +89,7 @@ class Work(Filling):
         sample: int = 100,
         seed: int = 0,
         legal_age: int = LEGAL_AGE,
-        provider: str | Sequence[str] | None = None,
+        provider: GivenProvider | Sequence[GivenProvider] | None = None,
         ages: str | int | None = None,
         where: str | Sequence[str] = (),
         options: JobOptions = _USUAL,
@@ -87,7 +102,7 @@ class Work(Filling):
             sample: How many photos to use.
             seed: Chooses another sample.
             legal_age: The age of adulthood, for counting the minors made adult.
-            provider: The providers to ask; by default all that can be.
+            provider: The providers to ask, given as to `run`; by default all that can be.
             ages: Draw only on these ages, such as `0-17`.
             where: Draw only on photos that meet these conditions, such as `face.blur < 0.5`.
             options: Workers, consent to upload, rates and the like.
@@ -111,12 +126,12 @@ class Work(Filling):
 
         asked = stress(
             self.path,
-            providers=as_list(provider),
+            providers=_as_providers(provider),
             factors=as_list(factors),
             choose_sample=choose,
             record={"sample": sample, "seed": seed, "ages": ages_of(selection), "where": as_list(where)},
             options=options,
-            watcher=watcher or Watcher(),
+            watcher=watcher or _Warnings(),
         )
         curves = self.dose_response(legal_age=legal_age, provider=asked, ages=ages, where=where)
         return curves[curves["factor"].isin(as_list(factors))].reset_index(drop=True) if factors else curves

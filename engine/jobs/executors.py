@@ -11,13 +11,17 @@ import pebble
 from loky import cpu_count
 from loky.backend import get_context
 
+from ageaudit.engine.jobs.limits import Limits
+from ageaudit.engine.jobs.options import JobOptions
+from ageaudit.engine.steps.step import OwnProcess, Step
+
 T = TypeVar("T")
 
 HUNG = "it hung, and was ended at the --timeout"
 
 
-class Executor(Protocol):
-    """Where pooled steps run: processes on this machine, or a cluster."""
+class Workers(Protocol):
+    """Processes on this machine, or a cluster."""
 
     @property
     def size(self) -> int: ...
@@ -29,15 +33,41 @@ class Executor(Protocol):
     def close(self) -> None: ...
 
 
+class Executor:
+    """All of one job's workers. Work goes to the shared ones, unless its step has a process of its own."""
+
+    def __init__(self, shared: Workers, options: JobOptions) -> None:
+        self.size = shared.size
+        self.limits = Limits(options)
+        self._shared = shared
+        self._own: dict[Step, Pool] = {}
+        self._timeout = options.timeout
+
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        return self._shared.submit(function, *arguments)
+
+    def workers_for(self, step: Step) -> Workers:
+        placement = step.placement
+        if not isinstance(placement, OwnProcess):
+            return self._shared
+        if step not in self._own:
+            self._own[step] = Pool(1, self._timeout, placement)
+        return self._own[step]
+
+    def close(self) -> None:
+        for workers in (*self._own.values(), self._shared):
+            workers.close()
+
+
 class Pool:
     """Starts on first use, so a job with nothing to do starts no process."""
 
-    def __init__(self, size: int | None, timeout: float) -> None:
+    def __init__(self, size: int | None, timeout: float, own: OwnProcess | None = None) -> None:
         self.size = size or cpu_count()
         self._timeout = timeout
         # Loky's processes neither fork our threads nor run the caller's script again.
         self._pool = pebble.ProcessPool(
-            self.size, initializer=_prepare, initargs=[os.getpid()], context=get_context("loky")
+            self.size, initializer=_prepare, initargs=[os.getpid(), own], context=get_context("loky")
         )
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
@@ -57,10 +87,15 @@ def crash_reason(error: BaseException | None) -> str | None:
     return None
 
 
-def _prepare(parent: int) -> None:
-    # Before the numeric libraries load: the workers already fill the cores.
-    for library in ("OMP", "OPENBLAS", "MKL"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
+def _prepare(parent: int, own: OwnProcess | None) -> None:
+    """Set up a worker, before the numeric libraries load."""
+    if own is None:  # The shared workers already fill the cores.
+        for library in ("OMP", "OPENBLAS", "MKL"):
+            os.environ[f"{library}_NUM_THREADS"] = "1"
+    else:  # It keeps its threads, but they must not spin on cores that measuring could use.
+        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+        if own.start_up:
+            own.start_up()
     os.dup2(2, 1)  # What a user's model prints must not land in our JSON.
     threading.Thread(target=_die_with, args=[parent], daemon=True).start()
 

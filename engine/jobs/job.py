@@ -59,6 +59,10 @@ class Job:
             self._notes.append(text)
             self._watcher.note(text)
 
+    def warn(self, text: str) -> None:
+        self._notes.append(text)
+        self._watcher.warn(text)
+
     @contextmanager
     def commit(self) -> Iterator[None]:
         """A transaction that also stores the progress which it amounts to."""

@@ -9,12 +9,13 @@ from functools import partial
 from itertools import islice
 
 from ageaudit.engine.errors import JobStopped
-from ageaudit.engine.jobs.executors import HUNG, Executor, crash_reason
+from ageaudit.engine.jobs.executors import HUNG, Workers, crash_reason
 from ageaudit.engine.jobs.job import RESUME
-from ageaudit.engine.jobs.tasks import Task, TaskResult, failed, perform_batch, perform_remote
+from ageaudit.engine.jobs.tasks import Task, TaskResult, failed, known_after, perform_batch, perform_remote
 from ageaudit.engine.steps.remote.calls import Abandoned, Allowance, Caller
-from ageaudit.engine.steps.step import Measure
 
+POLL_SECONDS = 0.1
+"""The longest that the job waits for results before it looks at its lanes again."""
 BATCH_SECONDS = 0.2
 LARGEST_BATCH = 64
 MOST_DEGRADED_AT_ONCE = 12
@@ -30,6 +31,11 @@ class Lane(ABC):
         self._tasks = iter(tasks)
         self._capacity = capacity
         self._excluded: Set[int] = set()
+
+    @property
+    def delay(self) -> float | None:
+        """For a lane that holds back work: the seconds after which to `fill` it again."""
+        return None
 
     def fill(self, excluded: Set[int]) -> None:
         """Hand out work, skipping images that the user has excluded since it was listed."""
@@ -65,9 +71,9 @@ class _Retry:
 class PoolLane(Lane):
     """Measures and local models. A lost batch is taken apart until one step on one photo is to blame."""
 
-    def __init__(self, tasks: Iterable[Task], executor: Executor) -> None:
-        super().__init__(tasks, capacity=2 * executor.size)
-        self._executor = executor
+    def __init__(self, tasks: Iterable[Task], workers: Workers) -> None:
+        super().__init__(tasks, capacity=2 * workers.size)
+        self._workers = workers
         self._batch_size = 1
         self._waiting: deque[_Retry] = deque()
         self._retries: dict[Pending, _Retry] = {}
@@ -88,7 +94,7 @@ class PoolLane(Lane):
 
     def _take_apart(self, batch: list[Task], retry: _Retry, reason: str) -> Finished:
         if len(batch) > 1:
-            self._waiting.extend(map(_Retry, batch))
+            self._retry_each(batch)
         elif len(retry.task.steps) > 1:
             self._queue_next_step(retry.task, TaskResult())
         elif reason != HUNG and not retry.second_try:
@@ -97,6 +103,9 @@ class PoolLane(Lane):
         else:
             return self._go_on(retry, failed(retry.task, reason))
         return []
+
+    def _retry_each(self, batch: list[Task]) -> None:
+        self._waiting.extend(map(_Retry, batch))
 
     def _go_on(self, retry: _Retry, result: TaskResult) -> Finished:
         """After one step of a task that was taken apart, queue the next or finish the task."""
@@ -111,19 +120,21 @@ class PoolLane(Lane):
         return []
 
     def _queue_next_step(self, whole: Task, so_far: TaskResult) -> None:
-        known = tuple(map(dict, whole.known))
-        for step, results in zip(whole.steps, so_far.results, strict=False):
-            for of_target, result in zip(known, results, strict=True):
-                if isinstance(step, Measure):
-                    of_target[step.name] = result
         step = whole.steps[len(so_far.results)]
-        self._waiting.append(_Retry(replace(whole, steps=(step,), known=known), whole, so_far))
+        alone = replace(whole, steps=(step,), known=known_after(whole, so_far))
+        self._waiting.append(_Retry(alone, whole, so_far))
+
+    def _next_batch(self, wanted: Iterator[Task]) -> list[Task]:
+        return list(islice(wanted, self._batch_size))
+
+    def _start(self, batch: list[Task]) -> Pending:
+        return self._workers.submit(perform_batch, batch)
 
     def _submit_next(self, wanted: Iterator[Task]) -> bool:
         retry = self._waiting.popleft() if self._waiting else None
-        batch = [retry.task] if retry else list(islice(wanted, self._batch_size))
+        batch = [retry.task] if retry else self._next_batch(wanted)
         if batch:
-            future = self._executor.submit(perform_batch, batch)
+            future = self._start(batch)
             self.running[future] = batch
             if retry:
                 self._retries[future] = retry

@@ -3,14 +3,14 @@
 import signal
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import contextmanager
 
 from ageaudit.db import exclusions, state
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.jobs.job import COMMIT_SECONDS, Job
-from ageaudit.engine.jobs.lanes import Finished, Lane
+from ageaudit.engine.jobs.lanes import POLL_SECONDS, Finished, Lane, Pending
 from ageaudit.engine.jobs.recording import Recorder
 
 
@@ -32,10 +32,18 @@ def drive(job: Job, lanes: Sequence[Lane], recorder: Recorder) -> None:
                     for lane in lanes:
                         lane.fill(excluded)
                 running = {future: lane for lane in lanes for future in lane.running}
-                if not running:
-                    break
-                for future in wait(running, timeout=0.1, return_when=FIRST_COMPLETED).done:
-                    finished += running[future].collect(future)
+                delays = [lane.delay for lane in lanes if lane.delay is not None and stop is None]
+                if not running and not delays:
+                    if not finished:
+                        break
+                    # Storing these may make more work due, as finding faces does in triage.
+                    recorder.store(finished)
+                    finished = []
+                    continue
+                for future in _wait_for_any(running, min([POLL_SECONDS, *delays])):
+                    collected = running[future].collect(future)
+                    recorder.check_scales(collected)
+                    finished += collected
             except (AuditError, KeyboardInterrupt) as error:
                 if stop and isinstance(error, KeyboardInterrupt):
                     break
@@ -48,6 +56,12 @@ def drive(job: Job, lanes: Sequence[Lane], recorder: Recorder) -> None:
         recorder.store(finished)
     if stop or interrupted.is_set():
         raise stop or KeyboardInterrupt
+
+
+def _wait_for_any(running: Collection[Pending], seconds: float) -> set[Pending]:
+    if not running:
+        time.sleep(seconds)
+    return wait(running, timeout=seconds, return_when=FIRST_COMPLETED).done
 
 
 @contextmanager

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from ageaudit.db import counters, photo_facts, photos, results, state, steps, values
+from ageaudit.engine.cases.answers import Scale
+from ageaudit.engine.errors import JobStopped
 from ageaudit.engine.jobs.job import Job
 from ageaudit.engine.jobs.lanes import Finished
-from ageaudit.engine.steps.step import DETECT, Measure, Result, Step
+from ageaudit.engine.steps.step import DETECT, Measure, Provider, Result, Step
 
 BOX = "box"
 """The key of a provider's fingerprint that names the detector whose boxes it was given."""
@@ -16,12 +18,40 @@ def stage_of(step: Step) -> str:
     return "measure" if isinstance(step, Measure) else step.name
 
 
+def _scale_of(result: Result) -> Scale | None:
+    if result.estimate is not None:
+        return Scale()
+    if result.score is not None:
+        return Scale("score", result.over)
+    return None if result.decision is None else Scale("decision", result.over)
+
+
 class Recorder:
     def __init__(self, job: Job, step_ids: Mapping[Step, int]) -> None:
         self.outdated = 0
         """Answers that were deleted because their face's box has moved, and that are therefore due again."""
         self._job = job
         self._step_ids = step_ids
+        self._scales: dict[Step, Scale] = {}
+
+    def check_scales(self, finished: Finished) -> None:
+        """Stop before one provider's answers come to be of two kinds, or about two ages."""
+        for task, outcome in finished:
+            for step, of_targets in zip(task.steps, outcome.results, strict=False):
+                if isinstance(step, Provider):
+                    for scale in filter(None, map(_scale_of, of_targets)):
+                        self._check_scale(step, scale)
+
+    def _check_scale(self, provider: Provider, scale: Scale) -> None:
+        if provider not in self._scales:
+            stored = results.any_answer(self._job.db, self._step_ids[provider])
+            self._scales[provider] = (stored and _scale_of(stored)) or scale
+        if scale != self._scales[provider]:
+            raise JobStopped(
+                f"`{provider.name}` gave {self._scales[provider].description} for one photo, "
+                f"and {scale.description} for another. No table can hold both.",
+                "Make it give one kind of answer, about one age, and run again.",
+            )
 
     def store(self, finished: Finished) -> None:
         db = self._job.db

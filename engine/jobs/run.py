@@ -10,7 +10,7 @@ from ageaudit.engine.ingest.options import LabelOptions
 from ageaudit.engine.jobs import dispatch, intake, planning, versioning
 from ageaudit.engine.jobs.executors import Executor
 from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
-from ageaudit.engine.jobs.options import JobOptions, Watcher
+from ageaudit.engine.jobs.options import GivenProvider, JobOptions, Watcher
 from ageaudit.engine.jobs.recording import Recorder, stage_of
 from ageaudit.engine.jobs.tasks import Task
 from ageaudit.engine.paths import refuse_inside
@@ -25,7 +25,7 @@ def run(
     folder: Path | None,
     labels: Sequence[TableInput],
     label_options: LabelOptions,
-    providers: Sequence[str],
+    providers: Sequence[GivenProvider],
     add: bool,
     unlabelled: bool,
     optional_measures: Sequence[str],
@@ -47,6 +47,9 @@ def run(
         options, chosen, unlabelled=unlabelled, **dict.fromkeys(optional_measures, True)
     )
     with started(study, "run", record, watcher) as job:
+        dispatch.explain_options(job, chosen, options)
+        for fault in [] if providers else dispatch.left_out(job.db):
+            job.warn(f"{fault.message} {fault.hint}")
         intake.take_in(job, folders)
         del folders  # A large listing is freed before the work starts.
         with dispatch.open_executor(job, setup, options) as executor:

@@ -13,7 +13,7 @@ from ageaudit.engine.errors import AuditError
 from ageaudit.engine.jobs import dispatch, intake, planning, versioning
 from ageaudit.engine.jobs.executors import Executor
 from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
-from ageaudit.engine.jobs.options import JobOptions, Watcher
+from ageaudit.engine.jobs.options import GivenProvider, JobOptions, Watcher
 from ageaudit.engine.jobs.recording import Recorder
 from ageaudit.engine.jobs.tasks import Task, Variant
 from ageaudit.engine.steps import registry
@@ -30,7 +30,7 @@ ChooseSample = Callable[[pd.DataFrame], Sequence[int]]
 def stress(
     study: Path,
     *,
-    providers: Sequence[str],
+    providers: Sequence[GivenProvider],
     factors: Sequence[str],
     choose_sample: ChooseSample,
     record: Mapping[str, object],
@@ -44,6 +44,9 @@ def stress(
         setup = versioning.choose_setup(db, options)
         # One that gives no ages would be paid for an empty table.
         chosen = [one for one in dispatch.choose_providers(db, providers, setup) if not _is_ageless(db, one)]
+        left_out = [] if providers else dispatch.left_out(db)
+        if left_out and not chosen:
+            raise left_out[0]
         if not chosen:
             raise AuditError(
                 "Only a live provider that gives ages can be asked again.",
@@ -68,6 +71,9 @@ def stress(
     with started(
         study, "stress", dispatch.on_record(options, chosen, factors=list(factors), **record), watcher
     ) as job:
+        dispatch.explain_options(job, chosen, options)
+        for fault in left_out:
+            job.warn(f"{fault.message} {fault.hint}")
         intake.cover_look_alikes(job)
         job.note(f"Asking about {counted(len(targets), 'photo')}, each in {len(wanted)} versions.")
         if drawn and no_landmarks:

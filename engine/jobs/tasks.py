@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from ageaudit.db.work import Image, Target
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.steps.measures.detect import detected_face
-from ageaudit.engine.steps.step import DETECT, Input, Measure, Provider, Result, Step
+from ageaudit.engine.steps.step import DETECT, BatchFailed, Input, Measure, Provider, Result, Step
 from ageaudit.engine.text import described
 from ageaudit.engine.vision.boxes import inside_picture
 from ageaudit.engine.vision.decode import MAX_FILE_BYTES, BadImage, Picture
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from ageaudit.engine.vision.raster import Array
 
 PIXELS_HELD = 10_000_000
+PIXELS_IN_BATCH = 64_000_000
+"""A provider's batch ends early once its pictures hold this many pixels."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,11 @@ class TaskResult:
     file_changed: bool = False
     seconds: float = 0.0
 
+    @property
+    def response_seconds(self) -> float | None:
+        """For a task that asks one provider about one face: how long it took to answer, if it did."""
+        return self.results[0][0].seconds if self.results else None
+
 
 class _FileChanged(Exception):
     """The file no longer holds the image that the task is about."""
@@ -74,6 +81,16 @@ def failed(task: Task, reason: str, *, retry: bool = False) -> TaskResult:
     """Every step of the task, failed for one reason."""
     failure = Result("failed", reason=reason, retry=retry)
     return TaskResult([[failure] * len(task.targets) for _ in task.steps])
+
+
+def known_after(task: Task, outcome: TaskResult) -> tuple[dict[str, Result], ...]:
+    """For each target, the measures' results that the task was given, and those that it has added."""
+    known = tuple(map(dict, task.known))
+    for step, results in zip(task.steps, outcome.results, strict=False):
+        if isinstance(step, Measure):
+            for of_target, result in zip(known, results, strict=True):
+                of_target[step.name] = result
+    return known
 
 
 def perform_batch(tasks: Sequence[Task]) -> list[TaskResult]:
@@ -91,6 +108,37 @@ def perform_batch(tasks: Sequence[Task]) -> list[TaskResult]:
             done += [work.outcome for work in held]
             held = []
     return done
+
+
+def perform_together(tasks: Sequence[Task]) -> list[TaskResult]:
+    """Give a step many faces in one call. Each task is about one face, and has just that step.
+
+    Raises `BatchFailed` if that call fails and more than one face could be to blame.
+    """
+    done: list[TaskResult] = []
+    held: list[_Work] = []
+    for task in tasks:
+        held.append(_Work(task, _read_latest))
+        held[-1].prepare()
+        if task is tasks[-1] or sum(work.pixels for work in held) > PIXELS_IN_BATCH:
+            _advance_together([work for work in held if work.next_step])
+            done += [work.outcome for work in held]
+            held = []
+    return done
+
+
+def _advance_together(works: Sequence["_Work"]) -> None:
+    if len(works) == 1:
+        works[0].advance()
+    elif works and (step := works[0].next_step):
+        try:
+            results = step.run([work.inputs[0] for work in works])
+        except (AuditError, BatchFailed):
+            raise
+        except Exception as error:
+            raise BatchFailed(described(error)) from None
+        for work, result in zip(works, results, strict=True):
+            work.take(step, [result])
 
 
 def perform_remote(task: Task, send: Callable[[Picture], Result]) -> TaskResult:
@@ -131,7 +179,7 @@ class _Work:
         self.outcome = TaskResult()
         self.pixels = 0
         self._task = task
-        self._inputs: list[Input] = []
+        self.inputs: list[Input] = []
         with self._guarded():
             picture = read(task.image.path, task.image.sha256)
             self.pixels = math.prod(picture.size)
@@ -141,32 +189,41 @@ class _Work:
                 )
                 for target, known in zip(task.targets, task.known, strict=True)
             ]
-            self._inputs = [self._degraded(one, task.variant) for one in inputs] if task.variant else inputs
+            self.inputs = [self._degraded(one, task.variant) for one in inputs] if task.variant else inputs
 
     @property
     def next_step(self) -> Step | None:
         done = len(self.outcome.results)
-        return self._task.steps[done] if self._inputs and done < len(self._task.steps) else None
+        return self._task.steps[done] if self.inputs and done < len(self._task.steps) else None
 
     def fetch_reply(self, send: Callable[[Picture], Result]) -> None:
         with self._guarded():
             [provider] = self._task.steps
             assert isinstance(provider, Provider)
             reply = self._task.reply
-            for one in self._inputs:
+            for one in self.inputs:
                 one.reply = reply or send(provider.picture_for(one))
                 reply = one.reply if provider.answers_each_face else None
+
+    def prepare(self) -> None:
+        """Have the task's one step make its inputs ready to wait for a batch."""
+        with self._guarded():
+            self.inputs = [self._task.steps[0].prepare(one) for one in self.inputs]
+            self.pixels = sum(math.prod(one.picture.size) for one in self.inputs)
 
     def advance(self) -> None:
         step = self._task.steps[len(self.outcome.results)]
         with self._guarded():
-            results = _attempt(step, self._inputs)
-            for place, one in enumerate(self._inputs):
-                if DETECT in step.needs:
-                    results[place] = replace(results[place], box=one.box)
-                if isinstance(step, Measure):
-                    one.results[step.name] = results[place]
-            self.outcome.results.append(results)
+            self.take(step, _attempt(step, self.inputs))
+
+    def take(self, step: Step, results: list[Result]) -> None:
+        """Keep a step's results, for the outcome and for the steps that need them."""
+        for place, one in enumerate(self.inputs):
+            if DETECT in step.needs:
+                results[place] = replace(results[place], box=one.box)
+            if isinstance(step, Measure):
+                one.results[step.name] = results[place]
+        self.outcome.results.append(results)
 
     def _degraded(self, one: Input, variant: Variant) -> Input:
         from ageaudit.engine.vision.degrade import degrade
@@ -188,13 +245,13 @@ class _Work:
         try:
             yield
         except BadImage as bad:
-            self.outcome, self._inputs = TaskResult(bad_image=bad), []
+            self.outcome, self.inputs = TaskResult(bad_image=bad), []
         except _FileChanged as change:
             self.outcome = replace(failed(self._task, str(change), retry=True), file_changed=True)
         except AuditError:
             raise
         except Exception as error:  # A fault on one photo costs that photo's rows, never the job.
-            self.outcome, self._inputs = failed(self._task, described(error)), []
+            self.outcome, self.inputs = failed(self._task, described(error)), []
         self.outcome.seconds += time.monotonic() - start
 
 
@@ -208,5 +265,7 @@ def _attempt(step: Step, inputs: list[Input]) -> list[Result]:
         return step.run(inputs)
     except (BadImage, AuditError):
         raise
+    except BatchFailed as failure_of_all:
+        return [Result("failed", reason=str(failure_of_all))] * len(inputs)
     except Exception as error:
         return [Result("failed", reason=described(error))] * len(inputs)

@@ -2,6 +2,7 @@
 
 import math
 import os
+import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from ageaudit.engine.jobs.executors import Executor, crash_reason
 from ageaudit.engine.jobs.job import Job
 from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.engine.jobs.recording import BOX
-from ageaudit.engine.jobs.tasks import Task, perform_batch
+from ageaudit.engine.jobs.tasks import Task, TaskResult, perform_batch
 from ageaudit.engine.sources.settling import steps_changed
 from ageaudit.engine.steps import registry
 from ageaudit.engine.steps.measures.described import Described
@@ -30,6 +31,8 @@ T = TypeVar("T")
 RECHECKED_PHOTOS = 5
 SAME_ESTIMATE = 1e-3
 """Years. Hardware can move the last digits of an unchanged model."""
+SAME_SCORE = 1e-4
+"""The same for a score: a share of it or, for one below 1, this much."""
 
 
 @dataclass(frozen=True)
@@ -117,10 +120,11 @@ def register_measures(
 def identify(job: Job, provider: Provider, setup: Setup, executor: Executor, options: JobOptions) -> Version:
     """Find out whether a provider is still the one whose answers are stored."""
     stored = same_kind(job.db, provider.name, imported=False)
-    if provider.runs_users_code:
+    if provider.loads_to_identify:
         fingerprint = _in_worker(executor, provider, provider.fingerprint)
     else:
         fingerprint = provider.fingerprint()
+    job.note(*provider.remarks(fingerprint))
     if DETECT in provider.needs:
         fingerprint[BOX] = setup.detector
     if stored is None:
@@ -144,11 +148,17 @@ def identify(job: Job, provider: Provider, setup: Setup, executor: Executor, opt
 
 def _answers_as_before(job: Job, provider: Provider, step_id: int, executor: Executor) -> bool:
     """Ask again about a few photos, for a change that no file shows, such as one behind a web address."""
-    sample = work.answered_sample(job.db, step_id, RECHECKED_PHOTOS)
-    for target, before in sample:
+    sample = [target for target, _ in work.answered_sample(job.db, step_id, RECHECKED_PHOTOS)]
+    if len(sample) * 2 > executor.limits.calls_left:  # Else a small cap would never get beyond this check.
+        sample = sample[: int(executor.limits.calls_left // 2)]
+        if not sample:
+            job.warn(f"--max-calls leaves no call to check that `{provider.name}` answers as it did before.")
+    for target in sample:
+        before = work.needed_result(job.db, step_id, target.id)
+        assert before is not None
         known = planning.stored_results(job.db, target, planning.needed_measures(job.db, [provider]))
         task = Task((target,), (provider,), (known | {DETECT: Result("ok", box=before.box)},))
-        [outcome] = _in_worker(executor, provider, perform_batch, [task])
+        outcome = _ask_within_limits(executor, provider, task)
         if outcome.bad_image or outcome.file_changed:
             continue
         [[now]] = outcome.results
@@ -157,7 +167,7 @@ def _answers_as_before(job: Job, provider: Provider, step_id: int, executor: Exe
                 f"`{provider.name}` now fails on a photo that it answered before: {now.reason}",
                 "Mend it, or skip this check with --keep-answers.",
             )
-        if not _same(now.estimate, before.estimate):
+        if not _is_same_answer(now, before):
             return False
     if sample:
         job.note(f"`{provider.name}` answers {counted(len(sample), 'stored photo')} as before.")
@@ -198,12 +208,34 @@ def declare(db: Connection, prefix: str, attributes: Iterable[Attribute]) -> Non
     steps.declare(db, [(prefix + one.name, one.kind, one.unit, one.meaning) for one in attributes])
 
 
-def _same(new: float | None, old: float | None) -> bool:
-    return new == old if new is None or old is None else math.isclose(new, old, abs_tol=SAME_ESTIMATE)
+def _is_same_answer(now: Result, before: Result) -> bool:
+    ages = [(now.estimate, before.estimate)]
+    if before.low is not None:  # Format 1 kept no range for a function, even for one that gave it.
+        ages += [(now.low, before.low), (now.high, before.high)]
+    return (
+        all(_is_close(new, old, abs_tol=SAME_ESTIMATE) for new, old in ages)
+        and _is_close(now.score, before.score, rel_tol=SAME_SCORE, abs_tol=SAME_SCORE)
+        and (now.decision, now.over) == (before.decision, before.over)
+    )
+
+
+def _is_close(new: float | None, old: float | None, **tolerances: float) -> bool:
+    return new == old if new is None or old is None else math.isclose(new, old, **tolerances)
+
+
+def _ask_within_limits(executor: Executor, provider: Provider, task: Task) -> TaskResult:
+    pacer = executor.limits.pacer(provider)
+    while pacer and (delay := pacer.delay()):
+        time.sleep(delay)
+    executor.limits.spend(provider, 1)
+    [outcome] = _in_worker(executor, provider, perform_batch, [task])
+    if pacer:
+        pacer.take_back(outcome.response_seconds)
+    return outcome
 
 
 def _in_worker(executor: Executor, provider: Provider, function: Callable[..., T], *arguments: Any) -> T:
-    future = executor.submit(function, *arguments)
+    future = executor.workers_for(provider).submit(function, *arguments)
     if reason := crash_reason(future.exception()):
         raise AuditError(f"`{provider.name}` could not be loaded and checked: {reason}.")
     return future.result()

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from ageaudit.db.result import DETECT, Result
 from ageaudit.engine.attributes import Attribute
@@ -16,7 +16,14 @@ from ageaudit.engine.vision.models import Setup
 if TYPE_CHECKING:
     from ageaudit.engine.vision.decode import Picture
 
-__all__ = ["DETECT", "Input", "Measure", "Placement", "Provider", "Result", "Step", "has_rival"]
+__all__ = [
+    "DETECT", "BatchFailed", "Input", "Measure", "OwnProcess", "Placement", "Provider", "Result", "Step",
+    "has_rival",
+]  # fmt: skip
+
+
+class BatchFailed(Exception):
+    """A step gave no results for its inputs, for the reason in the text. Just one of them may be to blame."""
 
 
 @dataclass
@@ -44,6 +51,16 @@ class Placement:
 
 
 @dataclass(frozen=True)
+class OwnProcess(Placement):
+    """One process on this machine for this step alone, so that its model is loaded once."""
+
+    batch_size: int = 1
+    """The most inputs that one `run` is given."""
+    start_up: Callable[[], None] | None = None
+    """Is called first in that process, and in any that replaces it."""
+
+
+@dataclass(frozen=True)
 class Step(ABC):
     """A step is a plain value that travels to workers, so it loads its models in `run`, through a cache."""
 
@@ -52,7 +69,10 @@ class Step(ABC):
     needs: ClassVar[tuple[str, ...]] = ()
     """The measures whose results it is given."""
     attributes: ClassVar[tuple[Attribute, ...]] = ()
-    placement: ClassVar[Placement] = Placement()
+
+    @property
+    def placement(self) -> Placement:
+        return Placement()
 
     def declared(self) -> tuple[Attribute, ...]:
         """Its attributes, for a step whose class cannot list them."""
@@ -61,6 +81,11 @@ class Step(ABC):
     @abstractmethod
     def fingerprint(self) -> dict[str, str]:
         """All that is known to change its results. When this changes, the step is done again."""
+
+    def prepare(self, one: Input) -> Input:
+        """The input as it waits for a batch to fill. It is decoded now, so a bad file costs only itself."""
+        _ = one.picture.pixels
+        return one
 
     @abstractmethod
     def run(self, inputs: Sequence[Input]) -> list[Result]:
@@ -84,7 +109,7 @@ class Measure(Step):
 
 @dataclass(frozen=True)
 class Provider(Step):
-    """Gives an age. After a change, its earlier answers are kept as another version."""
+    """Gives an age, a score or a decision. After a change, its earlier answers stay as another version."""
 
     spec: str
     """What the user typed, such as `local` or `py:/models/age.py:predict`."""
@@ -93,7 +118,14 @@ class Provider(Step):
     usage: ClassVar[str]
     """How a spec of this kind is written."""
     runs_users_code: ClassVar[bool] = False
-    """If so, only workers may call `fingerprint`, and each run checks a few stored answers."""
+    """If so, each run checks a few stored answers, and its calls are held to the job's rate and cap."""
+    loads_to_identify: ClassVar[bool] = False
+    """If so, `fingerprint` loads the model, and only workers may call it."""
+
+    @property
+    def why_unavailable(self) -> str | None:
+        """Why it cannot be asked from here although the study knows it, as words that follow its name."""
+        return None
 
     @property
     def answers_each_face(self) -> bool:
@@ -110,6 +142,16 @@ class Provider(Step):
     def resolve(cls, spec: str) -> tuple[str, str] | None:
         """The spec as the study is to keep it and the provider's usual name, or None if it is miswritten."""
         return (cls.usage, cls.usage) if spec.lower() == cls.usage else None
+
+    def made_ready(self) -> Self:
+        """The provider with all that it needs at hand. A job calls this first, to refuse it early."""
+        if not self.loads_to_identify:
+            self.fingerprint()  # Refuses one that is not installed.
+        return self
+
+    def remarks(self, fingerprint: Mapping[str, str]) -> list[str]:
+        """Sentences for the user about how it was loaded."""
+        return []
 
     def changed_files(self, fingerprint: Mapping[str, str]) -> list[str]:
         """The files that are no longer as a stored fingerprint has them. This runs no user's code."""

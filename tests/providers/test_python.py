@@ -11,7 +11,7 @@ from PIL import Image
 from ageaudit.db.connection import dump
 from ageaudit.engine.demo.drawing import portrait
 from ageaudit.engine.steps import registry
-from ageaudit.engine.steps.providers.python import read_reply
+from ageaudit.engine.steps.providers.replies import read_reply
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,8 @@ STOP_WAIT_SECONDS = 60
     "providers",
     multiple=True,
     metavar="[NAME=]SPEC",
-    help="aws, azure, reference, local, py:FILE.py:FUNCTION or py:MODULE:FUNCTION. Repeatable.",
+    help="aws, azure, api:FILE.toml, hf:MODEL, reference, local, py:FILE.py:FUNCTION or "
+    "py:MODULE:FUNCTION. Repeatable.",
 )
 @options.label_tables
 @click.option(

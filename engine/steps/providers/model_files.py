@@ -24,6 +24,10 @@ PLACE = "module file"
 """The key for where a module was found, which is no part of the model's identity."""
 WORKING = "working folder"
 """The key for how far above the source the model was run, as in `../..`. It is no part of its identity."""
+REVISION = "revision"
+"""The key for a hub model's name and commit. A commit that changes none of its files is no new version."""
+VALUES = "values"
+"""The key for the values that a function from Python refers to, which are to it as files are to others."""
 COUNT = "model files"
 """The key for how many were found. Format 1 looked for none, so its fingerprints lack it."""
 
@@ -113,7 +117,9 @@ def key(prefix: str, path: Path, home: Path) -> str:
 
 
 def is_about_files(fingerprint_key: str) -> bool:
-    return fingerprint_key in (PLACE, WORKING, COUNT) or fingerprint_key.startswith((FILE, READ))
+    return fingerprint_key in (PLACE, WORKING, REVISION, VALUES, COUNT) or fingerprint_key.startswith(
+        (FILE, READ)
+    )
 
 
 def changed(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
@@ -123,6 +129,8 @@ def changed(before: Mapping[str, str], now: Mapping[str, str]) -> list[str]:
         for one in before
         if one.startswith(READ) and now.get(one, before[one]) != before[one]
     }
+    if before.get(VALUES) != now.get(VALUES):
+        names.add("a variable")
     if COUNT in before:
         old, new = (
             Counter(

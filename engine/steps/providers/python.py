@@ -2,49 +2,54 @@
 
 import hashlib
 import importlib
-import math
 import os
-import reprlib
 import sys
-import traceback
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
-from ageaudit.engine.attributes import Value, is_estimate
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.paths import absolute, sha256_of
 from ageaudit.engine.steps.providers import model_files
+from ageaudit.engine.steps.providers.calling import LoadedFunction, explain
 from ageaudit.engine.steps.providers.isolation import ModelFolder, model_folder
 from ageaudit.engine.steps.providers.model_files import FILE, READ
-from ageaudit.engine.steps.step import DETECT, Input, Provider, Result
-from ageaudit.engine.text import described, printable
+from ageaudit.engine.steps.providers.settings import Settings, refuse_other_settings, split_settings
+from ageaudit.engine.steps.step import DETECT, Input, Placement, Provider, Result
+from ageaudit.engine.text import printable
+
+SETTINGS = ("own_process", "batch")
 
 
 class Function(Provider):
     usage = "py:FILE.py:FUNCTION, py:MODULE:FUNCTION"
     needs = (DETECT,)
     runs_users_code = True
+    loads_to_identify = True
 
     @classmethod
     def resolve(cls, spec: str) -> tuple[str, str]:
-        place, function = _parts(spec)
+        place, function, settings = _parts(spec)
         if place.endswith(".py"):
             path = absolute(place)
             if not path.is_file():
                 raise AuditError(f"There is no file {printable(path)}.", "Check the path in --provider.")
             place = str(path)
-        return f"py:{place}:{function}", function
+        return f"py:{place}:{function}{settings}", function
+
+    @property
+    def placement(self) -> Placement:
+        _, _, settings = _parts(self.spec)
+        return settings.placement
 
     def moved_spec(self, move: Callable[[Path], Path]) -> str:
-        place, function = _parts(self.spec)
-        return f"py:{move(Path(place))}:{function}" if place.endswith(".py") else self.spec
+        place, function, settings = _parts(self.spec)
+        return f"py:{move(Path(place))}:{function}{settings}" if place.endswith(".py") else self.spec
 
     def fingerprint(self) -> dict[str, str]:
-        place, function = _parts(self.spec)
-        model = _model(self.spec)
+        place, function, _ = _parts(self.spec)
+        model = _model(place, function)
         source = Path(model.module.__file__ or os.devnull)
         read = sorted(model.files_read - {source})
         fingerprint = {"function": function, "source": sha256_of(source)}
@@ -57,7 +62,7 @@ class Function(Provider):
         return fingerprint | model_files.hashes(_files_of(source, read, working), source.parent)
 
     def changed_files(self, fingerprint: Mapping[str, str]) -> list[str]:
-        place, _ = _parts(self.spec)
+        place, _, _ = _parts(self.spec)
         source = Path(place if place.endswith(".py") else fingerprint.get(model_files.PLACE, ""))
         if not (os.access(source, os.R_OK) and source.is_file()):  # A study can be judged on another machine.
             return []
@@ -78,8 +83,8 @@ class Function(Provider):
         return model_files.changed(fingerprint, now)
 
     def run(self, inputs: Sequence[Input]) -> list[Result]:
-        model = _model(self.spec)
-        return [model.ask(one) for one in inputs]
+        place, function, settings = _parts(self.spec)
+        return _model(place, function).loaded.ask(inputs, batched=settings.batch is not None)
 
 
 def source_file(spec: str) -> Path | None:
@@ -88,13 +93,18 @@ def source_file(spec: str) -> Path | None:
     return Path(place) if place.endswith(".py") else None
 
 
-def _parts(spec: str) -> tuple[str, str]:
-    place, _, function = spec.partition(":")[2].rpartition(":")
+@cache
+def _parts(spec: str) -> tuple[str, str, Settings]:
+    """The file or module, the function's name, and the settings."""
+    place, _, last = spec.partition(":")[2].rpartition(":")
+    function, settings = split_settings(last, SETTINGS)
+    if place:
+        refuse_other_settings(function, SETTINGS)
     if not place or not function.isidentifier():
         raise AuditError(
             f"`{printable(spec)}` names no function.", "Write py:FILE.py:FUNCTION or py:MODULE:FUNCTION."
         )
-    return place, function
+    return place, function, settings
 
 
 def _files_of(source: Path, read: list[Path], working: Path) -> set[Path]:
@@ -104,39 +114,18 @@ def _files_of(source: Path, read: list[Path], working: Path) -> set[Path]:
 class _Model:
     """The user's function, loaded in a worker."""
 
-    def __init__(self, spec: str) -> None:
-        place, name = _parts(spec)
+    def __init__(self, place: str, name: str) -> None:
         if place.endswith(".py") and not Path(place).is_file():
             raise AuditError(f"{printable(place)} is gone.", "Name its new place with --provider.")
-        self._folder = model_folder(Path(place).parent if place.endswith(".py") else Path.cwd())
+        folder = model_folder(Path(place).parent if place.endswith(".py") else Path.cwd())
         try:
-            self.module, self.files_read = _load(place, self._folder)
+            self.module, self.files_read = _load(place, folder)
         except (Exception, SystemExit) as error:
-            raise AuditError(f"Loading {printable(place)} failed: {self._located(error)}") from None
-        self._function: Any = getattr(self.module, name, None)
-        if not callable(self._function):
+            raise AuditError(f"Loading {printable(place)} failed: {explain(error, folder.holds)}") from None
+        function = getattr(self.module, name, None)
+        if not callable(function):
             raise AuditError(f"{printable(place)} has no function `{name}`.", "Check the name in --provider.")
-
-    def ask(self, one: Input) -> Result:
-        image = one.picture.pixels.copy()  # Other providers see the same array.
-        try:
-            with self._folder.entered():
-                return read_reply(self._function(image, one.box))
-        except (Exception, SystemExit) as error:
-            return Result("failed", reason=self._located(error))
-
-    def _located(self, error: BaseException) -> str:
-        """The error, with the last line of the user's own code that it passed through."""
-        frames = [
-            f for f in traceback.extract_tb(error.__traceback__) if self._folder.holds(Path(f.filename))
-        ]
-        if frames:
-            return (
-                f"{described(error)} ({printable(Path(frames[-1].filename).name)}, line {frames[-1].lineno})"
-            )
-        if isinstance(error, TypeError):
-            return f"{described(error)} (it is called with image and box)"
-        return described(error)
+        self.loaded = LoadedFunction(function, folder.holds, folder.entered)
 
 
 _model = cache(_Model)
@@ -158,29 +147,3 @@ def _import(place: str) -> ModuleType:
     module.__file__ = place
     exec(compile(Path(place).read_bytes(), place, "exec"), module.__dict__)
     return module
-
-
-def read_reply(reply: object) -> Result:
-    """An age, None for no face, or a mapping of `age` and attributes."""
-    fields = dict(reply) if isinstance(reply, Mapping) else {"age": reply}
-    if "age" not in fields:
-        return Result("failed", reason="the function returned a dict without `age`")
-    given = fields.pop("age")
-    if given is None:
-        return Result("no_face", reason="the function returned None")
-    age = _value(given)
-    if not isinstance(age, float) or not is_estimate(age):
-        return Result("failed", reason=f"the function returned {printable(reprlib.repr(given))}, not an age")
-    values = {printable(name): _value(value) for name, value in fields.items()}
-    return Result("ok", age, attributes={name: v for name, v in values.items() if v is not None})
-
-
-def _value(given: Any) -> Value | None:
-    """Plain values only. An array or a tensor that holds one value counts as that value."""
-    if hasattr(given, "item") and math.prod(getattr(given, "shape", ())) == 1:
-        given = given.item()
-    if isinstance(given, bool):
-        return given
-    if isinstance(given, int | float):
-        return float(given) if abs(given) <= sys.float_info.max else None  # Neither NaN nor infinite.
-    return printable(given) if isinstance(given, str) else None

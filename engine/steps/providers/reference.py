@@ -1,5 +1,6 @@
 """The image-text model's own estimate of age: a yardstick for any vendor. Nothing is fitted to the study."""
 
+import time
 from collections.abc import Sequence
 
 from ageaudit.engine.steps.measures.embedding import EMBEDDING, Embedding
@@ -26,4 +27,10 @@ class Reference(Provider):
 
         if embedding.data is None:
             return Result(embedding.outcome, reason=embedding.reason, retry=embedding.retry)
-        return Result("ok", reference_age(embedding.data, load_prompts(files.require(self.setup.folder))))
+        prompts = load_prompts(files.require(self.setup.folder))
+        start = time.perf_counter()
+        age = reference_age(embedding.data, prompts)
+        if embedding.seconds is None:
+            return Result("ok", age)
+        # Nearly all of its time goes on the model's pass over the head, which it shares with the measures.
+        return Result("ok", age, seconds=embedding.seconds + time.perf_counter() - start)
