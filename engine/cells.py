@@ -63,6 +63,11 @@ def percent(value: float) -> str:
     return f"{value:.1%}"
 
 
+def exact(value: float) -> str:
+    """A threshold, with every digit that it has: a score of 0.99995 is not 1."""
+    return repr(float(value)).removesuffix(".0")
+
+
 def chance(value: float) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}"
 

@@ -4,13 +4,14 @@ import pandas as pd
 
 from ageaudit.engine.api.base import Ages, Conditions, Providers, StudyBase, described_by
 from ageaudit.engine.attributes import LARGE_ERROR
-from ageaudit.engine.cases.groups import Group
+from ageaudit.engine.cases.groups import SKIN_TONE, By, Group
 from ageaudit.engine.cases.minors import LEGAL_AGE, minor_ages
 from ageaudit.engine.cases.selection import ages_of
 from ageaudit.engine.tables.accuracy import AccuracyTable
 from ageaudit.engine.tables.correlation_summary import CorrelationSummaryTable
 from ageaudit.engine.tables.correlations import CorrelationsTable
 from ageaudit.engine.tables.coverage import CoverageTable
+from ageaudit.engine.tables.gaps import GapsTable
 from ageaudit.engine.tables.histogram import HistogramTable
 from ageaudit.engine.tables.outliers import OutliersTable
 from ageaudit.engine.tables.strong_cells import StrongCellsTable
@@ -20,9 +21,33 @@ from ageaudit.engine.tables.unanswered import UnansweredTable
 class Analyses(StudyBase):
     @described_by(AccuracyTable)
     def accuracy(
-        self, *, by: str | None = None, provider: Providers = None, ages: Ages = None, where: Conditions = ()
+        self,
+        *,
+        by: By = None,
+        per_person: bool = False,
+        provider: Providers = None,
+        ages: Ages = None,
+        where: Conditions = (),
     ) -> pd.DataFrame:
-        return self._rows(AccuracyTable(by=by), provider, ages, where)
+        return self._rows(AccuracyTable(by=by, per_person=per_person), provider, ages, where)
+
+    @described_by(GapsTable)
+    def gaps(
+        self,
+        *,
+        by: By = SKIN_TONE,
+        reference: str | None = None,
+        threshold: float | None = None,
+        legal_age: int = LEGAL_AGE,
+        per_person: bool = False,
+        provider: Providers = None,
+        ages: Ages = None,
+        where: Conditions = (),
+    ) -> pd.DataFrame:
+        table = GapsTable(
+            by=by, reference=reference, threshold=threshold, legal_age=legal_age, per_person=per_person
+        )
+        return self._rows(table, provider, ages, where)
 
     def leading_ages(
         self,

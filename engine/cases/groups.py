@@ -12,6 +12,7 @@ from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.cases.columns import column, commonest_levels, is_category, source_of
 from ageaudit.engine.cases.frame import age_groups, attribute_names
 from ageaudit.engine.cases.selection import as_list
+from ageaudit.engine.stats.clusters import Clusters
 
 By = str | Sequence[str] | None
 """What to split by. Several groupings are crossed, and None leaves the one group `all`."""
@@ -56,6 +57,23 @@ def split(cases: pd.DataFrame, by: By) -> pd.Series:
         everyone = pd.Categorical.from_codes(np.zeros(len(cases), int), pd.Index(["all"], dtype=object))
         return pd.Series(everyone.as_ordered(), index=cases.index)
     return splits[0] if len(splits) == 1 else _crossed(splits)
+
+
+def clusters_of(cases: pd.DataFrame, by: By) -> tuple[list[int | str], Clusters]:
+    """The groups' names, and the cases by group and subject, for working out all groups at once."""
+    groups = split(cases, by)
+    names = groups.cat.categories.tolist()
+    return names, Clusters.of(cases["subject"], groups.cat.codes.to_numpy(), len(names))
+
+
+def with_levels(rows: pd.DataFrame, by: By) -> pd.DataFrame:
+    """Where groups are crossed, add a column for each grouping, so that the rows can be pivoted."""
+    if len(groupings(by)) < 2 or "group" not in rows:
+        return rows
+    levels = {group: levels_of(group, by) for group in rows["group"].unique()}
+    return rows.assign(
+        **{name: [levels[group].get(name) for group in rows["group"]] for name in groupings(by)}
+    )
 
 
 def levels_of(group: int | str, by: By) -> dict[str, str]:

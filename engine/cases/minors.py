@@ -59,10 +59,15 @@ def oldest_minors(cases: pd.DataFrame, legal_age: int) -> pd.DataFrame:
     return cases[is_oldest_minor(cases, legal_age)]
 
 
+def is_adult(cases: pd.DataFrame, legal_age: int) -> pd.Series:
+    """Whether each case is surely of the legal age or over."""
+    return cases["age_low"] >= legal_age
+
+
 def sides(cases: pd.DataFrame, legal_age: int) -> Sides:
     known = answered(cases[["subject", "age_low", "age_high", *answer_columns(cases)]])
     minors = known[is_minor(known, legal_age)]
-    return Sides(minors, oldest_minors(minors, legal_age), known[known["age_low"] >= legal_age])
+    return Sides(minors, oldest_minors(minors, legal_age), known[is_adult(known, legal_age)])
 
 
 def passed(minors: pd.DataFrame, threshold: float, *, per_person: bool = False) -> Interval:

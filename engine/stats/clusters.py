@@ -40,6 +40,16 @@ class Clusters:
         remains = np.bincount(codes, minlength=len(self.group)) > 0
         return Clusters((remains.cumsum() - 1)[codes], self.group[remains], self.groups)
 
+    def known(self, values: ArrayLike) -> tuple[Floats, "Clusters"]:
+        """The values that are not NaN, and their clusters."""
+        numbers = np.asarray(values, dtype=float)
+        known = ~np.isnan(numbers)
+        return (numbers, self) if known.all() else (numbers[known], self.among(known))
+
+    def split_by(self, labels: ArrayLike) -> "Clusters":
+        """Smaller clusters, such as one subject's photos at one age. Their groups are these clusters."""
+        return Clusters.of(labels, self.of_photo, len(self.group))
+
     def singly(self) -> "Clusters":
         """The same clusters as if each had one photo, for values that are already one to a subject."""
         return Clusters(np.arange(len(self.group)), self.group, self.groups)

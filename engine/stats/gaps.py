@@ -12,7 +12,6 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from ageaudit.engine.stats.arrays import Floats, Integers
@@ -123,7 +122,7 @@ def _less_age(numbers: Floats, counts: Floats, age: Integers, clusters: Clusters
     """
     at_age = np.bincount(age, counts)[age]
     residuals = numbers - np.bincount(age, counts * numbers)[age] / at_age
-    subject_at_age, _ = pd.factorize(clusters.of_photo * (age.max() + 1) + age)
-    own_share = np.bincount(subject_at_age, counts)[subject_at_age] / at_age
+    subject_at_age = clusters.split_by(age)
+    own_share = subject_at_age.totals(counts)[subject_at_age.of_photo] / at_age
     rescaled: Floats = residuals / np.sqrt(1 - own_share)
     return rescaled

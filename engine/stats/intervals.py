@@ -89,7 +89,7 @@ def mean_intervals(values: ArrayLike, clusters: Clusters, *, per_person: bool = 
 
     This is Student's interval on a delete-one-subject jackknife, widened for skew (Johnson, 1978).
     """
-    numbers, clusters = _known(values, clusters)
+    numbers, clusters = clusters.known(values)
     spread = _spread(numbers, clusters, per_person)
     return _informative(_intervals(spread, clusters, *mean_bounds(spread, clusters)))
 
@@ -97,7 +97,7 @@ def mean_intervals(values: ArrayLike, clusters: Clusters, *, per_person: bool = 
 @np.errstate(divide="ignore", invalid="ignore")
 def mae_intervals(absolute: ArrayLike, clusters: Clusters, *, per_person: bool = False) -> Intervals:
     """For absolute errors: the interval of a mean, joined with the same margin on the log scale."""
-    numbers, clusters = _known(absolute, clusters)
+    numbers, clusters = clusters.known(absolute)
     spread = _spread(numbers, clusters, per_person)
     mae = spread.mean
     low, high = mean_bounds(spread, clusters)
@@ -112,7 +112,7 @@ def rate_intervals(events: ArrayLike, clusters: Clusters, *, per_person: bool = 
     With one photo to each subject, that is the exact interval. It holds however few the subjects are, so it
     is never withheld: three failures in three do show something.
     """
-    numbers, clusters = _known(events, clusters)
+    numbers, clusters = clusters.known(events)
     spread = _spread(numbers, clusters, per_person)
     if per_person:
         bounds = _clopper_pearson(spread, _size_per_person(numbers, spread, clusters))
@@ -146,12 +146,6 @@ def says_nothing(low: ArrayLike, high: ArrayLike) -> Mask:
     """Whether each interval, in years, is too wide to be worth giving."""
     low, high = np.asarray(low), np.asarray(high)
     return np.asarray((low <= 0) & (high >= 0) & (high - low > WIDEST_YEARS))
-
-
-def _known(values: ArrayLike, clusters: Clusters) -> tuple[Floats, Clusters]:
-    numbers = np.asarray(values, dtype=float)
-    known = ~np.isnan(numbers)
-    return (numbers, clusters) if known.all() else (numbers[known], clusters.among(known))
 
 
 def _spread(numbers: Floats, clusters: Clusters, per_person: bool) -> Spread:

@@ -1,4 +1,4 @@
-"""The paper's analyses: `accuracy`, `correlations` and `outliers`."""
+"""The commands on how large the error is: `accuracy`, `gaps`, `correlations` and `outliers`."""
 
 from __future__ import annotations
 
@@ -16,24 +16,61 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.by
+@options.per_person
 @click.option("--histogram", is_flag=True, help="Give the distribution of the error instead.")
 @click.option("--signed", is_flag=True, help="In the histogram, tell too young from too old.")
 @options.scope
 @options.study
 @options.output
 def accuracy(
-    study: Study, by: tuple[str, ...], histogram: bool, signed: bool, scope: Scope, form: str
+    study: Study,
+    by: tuple[str, ...],
+    per_person: bool,
+    histogram: bool,
+    signed: bool,
+    scope: Scope,
+    form: str,
 ) -> None:
     """Give MAE and bias, overall or by group.
 
-    Intervals are 95%, with the subject as the unit. Bias is the estimate minus the age.
+    Intervals are 95%, with the subject as the unit. Bias is the estimate minus the age. SD is the standard
+    deviation of that error, and the median is that of its size. Groups that differ in age differ in error
+    too: `gaps` compares them at the same age.
     """
     if (histogram or signed) and by:
         raise click.UsageError("A histogram has no groups. Narrow it with --ages or --where.")
+    if (histogram or signed) and per_person:
+        raise click.UsageError("A histogram counts photos. Leave out --per-person.")
     if histogram or signed:
         show(study.table("histogram", {"signed": signed}, **scope), form)
     else:
-        show(study.table("accuracy", {"by": by}, **scope), form)
+        show(study.table("accuracy", {"by": by, "per_person": per_person}, **scope), form)
+
+
+@click.command()
+@click.option(
+    "--by",
+    multiple=True,
+    default=["skin_tone"],
+    metavar="GROUPING",
+    help="The groups of skin_tone (the default), source or an attribute. Repeat it to cross groups.",
+)
+@click.option("--reference", metavar="GROUP", help="Compare with this group. Default: with all the others.")
+@click.option(
+    "--threshold", type=options.THRESHOLD, metavar="T", help="The gate's threshold. Default: the legal age."
+)
+@options.legal_age
+@options.per_person
+@options.scope
+@options.study
+@options.output
+def gaps(study: Study, scope: Scope, form: str, **how: Any) -> None:
+    """Compare groups at the same age, with intervals.
+
+    It gives the gap in MAE, bias, minors passed and adults challenged. Both sides are weighted to one mix
+    of ages, since a group's raw figures mostly show how old its people are.
+    """
+    show(study.table("gaps", how, **scope), form)
 
 
 @click.command()

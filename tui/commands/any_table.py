@@ -66,6 +66,8 @@ def _option(option: Field[Any], hint: Any, description: str) -> click.Option:
     elif kind is Criteria:
         kind, how["metavar"] = read_criteria, "FILE"
     kind = {float: options.Finite(min=0), int: click.IntRange(min=0)}.get(kind, kind)
+    if option.name in ("threshold", "thresholds"):
+        kind = options.THRESHOLD
     flag = f"--{option.name.replace('_', '-')}"
     return click.Option([flag], type=kind, help=" ".join(description.split()), **how)
 

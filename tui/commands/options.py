@@ -32,11 +32,17 @@ class Finite(click.FloatRange):
         number = super().convert(value, param, ctx)
         return number if math.isfinite(number) else self.fail(f"{value} is not a finite number.", param, ctx)
 
+    def _describe_range(self) -> str:
+        """Click would write a range that has no ends as `x<=None`."""
+        return "" if self.min is None and self.max is None else super()._describe_range()
+
 
 PATH = click.Path(path_type=Path, readable=False)
 COUNT = click.IntRange(min=1)
 POSITIVE = Finite(min=0, min_open=True)
 YEARS = Finite(min=0)
+THRESHOLD = Finite()
+"""An age or a score. A score may be negative."""
 SHARE = Finite(min=0, max=1)
 DB_HELP = "The study file. Default: AGEAUDIT_DB, else study.db."
 
@@ -127,6 +133,9 @@ by = click.option(
     metavar="GROUPING",
     help="Give a row for each group of age, age_band, skin_tone, source, subject or an attribute. "
     "Repeat it to cross groups.",
+)
+per_person = click.option(
+    "--per-person", is_flag=True, help="Count each person once, however many photos they have."
 )
 seed = click.option("--seed", type=click.IntRange(min=0), default=0, help="Choose another random draw.")
 errors = click.option(

@@ -84,7 +84,8 @@ def print_headline(result: TableResult) -> None:
     out = console()
     if result.headline:
         out.print()
-    several = len({statement.provider for statement in result.headline}) > 1
+    providers = {statement.provider for statement in result.headline} | set(result.rows.get("provider", ()))
+    several = len(providers - {None}) > 1
     for statement in result.headline:
         out.print(printable(statement if several else statement.text))
 
@@ -99,9 +100,10 @@ def print_notes(result: TableResult) -> None:
         say(text, "dim")
 
 
-def print_warnings(result: TableResult) -> None:
+def print_warnings(result: TableResult, *, already_said: str = "") -> None:
     for warning in result.warnings:
-        say(str(warning), "bold yellow")
+        if warning.text not in already_said:
+            say(str(warning), "bold yellow")
 
 
 def _print(out: Console, table: Shown) -> None:
@@ -116,7 +118,7 @@ def _print(out: Console, table: Shown) -> None:
         words = max(map(cell_len, column.heading.split()))
         return max(words, widest if column.numeric else min(widest, WRAPS_FROM)) + 2
 
-    lead = [0, 1] if table.columns[1:] and table.columns[1].key == "threshold" else [0]
+    lead = [0, 1] if table.columns[1:] and table.columns[1].key in ("threshold", "group") else [0]
     blocks, room = [list(lead)], out.width - sum(map(least, lead))
     starts = [
         at for at in range(len(lead), len(table.columns)) if at == len(lead) or not table.columns[at].glued

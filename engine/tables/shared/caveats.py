@@ -12,6 +12,10 @@ INDEPENDENT = (
     "Photos with no subject id are treated as independent. If anyone is in several, the intervals are too "
     "narrow."
 )
+PER_PERSON = (
+    "Each person counts once here, however many photos they have. That is another quantity than the usual "
+    "figure over all photos."
+)
 ASSOCIATION = "These are associations. Only a stress experiment shows a cause."
 
 
@@ -32,3 +36,18 @@ def memorised(request: Request) -> Iterator[str]:
 def independence(request: Request) -> Iterator[str]:
     if not request.has_subject().all():
         yield INDEPENDENT
+
+
+def other_age(request: Request, legal_age: int) -> Iterator[str]:
+    """A warning where a decision or a score is about another age than the one that it is judged at."""
+    over = request.scale().over
+    if over is None or over == legal_age:
+        return
+    if over > legal_age:
+        effect = f"Adults under {over:g} count as challenged when it rightly says no."
+    else:
+        effect = f"Minors of {over:g} or over count as passed when it rightly says yes."
+    yield (
+        f"The provider answers whether someone is {over:g} or over, but the legal age here is {legal_age}. "
+        f"{effect} To judge it on its own question, give --legal-age {over:g}."
+    )

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from ageaudit.engine.cases.frame import counted_subjects
 from ageaudit.engine.cases.outcomes import OutcomeSample
+from ageaudit.engine.cells import is_vague_share
 from ageaudit.engine.stats.effects import Effect
 from ageaudit.engine.text import counted
 
@@ -55,6 +56,11 @@ def evidence(sample: OutcomeSample, subjects: int, *, among: int | None = None) 
 def short_percent(share: float) -> str:
     """To three figures and without a trailing zero, for use in a sentence."""
     return f"{100 * share:.3g}%"
+
+
+def short_bound(low: float, high: float) -> str:
+    """What follows a share in a sentence: `, at most 4.9%`, or nothing where the interval says nothing."""
+    return "" if is_vague_share(low, high) else f", at most {short_percent(high)}"
 
 
 def sample_size(photos: int, subjects: int, has_subject: ArrayLike) -> str:

@@ -10,9 +10,11 @@ from typing import ClassVar
 
 import pandas as pd
 
-from ageaudit.engine.cases.groups import By, simplest
+from ageaudit.engine.cases.groups import By, simplest, with_levels
 from ageaudit.engine.cells import Column, interval, number, signed, text
+from ageaudit.engine.stats.arrays import Floats
 from ageaudit.engine.stats.effects import Effect
+from ageaudit.engine.stats.intervals import Intervals
 from ageaudit.engine.tables.shared.request import Request
 
 SUBJECTS = number("subjects")
@@ -109,7 +111,8 @@ class ProviderTable(Table):
                 continue
             rows = self.frame_of(request.about(name))
             frames.append(rows.assign(provider=name)[["provider", *rows.columns]])
-        return pd.concat([rows for rows in frames if len(rows)] or frames[:1], ignore_index=True)
+        rows = pd.concat([rows for rows in frames if len(rows)] or frames[:1], ignore_index=True)
+        return with_levels(rows, self.grouping)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +131,11 @@ class CasesTable(ProviderTable):
         return request.cached(
             self, lambda view: self.rows(view.cases(name, request.selection, self.needs()), name)
         )
+
+
+def interval_cells(found: Intervals, value: str, prefix: str) -> dict[str, Floats]:
+    """A figure for each group under the key `value`, with its bounds as `PREFIX_low` and `PREFIX_high`."""
+    return {value: found.value, f"{prefix}_low": found.low, f"{prefix}_high": found.high}
 
 
 def effect_cells(effect: Effect) -> dict[str, float]:
