@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from ageaudit.db import bulk
 from ageaudit.db.connection import Connection, scalar, tuples
 
 
@@ -25,16 +26,13 @@ def target_ids(db: Connection, wanted: Iterable[tuple[int, str]]) -> dict[tuple[
 
 
 def replace_all(
-    db: Connection, columns: Mapping[str, Sequence[Any]], labels: Iterable[tuple[int, int, int, bool]]
+    db: Connection, columns: Mapping[str, Sequence[Any]], labels: Mapping[str, Sequence[int]]
 ) -> None:
-    """Store the cases, given as columns, and the rows of `case_labels`."""
+    """Store the cases and the rows of `case_labels`, both given as columns."""
     db.execute("DELETE FROM cases")
     db.execute("DELETE FROM case_labels")
-    db.executemany(
-        f"INSERT INTO cases ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})",
-        zip(*columns.values(), strict=True),
-    )
-    db.executemany("INSERT INTO case_labels VALUES (?, ?, ?, ?)", labels)
+    bulk.insert(db, "cases", columns)
+    bulk.insert(db, "case_labels", labels)
 
 
 def any_age(db: Connection) -> bool:

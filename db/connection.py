@@ -25,6 +25,7 @@ WAIT_SECONDS = 600.0
 RETRY_SECONDS = 0.1
 """SQLite cannot be interrupted while it waits, so it waits only this long at a time."""
 ANNOUNCE_SECONDS = 2.0
+WRITING_CACHE_KB, SPILLING_CACHE_KB = 256_000, 16_000
 
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """Tests a column against a list of any length, which is bound with `dump`."""
@@ -83,6 +84,8 @@ def transaction(db: Connection, *, overwrite_deleted: bool = False, spill: bool 
     """
     db.execute(f"PRAGMA secure_delete = {overwrite_deleted}")
     db.execute(f"PRAGMA cache_spill = {spill}")
+    # Changed pages count against the cache. In a small one, they would push out every page that is read.
+    db.execute(f"PRAGMA cache_size = {-(SPILLING_CACHE_KB if spill else WRITING_CACHE_KB)}")
     db.execute("BEGIN IMMEDIATE")
     try:
         yield
@@ -90,6 +93,16 @@ def transaction(db: Connection, *, overwrite_deleted: bool = False, spill: bool 
     except BaseException:
         db.rollback()
         raise
+
+
+@contextmanager
+def unchanging(db: Connection) -> Iterator[None]:
+    """Have several queries see one state of the study. Writers wait meanwhile, so keep it short."""
+    db.execute("BEGIN")
+    try:
+        yield
+    finally:
+        db.rollback()
 
 
 def schema_editor(db: Connection) -> "sqlite_utils.Database":

@@ -2,13 +2,15 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import orjson
+import pandas as pd
 
-from ageaudit.db import counters, exclusions, images, results, sources, steps, values
+from ageaudit.db import counters, exclusions, images, label_values, results, sources, steps, values
 from ageaudit.db.connection import Connection, Row, scalar, schema_editor, tuples
 from ageaudit.db.result import DETECT, Result
 from ageaudit.db.sources import Source
@@ -96,12 +98,26 @@ INSERT INTO case_labels
 """
 
 
-def _json_values(db: Connection, step_id: int | None, query: str) -> None:
-    """Move attributes from JSON to columns. The query gives each row's new id, and its JSON."""
+def _attributes(db: Connection, query: str) -> Iterator[dict[int, dict[str, Any]]]:
+    """Each row's attributes by its new id, in parts. The query gives that id, and the row's JSON."""
     last = 0
     while rows := tuples(db, f"SELECT * FROM ({query}) WHERE id > ? ORDER BY id LIMIT {_CHUNK}", [last]):
-        values.write_rows(db, step_id, {id_: orjson.loads(text) for id_, text in rows})
+        yield {id_: orjson.loads(text) for id_, text in rows}
         last = rows[-1][0]
+
+
+def _json_values(db: Connection, step_id: int, query: str) -> None:
+    for rows in _attributes(db, query):
+        values.write_rows(db, step_id, rows)
+
+
+def _label_values(db: Connection, source: Source, query: str) -> None:
+    parts: dict[values.Key, list[pd.Series]] = defaultdict(list)
+    for rows in _attributes(db, query):
+        for (name, kind), cells in values.as_columns(rows.values()).items():
+            parts[name, kind].append(pd.Series(cells, list(rows), object if kind == "category" else float))
+    for (name, kind), some in parts.items():
+        label_values.write(db, source, name, kind, pd.concat(some).reindex(source.rows))
 
 
 def _source(db: Connection, old: Row) -> None:
@@ -116,9 +132,9 @@ def _source(db: Connection, old: Row) -> None:
             AND NOT EXISTS (SELECT 1 FROM old_labels WHERE photo_id = id AND source_id = {source.id:d})"""
         source = Source(kind="labels", path=table, folder_id=source.id, turn=source.turn)
     source = _add_rows(db, source, rows)
-    _json_values(
+    _label_values(
         db,
-        values.LABELS,
+        source,
         f"""SELECT l.id, old.attributes FROM labels l CROSS JOIN old_photos p USING (file)
         CROSS JOIN old_labels old ON old.photo_id = p.id AND old.source_id = {old["id"]:d}
         WHERE l.id BETWEEN {source.rows.start} AND {source.rows.stop - 1}""",

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ageaudit.db import values
+from ageaudit.db import bulk, label_values
 from ageaudit.db.connection import Connection, tuples
 from ageaudit.db.photos import PRESENT
 from ageaudit.db.sources import Source
@@ -15,10 +15,7 @@ FIELDS = ("id", "file", "box", "image_id", "subject", "age_low", "age_high", "ou
 
 def add(db: Connection, source_id: int, columns: Mapping[str, Sequence[Any]]) -> None:
     """Add rows, given as columns of `labels`."""
-    db.executemany(
-        f"INSERT INTO labels (source_id, {', '.join(columns)}) VALUES ({source_id:d}{', ?' * len(columns)})",
-        zip(*columns.values(), strict=True),
-    )
+    bulk.insert(db, "labels", columns, source_id=source_id)
 
 
 def of_source(db: Connection, source: Source) -> list[tuple[Any, ...]]:
@@ -61,7 +58,7 @@ def of_gone_photos(db: Connection, source: Source) -> list[tuple[Any, ...]]:
 
 
 def delete(db: Connection, source: Source) -> None:
-    values.delete(db, values.LABELS, "BETWEEN ? AND ?", _ends(source))
+    label_values.delete(db, source)
     db.execute("DELETE FROM labels WHERE id BETWEEN ? AND ?", _ends(source))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ageaudit.db import corrections, results, stages, steps, values
+from ageaudit.db import corrections, label_values, results, stages, steps, values
 from ageaudit.db.connection import Connection, schema_editor
 
 
@@ -15,12 +15,10 @@ def refresh(db: Connection) -> None:
         FROM steps s CROSS JOIN results m CROSS JOIN value_columns k
         WHERE s.role = 'measure' AND m.step_id = s.id AND m.variant_id = 0 AND m.target_id = c.target_id
         AND k.step_id = s.id"""
-    label = _corrected("'label.' || k.name", _value(values.columns(db, values.LABELS), "l.id"))
-    labelled = f"""SELECT k.name, {label} AS value, min(rank)
-        FROM case_labels JOIN labels l ON l.id = label_id
-        CROSS JOIN value_columns k
-        WHERE case_id = c.id AND NOT superseded AND k.step_id IS NULL AND value IS NOT NULL
-        GROUP BY k.name"""
+    given = """SELECT k.name, k.value, rank FROM case_labels CROSS JOIN label_values k USING (label_id)
+        WHERE case_id = c.id AND NOT superseded LIMIT -1"""  # The limit has each value unpacked just once.
+    labelled = f"""SELECT k.name, {_corrected("'label.' || k.name", "k.value")} AS shown, min(rank)
+        FROM ({given}) k WHERE shown IS NOT NULL GROUP BY k.name"""
     estimate = _case(
         "v.id",
         {
@@ -34,9 +32,10 @@ def refresh(db: Connection) -> None:
         iif(r.id IS NULL, NULL, (
             SELECT json_group_object(name, iif(kind = 'flag', json(iif(value, 'true', 'false')), value))
             FROM ({measured}) WHERE value IS NOT NULL)) AS measures,
-        (SELECT json_group_object(name, value) FROM ({labelled})) AS labels,
+        (SELECT json_group_object(name, shown) FROM ({labelled})) AS labels,
         (SELECT json_group_object(v.name, {estimate}) FROM steps v WHERE v.role != 'measure') AS estimates
     FROM cases c {measuring.join}"""
+    schema_editor(db).create_view("label_values", label_values.VIEW, replace=True)
     schema_editor(db).create_view("photo_facts", view, replace=True)
 
 

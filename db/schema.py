@@ -1,4 +1,4 @@
-"""The study's fixed tables. `values` adds those that hold attributes, and `photo_facts` the view."""
+"""The study's fixed tables. `values` adds those that hold attributes, and `photo_facts` the views."""
 
 APPLICATION_ID = 0x41474541  # "AGEA"
 FORMAT = 2
@@ -60,6 +60,31 @@ CREATE TABLE labels (
     outcome TEXT NOT NULL,
     reason TEXT
 );
+CREATE TABLE label_columns (    -- The view label_values unpacks this table and the next three.
+    id INTEGER PRIMARY KEY,
+    source_id INTEGER NOT NULL REFERENCES sources,
+    name TEXT NOT NULL,         -- without "label."
+    kind TEXT NOT NULL,
+    width INTEGER NOT NULL      -- bytes a value, big-endian: 8 for a double, and fewer for a code
+);
+CREATE INDEX label_columns_by_source ON label_columns (source_id);
+CREATE TABLE label_blocks (
+    column_id INTEGER NOT NULL REFERENCES label_columns,
+    number INTEGER NOT NULL,    -- 0 for the source's first thousand rows
+    data BLOB NOT NULL,
+    PRIMARY KEY (column_id, number)
+);
+CREATE TABLE label_levels (
+    column_id INTEGER NOT NULL REFERENCES label_columns,
+    code BLOB NOT NULL,
+    value NOT NULL,
+    PRIMARY KEY (column_id, code)
+) WITHOUT ROWID;
+CREATE TABLE powers_of_two (
+    head TEXT PRIMARY KEY,      -- a double's sign and exponent, in hex
+    scale REAL NOT NULL,
+    leading_bit INTEGER NOT NULL
+) WITHOUT ROWID;
 CREATE TABLE targets (
     id INTEGER PRIMARY KEY,
     image_id INTEGER NOT NULL REFERENCES images,
@@ -189,9 +214,9 @@ CREATE TABLE attributes (
 );
 CREATE TABLE value_columns (
     id INTEGER PRIMARY KEY AUTOINCREMENT,  -- the column is named "a" and this number
-    step_id INTEGER REFERENCES steps,      -- NULL for a label
-    value_table TEXT NOT NULL,  -- whose id is that of a row in results, or in labels
-    name TEXT NOT NULL,         -- without "label." or the provider's name
+    step_id INTEGER NOT NULL REFERENCES steps,
+    value_table TEXT NOT NULL,  -- whose id is that of a row in results
+    name TEXT NOT NULL,         -- without the provider's name
     kind TEXT NOT NULL
 );
 

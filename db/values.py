@@ -1,11 +1,11 @@
-"""Attribute values, in plain columns. Each step has tables of its own, and all labels share theirs.
+"""The attributes that steps give, in plain columns. Each step has tables of its own.
 
 Columns are numbered, so that none is named after a user's text; `value_columns` says what each holds. An
 attribute that comes as numbers in one place and as text in another has a column for each kind.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,8 +15,6 @@ from ageaudit.db.result import Value
 Key = tuple[str, str]
 """An attribute's name and kind."""
 
-LABELS = None
-"""In place of a step's id."""
 MOST_COLUMNS = 500
 """In one table. SQLite allows 2,000, and any further ones go to another table."""
 CHUNK = 20_000
@@ -35,8 +33,8 @@ class Column:
         return f"a{self.id:d}"
 
 
-def columns(db: Connection, step_id: int | None) -> list[Column]:
-    query = "SELECT id, value_table, name, kind FROM value_columns WHERE step_id IS ? ORDER BY id"
+def columns(db: Connection, step_id: int) -> list[Column]:
+    query = "SELECT id, value_table, name, kind FROM value_columns WHERE step_id = ? ORDER BY id"
     return [Column(*row) for row in tuples(db, query, [step_id])]
 
 
@@ -51,10 +49,8 @@ def by_table(some: Sequence[Column]) -> dict[str, list[Column]]:
     return tables
 
 
-def write(
-    db: Connection, step_id: int | None, ids: Sequence[int], values: Mapping[Key, Sequence[Any]]
-) -> None:
-    """Store whole columns for some rows of `results` or `labels`. None and NaN are missing."""
+def write(db: Connection, step_id: int, ids: Sequence[int], values: Mapping[Key, Sequence[Any]]) -> None:
+    """Store whole columns for some rows of `results`. None and NaN are missing."""
     for table, some in by_table(_columns_for(db, step_id, list(values))).items():
         names = ", ".join(column.sql_name for column in some)
         db.executemany(
@@ -63,15 +59,19 @@ def write(
         )
 
 
-def write_rows(db: Connection, step_id: int | None, rows: Mapping[int, Mapping[str, Value | None]]) -> None:
+def write_rows(db: Connection, step_id: int, rows: Mapping[int, Mapping[str, Value | None]]) -> None:
     """Store each row's attributes, by its id."""
     filled = {row_id: attributes for row_id, attributes in rows.items() if attributes}
-    values: dict[Key, list[Value | None]] = defaultdict(lambda: [None] * len(filled))
-    for place, attributes in enumerate(filled.values()):
+    write(db, step_id, list(filled), as_columns(filled.values()))
+
+
+def as_columns(rows: Collection[Mapping[str, Value | None]]) -> dict[Key, list[Value | None]]:
+    values: dict[Key, list[Value | None]] = defaultdict(lambda: [None] * len(rows))
+    for place, attributes in enumerate(rows):
         for name, value in attributes.items():
             if value is not None:
                 values[name, kind_of(value)][place] = value
-    write(db, step_id, list(filled), values)
+    return values
 
 
 def read(db: Connection, some: Sequence[Column]) -> Iterator[list[tuple[Any, ...]]]:
@@ -84,7 +84,7 @@ def read(db: Connection, some: Sequence[Column]) -> Iterator[list[tuple[Any, ...
         yield rows
 
 
-def read_row(db: Connection, step_id: int | None, row_id: int) -> dict[str, Value]:
+def read_row(db: Connection, step_id: int, row_id: int) -> dict[str, Value]:
     found = {}
     for table, some in by_table(columns(db, step_id)).items():
         for row in db.execute(f"SELECT * FROM {table} WHERE id = ?", [row_id]).fetchall():
@@ -94,7 +94,7 @@ def read_row(db: Connection, step_id: int | None, row_id: int) -> dict[str, Valu
     return found
 
 
-def delete(db: Connection, step_id: int | None, condition: str, parameters: Sequence[Any]) -> None:
+def delete(db: Connection, step_id: int, condition: str, parameters: Sequence[Any]) -> None:
     """Delete the rows whose id meets a condition, such as `BETWEEN ? AND ?`."""
     for table in by_table(columns(db, step_id)):
         db.execute(f"DELETE FROM {table} WHERE id {condition}", parameters)
@@ -106,26 +106,13 @@ def drop(db: Connection, step_id: int) -> None:
     db.execute("DELETE FROM value_columns WHERE step_id = ?", [step_id])
 
 
-def drop_unused_labels(db: Connection) -> None:
-    """Forget the names of label attributes that no row has any longer."""
-    for table, some in by_table(columns(db, LABELS)).items():
-        unused = [
-            (column.id,)
-            for column in some
-            if not scalar(db, f"SELECT 1 FROM {table} WHERE {column.sql_name} IS NOT NULL LIMIT 1")
-        ]
-        db.executemany("DELETE FROM value_columns WHERE id = ?", unused)
-        if len(unused) == len(some):
-            schema_editor(db).table(table).drop()
-
-
 def kind_of(value: Value) -> str:
     if isinstance(value, bool):
         return "flag"
     return "category" if isinstance(value, str) else "number"
 
 
-def _columns_for(db: Connection, step_id: int | None, keys: Sequence[Key]) -> list[Column]:
+def _columns_for(db: Connection, step_id: int, keys: Sequence[Key]) -> list[Column]:
     known = {(column.name, column.kind): column for column in columns(db, step_id)}
     new = [key for key in keys if key not in known]
     while new:
@@ -136,7 +123,7 @@ def _columns_for(db: Connection, step_id: int | None, keys: Sequence[Key]) -> li
     return [known[key] for key in keys]
 
 
-def _add_columns(db: Connection, step_id: int | None, name: str | None, keys: Sequence[Key]) -> list[Column]:
+def _add_columns(db: Connection, step_id: int, name: str | None, keys: Sequence[Key]) -> list[Column]:
     """Add as many as fit to the named table, or to a new one if that is full."""
     editor = schema_editor(db)
     first_id = (scalar(db, "SELECT seq FROM sqlite_sequence WHERE name = 'value_columns'") or 0) + 1

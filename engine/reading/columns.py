@@ -1,7 +1,10 @@
 """Turning the study's rows into one array for each column, with a place for every case."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -9,13 +12,18 @@ import orjson
 import pandas as pd
 from numpy.typing import NDArray
 
-from ageaudit.db import cases, corrections, reading, steps, values
+from ageaudit.db import cases, corrections, label_values, reading, steps, values
 from ageaudit.db.connection import Connection
-from ageaudit.engine.attributes import Kind
+from ageaudit.engine.attributes import Kind, Value
 from ageaudit.engine.reading.origins import origins
 from ageaudit.engine.text import natural
 
 Array = NDArray[Any]
+
+Cells = Array | pd.Categorical
+
+LABEL = "label."
+LABEL_ROWS = "label_rows"
 
 
 @dataclass
@@ -40,6 +48,7 @@ class Contents:
 def build(db: Connection) -> tuple[Contents, dict[str, Array]]:
     """Besides the attributes: id, subject, has_subject, age_low, age_high, usable and source.
 
+    `label_rows` has a row for each rank of precedence: the id of each case's row in `labels`, or 0.
     `answers:NAME`, for each provider, has four rows: asked (0 or 1), answer, low and high. `subject_names`
     holds the bytes of a JSON list, in the order of the subjects' codes.
 
@@ -65,17 +74,13 @@ def _build(db: Connection, contents: Contents) -> tuple[Contents, dict[str, Arra
 
     for measure in steps.measures(db).values():
         found = _numbers(reading.results(db, measure), 5)
-        attributes.add(db, measure.id, "", [(found[0] - first_id, found[1])])
+        attributes.add(db, measure.id, "", found[0] - first_id, found[1])
 
-    case_ids, ranks, label_ids = _numbers(reading.case_labels(db), 3)
-    by_rank = [ranks == rank for rank in np.unique(ranks)]
-    attributes.add(
-        db, values.LABELS, "label.", [(case_ids[some] - first_id, label_ids[some]) for some in by_rank]
-    )
-    first = ranks == 0
-    arrays["source"] = np.full(size, -1, dtype=np.int32)
-    contents.sources, sources = origins(db, label_ids[first])
-    arrays["source"][(case_ids[first] - first_id).astype(int)] = sources
+    case_ids, ranks, label_ids = _numbers(reading.case_labels(db), 3).astype(np.intp)
+    rows = arrays[LABEL_ROWS] = np.zeros((ranks.max(initial=0) + 1, size), dtype=np.intp)
+    rows[ranks, case_ids - first_id] = label_ids
+    attributes.add_labels(db, label_values.columns(db), rows)
+    contents.sources, arrays["source"] = origins(db, rows[0])
 
     for provider in steps.providers(db):
         scale = contents.scales[provider.name] = reading.scale(db, provider)
@@ -85,14 +90,13 @@ def _build(db: Connection, contents: Contents) -> tuple[Contents, dict[str, Arra
         answers[0, places], answers[1:, places] = 1, found[2:]
         before = len(attributes.columns)
         if provider.current:
-            attributes.add(db, provider.id, f"{provider.name}.", [(places, found[1])])
+            attributes.add(db, provider.id, f"{provider.name}.", places, found[1])
         if len(places):
             contents.asked.append(provider.name)
         if len(attributes.columns) > before and np.isnan(answers[1]).all():
             contents.ageless.append(provider.name)
 
-    for case_id, name, value in corrections.attributes(db):
-        attributes.put(name, np.array([case_id - first_id]), np.array([value]), values.kind_of(value))
+    attributes.correct(corrections.attributes(db), first_id)
 
     declared = {name: place for place, name in enumerate(steps.declared(db))}
     for name in sorted(
@@ -102,6 +106,16 @@ def _build(db: Connection, contents: Contents) -> tuple[Contents, dict[str, Arra
         if levels:
             contents.levels[name] = levels
     return contents, arrays
+
+
+def label_array(db: Connection, name: str, label_rows: Array, first_id: int) -> Array:
+    """One `label.` attribute, just as `build` gives it. That is quick enough to need no cache."""
+    attributes = _Attributes(label_rows.shape[1])
+    attributes.add_labels(
+        db, [one for one in label_values.columns(db) if LABEL + one.name == name], label_rows
+    )
+    attributes.correct([row for row in corrections.attributes(db) if row[1] == name], first_id)
+    return attributes.columns[name].finish()[1]
 
 
 def _numbers(chunks: reading.Chunks, width: int) -> Array:
@@ -135,7 +149,7 @@ class _Column:
         self._is_flag = True
         self._codes: dict[str, int] = {}
 
-    def put(self, places: Array, found: Array, kind: str) -> None:
+    def put(self, places: Array, found: Cells, kind: str) -> None:
         if kind != "category" and not self._codes:
             self._is_flag &= kind == "flag"
             self._values[places] = found
@@ -152,7 +166,7 @@ class _Column:
         places = np.append(pd.Index(levels).get_indexer(pd.Index(list(self._codes))), -1).astype(np.int32)
         return "category", places[np.nan_to_num(self._values, nan=-1).astype(int)], levels
 
-    def _coded(self, found: Array, kind: str) -> Array:
+    def _coded(self, found: Cells, kind: str) -> Array:
         codes, distinct = pd.factorize(found)
         names = [_level(value, kind) for value in distinct.tolist()]
         return np.array([self._codes.setdefault(name, len(self._codes)) for name in names])[codes]
@@ -169,27 +183,37 @@ class _Attributes:
         self.columns: dict[str, _Column] = {}
         self._size = size
 
-    def add(
-        self, db: Connection, step_id: int | None, prefix: str, layers: Sequence[tuple[Array, Array]]
-    ) -> None:
-        """Read a step's values, or the labels'. A layer is some cases' places, and a row's id for each.
-
-        Where layers overlap, the first that has a value counts.
-        """
+    def add(self, db: Connection, step_id: int, prefix: str, places: Array, result_ids: Array) -> None:
+        """Read a step's values, given some cases' places and the id of the step's result for each."""
         for stored in values.by_table(values.columns(db, step_id)).values():
             ids, found = _read(db, stored)
-            placed = []
-            for places, row_ids in reversed(layers):
-                rows = ids.get_indexer(pd.Index(row_ids.astype(int)))
-                placed.append((places[rows >= 0].astype(int), rows[rows >= 0]))
-            # An attribute may have a column for each kind, and the layers' order must hold across those.
-            for name in dict.fromkeys(column.name for column in stored):
-                kinds = {column.kind: found.pop(column) for column in stored if column.name == name}
-                for places, rows in placed:
-                    for kind, cells in kinds.items():
-                        self.put(prefix + name, places, cells[rows], kind)
+            rows = ids.get_indexer(pd.Index(result_ids.astype(int)))
+            with_values, rows = places[rows >= 0].astype(int), rows[rows >= 0]
+            for column in stored:
+                self.put(prefix + column.name, with_values, found.pop(column)[rows], column.kind)
 
-    def put(self, name: str, places: Array, cells: Array, kind: str) -> None:
+    def add_labels(self, db: Connection, stored: Sequence[label_values.Column], label_rows: Array) -> None:
+        """Where a case has several rows with a value, the first in precedence counts, so it is put last."""
+
+        @cache
+        def cases_of(rank: int, first_row: int, count: int) -> tuple[Array, Array]:
+            """The places of the cases whose row of this rank is a source's, and which of its rows each is."""
+            rows = label_rows[rank] - first_row
+            places = np.flatnonzero((rows >= 0) & (rows < count))
+            return places, rows[places]
+
+        for name, same_name in groupby(sorted(stored, key=attrgetter("name")), attrgetter("name")):
+            found = {column: label_values.read(db, column) for column in same_name}
+            for rank in reversed(range(len(label_rows))):
+                for column, cells in found.items():
+                    places, rows = cases_of(rank, column.first_row, len(cells))
+                    self.put(LABEL + name, places, cells[rows], column.kind)
+
+    def correct(self, corrected: Iterable[tuple[int, str, Value]], first_id: int) -> None:
+        for case_id, name, value in corrected:
+            self.put(name, np.array([case_id - first_id]), np.array([value]), values.kind_of(value))
+
+    def put(self, name: str, places: Array, cells: Cells, kind: str) -> None:
         held = pd.notna(cells)
         if held.any():
             if name not in self.columns:

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ageaudit.db import corrections, reading, results, steps, values
+from ageaudit.db import corrections, label_values, reading, results, steps
 from ageaudit.db.connection import Connection
 from ageaudit.db.result import DETECT, Result
 from ageaudit.engine.attributes import Value
@@ -72,7 +72,7 @@ def describe(db: Connection, study: Path, file: str, label_box: str | None) -> P
     measured = {name: result for name, step in steps.measures(db).items() if (result := result_of(step))}
     attributes = {name: value for result in measured.values() for name, value in result.attributes.items()}
     for label_id in reading.label_ids_of(db, row["id"]):
-        attributes |= _prefixed("label", values.read_row(db, values.LABELS, label_id))
+        attributes |= _prefixed("label", label_values.read_row(db, label_id))
     answers = {}
     for provider in steps.providers(db):
         if answer := result_of(provider):

@@ -11,7 +11,8 @@ import numpy as np
 import orjson
 import pandas as pd
 
-from ageaudit.db import cases, exclusions
+from ageaudit.db import cases, exclusions, state
+from ageaudit.db.connection import unchanging
 from ageaudit.db.study_file import connect
 from ageaudit.engine.cases.answers import Scale
 from ageaudit.engine.cases.frame import with_errors
@@ -48,17 +49,27 @@ class Snapshot:
 
     def _packed(self) -> Iterator[tuple[str, bytes]]:
         for name, array in self._arrays.items():
-            yield f"column {name}", pack_array(array)
+            if not name.startswith(columns.LABEL):
+                yield f"column {name}", pack_array(array)
         yield "contents", json.dumps(asdict(self.contents)).encode()  # Last, as the mark of a whole set.
 
     def array(self, name: str) -> Array:
         with self._lock:
             if name not in self._arrays:
-                packed = self._cache.get(f"column {name}", self.revision)
-                if packed is None:
-                    raise Outdated
-                self._arrays[name] = unpack_array(packed)
+                self._arrays[name] = self._load(name)
             return self._arrays[name]
+
+    def _load(self, name: str) -> Array:
+        if not name.startswith(columns.LABEL):
+            packed = self._cache.get(f"column {name}", self.revision)
+            if packed is None:
+                raise Outdated
+            return unpack_array(packed)
+        label_rows = self.array(columns.LABEL_ROWS)
+        with connect(self.study) as db, unchanging(db):
+            if state.revision(db).data != self.revision:
+                raise Outdated
+            return columns.label_array(db, name, label_rows, self.contents.first_id or 0)
 
     def attribute(self, name: str, rows: Array | slice = slice(None)) -> Any:
         values = self.array(name)[rows]

@@ -149,9 +149,5 @@ def _store(db: Connection, made: Cases) -> None:
         box=frame["box"].mask(frame["box"] == ""),
         target_id=pd.Series([target_ids[target] for target in wanted], with_image.index, dtype=float),
     )
-    links = made.links.assign(case=made.links["case"] + first_id)
-    cases.replace_all(
-        db,
-        {str(name): storing.cells(column) for name, column in frame.items()},
-        zip(*(links[name].tolist() for name in ("case", "rank", "label_id", "superseded")), strict=True),
-    )
+    links = made.links.assign(case=made.links["case"] + first_id).rename(columns={"case": "case_id"})
+    cases.replace_all(db, storing.as_columns(frame), storing.as_columns(links.astype(int)))

@@ -4,7 +4,7 @@ Until its status leaves `writing`, no case refers to a source's rows. So readers
 long, and a job that is killed half way leaves the study as it was.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from typing import Any
@@ -12,12 +12,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ageaudit.db import imported, labels, sources, values
+from ageaudit.db import imported, label_values, labels, sources
 from ageaudit.db.connection import Connection
 from ageaudit.db.sources import Source
 from ageaudit.engine.sources.tables import Table
 
-CELLS_AT_ONCE = 1_000_000
+ROWS_AT_ONCE = 100_000
+CELLS_AT_ONCE = 5_000_000
 
 Transaction = Callable[[], AbstractContextManager[None]]
 AlsoWrite = Callable[[slice, range], None]
@@ -30,18 +31,19 @@ def write(db: Connection, transaction: Transaction, table: Table, also: AlsoWrit
         source = sources.save(
             db, sources.with_rows(db, replace(table.source, status="writing"), len(table.rows))
         )
-    for part in _parts(table):
-        ids = source.rows[part]
-        rows = {str(name): cells(column.iloc[part]) for name, column in table.rows.items()}
-        attributes = {
-            (str(name).removeprefix("label."), _kind(column)): cells(column.iloc[part])
-            for name, column in table.attributes.items()
-        }
+    for start in range(0, len(table.rows), ROWS_AT_ONCE):
+        part = slice(start, start + ROWS_AT_ONCE)
+        ids, rows = source.rows[part], as_columns(table.rows.iloc[part])
         with transaction():
             labels.add(db, source.id, {"id": ids, **rows})
-            values.write(db, values.LABELS, ids, attributes)
             if also:
                 also(part, ids)
+    attributes = list(table.attributes.items())
+    at_once = max(CELLS_AT_ONCE // max(len(table.rows), 1), 1)
+    for start in range(0, len(attributes), at_once):
+        with transaction():
+            for name, column in attributes[start : start + at_once]:
+                label_values.write(db, source, str(name).removeprefix("label."), _kind(column), column)
     return source
 
 
@@ -58,6 +60,11 @@ def remove_half_written(db: Connection) -> None:
         remove(db, source)
 
 
+def as_columns(frame: pd.DataFrame) -> dict[str, list[Any]]:
+    """The columns that hold anything. The others are left to their default, which is NULL."""
+    return {str(name): cells(column) for name, column in frame.items() if column.notna().any()}
+
+
 def cells(column: pd.Series) -> list[Any]:
     """A column as values that SQLite takes. It stores NaN as NULL."""
     if isinstance(column.dtype, np.dtype) and column.dtype != object:
@@ -70,8 +77,3 @@ def _kind(column: pd.Series) -> str:
     if pd.api.types.is_bool_dtype(column.dtype):
         return "flag"
     return "number" if pd.api.types.is_numeric_dtype(column.dtype) else "category"
-
-
-def _parts(table: Table) -> Iterator[slice]:
-    size = CELLS_AT_ONCE // (len(table.rows.columns) + len(table.attributes.columns) + 20)
-    return (slice(start, start + size) for start in range(0, len(table.rows), size))

@@ -13,7 +13,6 @@ from ageaudit.db import (
     results,
     sources,
     steps,
-    values,
 )
 from ageaudit.db.connection import Connection, transaction
 from ageaudit.db.sources import Source
@@ -45,7 +44,6 @@ def _remove_all(db: Connection, path: Path, known: list[Source]) -> None:
         ):
             results.delete_of_step(db, provider.id)
             steps.delete(db, provider.id)
-    values.drop_unused_labels(db)
     joining.rejoin(db)
     settling.settle(db)
     corrections.delete_of_no_row(db)
