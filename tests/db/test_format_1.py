@@ -16,6 +16,7 @@ import pytest
 from ageaudit import JobOptions, Study
 from ageaudit.db import lock
 from ageaudit.db.errors import StorageError
+from ageaudit.engine.stats.intervals import FEWEST_SUBJECTS, TOO_FEW
 from tests.db.freeze_format_1 import stored, tables
 from tests.support.lab import counts
 from tests.support.servers import Rekognition
@@ -54,6 +55,9 @@ def assert_opens_whole(project):
     for found in (now, expected):  # Rows that tie were in the order of ingest, and are now in that of names.
         found["outcomes"].sort(key=itemgetter("stage", "file"))
         found["outliers"].sort(key=itemgetter("provider", "absolute", "file"))
+    for row in expected["accuracy"]:
+        if row["subjects"] < FEWEST_SUBJECTS and row["n"]:  # So few people no longer get an interval.
+            row |= dict.fromkeys(["mae_low", "mae_high", "bias_low", "bias_high"]) | {"reason": TOO_FEW}
     assert_same(now | stored(project / "study.db"), expected, "")
     with closing(sqlite3.connect(project / "study.db")) as db:
         assert db.execute("PRAGMA foreign_key_check").fetchall() == []

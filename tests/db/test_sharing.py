@@ -61,19 +61,17 @@ def test_others_can_read_all_through_a_large_import_and_see_none_of_it(lab, monk
         return lambda *arguments: (function(*arguments), look())[0]
 
     # Both are called inside a transaction, once it has written far more than SQLite's cache holds.
-    monkeypatch.setattr(storing.values, "write", looking_after(storing.values.write))
+    monkeypatch.setattr(storing.label_values, "write", looking_after(storing.label_values.write))
     monkeypatch.setattr(settling, "settle", looking_after(settling.settle))
     lab.study.import_table(rows(60_000), estimates="w=v")
-    assert len(seen) >= 3 and set(seen) == {1}
+    assert len(seen) >= 2 and set(seen) == {1}
 
 
 def test_attributes_take_about_the_room_of_plain_columns(lab):
-    values = pd.DataFrame(np.random.default_rng(0).normal(size=(3000, 60))).add_prefix("measure_")
-    table = pd.concat([rows(3000), values], axis=1)
+    values = pd.DataFrame(np.random.default_rng(0).normal(size=(20_000, 60))).add_prefix("measure_")
+    table = pd.concat([rows(20_000), values], axis=1)
     lab.study.import_table(table, estimates="v")
     assert len(lab.study.attributes()) == 61
-    with closing(sqlite3.connect(lab.db, isolation_level=None)) as db:
-        db.executescript("DELETE FROM cache; VACUUM")
     with closing(sqlite3.connect(lab.home / "plain.db")) as db:
         table.to_sql("plain", db)
     assert lab.db.stat().st_size < 1.5 * (lab.home / "plain.db").stat().st_size

@@ -226,7 +226,7 @@ def test_an_import_that_is_stopped_half_way_shows_nothing_and_leaves_nothing(lab
     imported(lab, "t.csv", "a.jpg,5,6")
     before = lab.study.photos()
     with monkeypatch.context() as patch, pytest.raises(JobStopped):
-        patch.setattr(storing, "CELLS_AT_ONCE", 60)
+        patch.setattr(storing, "ROWS_AT_ONCE", 2)
         stops = iter([False, False, True])
         patch.setattr(jobs, "stop_asked", lambda *_: next(stops))
         imported(
