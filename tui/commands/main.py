@@ -49,6 +49,7 @@ SECTIONS = {
     "Find where estimators fail": [
         findings.findings,
         accuracy.accuracy,
+        accuracy.gaps,
         accuracy.correlations,
         accuracy.outliers,
         findings.slices,

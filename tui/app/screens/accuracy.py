@@ -47,7 +47,19 @@ class Accuracy(AnalysisPage):
         model = result_model(
             result,
             hide=hide,
-            optional=("range_holds", "balanced_mae", "within_1", "within_3", "subjects", "within_5", "bars"),
+            optional=(
+                "person_sd",
+                "rmse",
+                "median_absolute",
+                "error_sd",
+                "range_holds",
+                "balanced_mae",
+                "within_1",
+                "within_3",
+                "subjects",
+                "within_5",
+                "bars",
+            ),
         )
         return model.with_column("mae", "bars", "", bars([row["mae"] for row in model.records], 16), "bar")
 
