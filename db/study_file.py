@@ -2,15 +2,24 @@
 
 import atexit
 import shutil
+import sqlite3
 import tempfile
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from ageaudit.db import lock
-from ageaudit.db.connection import WAIT_SECONDS, Connection, not_a_study, open_file, scalar, transaction
+from ageaudit.db.connection import (
+    WAIT_SECONDS,
+    Connection,
+    explained,
+    not_a_study,
+    open_file,
+    scalar,
+    transaction,
+)
 from ageaudit.db.errors import AuditError, StorageError
 from ageaudit.db.schema import APPLICATION_ID, FORMAT
 
@@ -28,7 +37,7 @@ def connect(path: Path, *, write: bool = False, wait_seconds: float = WAIT_SECON
             "Start one with `ageaudit run PHOTOS`, or name another with --db.",
         )
     with open_file(path, wait_seconds) as db:
-        if _format_of(db, path) == FORMAT:
+        if format_of(db, path) == FORMAT:
             db.execute(f"PRAGMA query_only = {not write}")
             yield db
             return
@@ -58,7 +67,22 @@ def create(path: Path) -> None:
     _migrate(path)
 
 
-def _format_of(db: Connection, path: Path) -> int:
+@contextmanager
+def private_copy(path: Path) -> Iterator[Path]:
+    """A temporary copy of a study, which may be upgraded and cached into. The study itself is only read."""
+    with tempfile.TemporaryDirectory(prefix="ageaudit-") as folder:
+        copy = Path(folder, path.name)
+        copy.touch()
+        uri = f"{path.absolute().as_uri()}?mode=ro"
+        with explained(path), closing(sqlite3.connect(uri, uri=True, factory=Connection)) as original:
+            format_of(original, path)
+            with closing(sqlite3.connect(copy)) as db:
+                original.backup(db)
+        yield copy
+
+
+def format_of(db: Connection, path: Path) -> int:
+    """The format's version. A file that is no study, or is too new, is refused."""
     application, version = db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
     if application != APPLICATION_ID:
         raise not_a_study(path)

@@ -26,6 +26,7 @@ _SIDECAR = re.compile(
 _ANNOTATIONS = (".json", ".xml", ".xmp", ".pts", ".mat", ".npy")
 # TIFF is absent because camera raw files start the same way.
 _FORMATS_KNOWN_BY_CONTENT = ("JPEG", "PNG", "GIF", "WEBP", "HEIF", "AVIF")
+NOT_A_PHOTO = "not a photo in a supported format"
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,22 @@ class Found:
 
 def scan(folder: Path) -> list[Found]:
     """Every photo under the folder, sorted by name. Links are followed, but no folder is read twice."""
+    require_readable(folder)
+    return _uniquely_named(sorted(_walk(folder.resolve(), every_file=False), key=attrgetter("file")))
+
+
+def every_file(folder: Path) -> Iterator[Found]:
+    """Each file under the folder as it is reached, with a problem if it is no photo. None is passed over."""
+    escaped = []
+    for found in _walk(folder.resolve(), every_file=True):
+        if "\\" in found.file:  # Only these can share a name, and that shows only when all are known.
+            escaped.append(found)
+        else:
+            yield found
+    yield from _uniquely_named(escaped)
+
+
+def require_readable(folder: Path) -> None:
     try:
         os.scandir(folder).close()
     except OSError as error:
@@ -47,10 +64,9 @@ def scan(folder: Path) -> list[Found]:
             f"Cannot read the photo folder {printable(folder)}: {error.strerror}.",
             "Give the folder that holds the photos.",
         ) from error
-    return _uniquely_named(sorted(_walk(folder.resolve()), key=attrgetter("file")))
 
 
-def _walk(root: Path) -> Iterator[Found]:
+def _walk(root: Path, *, every_file: bool) -> Iterator[Found]:
     seen: dict[Path, str] = {}  # the name under which each real folder was read
     waiting = deque([""])
     while waiting:
@@ -70,13 +86,16 @@ def _walk(root: Path) -> Iterator[Found]:
             yield _problem(parent, f"folder cannot be read: {error.strerror}")
             continue
         for entry in entries:
-            if _SIDECAR.fullmatch(entry.name):
+            if not every_file and _SIDECAR.fullmatch(entry.name):
                 continue
             name = parent + entry.name
             try:
                 if not entry.is_dir():
-                    if found := _file(entry, name):
+                    is_skipped = not every_file and name.endswith(_ANNOTATIONS)
+                    if not is_skipped and (found := _file(entry, name)):
                         yield found
+                    elif every_file:
+                        yield _problem(name, NOT_A_PHOTO)
                 elif entry.is_symlink():
                     waiting.append(name + "/")  # last, so that a folder is known by its own name
                 else:
@@ -86,8 +105,6 @@ def _walk(root: Path) -> Iterator[Found]:
 
 
 def _file(entry: os.DirEntry[str], name: str) -> Found | None:
-    if name.endswith(_ANNOTATIONS):
-        return None
     info = entry.stat()
     if not stat.S_ISREG(info.st_mode):
         return _problem(name, "not a regular file (a pipe, socket or device)")

@@ -1,6 +1,7 @@
 """Finds a picture's faces, and the face that a label's box means."""
 
 import math
+from collections.abc import Iterator
 from itertools import dropwhile
 
 import numpy as np
@@ -63,14 +64,21 @@ def _is_confirmed(face: Face, picture: Picture, detector: Detector) -> bool:
     """
     if face.score >= detector.clear or face.width >= CLOSE_UP * min(picture.size):
         return True
+    return any(again.score >= detector.clear for again in second_looks(face, picture, detector))
+
+
+def second_looks(face: Face, picture: Picture, detector: Detector) -> Iterator[Face]:
+    """What is seen in a candidate's place at the detector's best size, and then in the mirror image of that.
+
+    Only their scores mean anything: they are not moved back into the picture.
+    """
     width = detector.best_width
     view = _centred_view(face, picture, width)
-    return any(
-        math.dist((again.x, again.y), (width, width)) < width / 2 and width / 2 < again.width < width * 2
-        for pixels in (view, np.ascontiguousarray(view[:, ::-1]))
-        for again in detector.scan(pixels)
-        if again.score >= detector.clear
-    )
+    for pixels in (view, np.ascontiguousarray(view[:, ::-1])):
+        for again in detector.scan(pixels):
+            is_centred = math.dist((again.x, again.y), (width, width)) < width / 2
+            if is_centred and width / 2 < again.width < width * 2:
+                yield again
 
 
 def _centred_view(face: Face, picture: Picture, width: int) -> Array:

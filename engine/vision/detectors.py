@@ -13,6 +13,8 @@ import cv2
 
 from ageaudit.engine.vision.raster import Array, grey_of
 
+WEAKEST_YUNET = 0.7
+FAINTEST_YUNET = 0.15
 WEAKEST_HOG = -0.2
 """Below dlib's default of 0, for hard faces. Any lower, and flowers and roofs start to pass."""
 PROFILE_EYE_GAP = 0.31
@@ -49,6 +51,8 @@ class Detector:
     """Every candidate in an RGB image, also the weak ones."""
     smallest: int
     """The narrowest face that it finds reliably, in pixels."""
+    ample: int
+    """The width from which it also finds nearly all hard faces, such as dark or turned ones in a crowd."""
     sides: tuple[int, ...]
     """The longest sides at which a picture is searched, coarse to fine."""
     best_width: int
@@ -66,12 +70,13 @@ class Detector:
 
 
 @cache
-def load_detector(yunet: Path | None) -> Detector:
-    return _yunet(yunet) if yunet else _hog()
+def load_detector(yunet: Path | None, *, faint: bool = False) -> Detector:
+    """With `faint`, YuNet also gives the candidates that are worth only a second look."""
+    return _yunet(yunet, FAINTEST_YUNET if faint else WEAKEST_YUNET) if yunet else _hog()
 
 
-def _yunet(path: Path) -> Detector:
-    network = cv2.FaceDetectorYN.create(str(path), "", (160, 160), score_threshold=0.7)
+def _yunet(path: Path, weakest: float) -> Detector:
+    network = cv2.FaceDetectorYN.create(str(path), "", (160, 160), score_threshold=weakest)
 
     def scan(rgb: Array) -> list[Face]:
         # The network pads to a multiple of 32 anyway, and sets itself up again for each new size.
@@ -85,6 +90,7 @@ def _yunet(path: Path) -> Detector:
     return Detector(
         scan,
         smallest=16,
+        ample=40,
         sides=(128, 288, 608, 1248),
         best_width=48,
         margin=16,
@@ -124,6 +130,7 @@ def _hog() -> Detector:
     return Detector(
         scan,
         smallest=72,
+        ample=80,
         sides=(160, 320, 640, 1280, 2560),
         best_width=100,
         margin=0,

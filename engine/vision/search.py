@@ -8,7 +8,7 @@ import numpy as np
 from ageaudit.engine.vision.copies import WORKING_SIDE, working_copy
 from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.detectors import Detector, Face
-from ageaudit.engine.vision.raster import rotation, roughly_resized, warped
+from ageaudit.engine.vision.raster import Array, rotation, roughly_resized, warped
 
 QUARTER_TURNS = (90, -90, 180)
 TILTS = (30, -30, 0)
@@ -31,7 +31,7 @@ def search(picture: Picture, detector: Detector) -> list[Face]:
     # A second face of half the width may have been too small to see at that size.
     needed = min(round(max(picture.size) * 2 * detector.smallest / faces[0].width), finest)
     if needed > best.side and _has_room_for_another(faces[0], picture.size):
-        closer = _View(picture, needed).scan(detector, best.turn)
+        closer = View.whole(picture, needed).scan(detector, best.turn)
         if closer.score >= detector.likely:
             faces = closer.faces(detector)
     return faces
@@ -54,14 +54,19 @@ class _Scan:
         return sorted((face for face in self.candidates if face.score >= floor), key=lambda face: -face.width)
 
 
-class _View:
-    """The picture scaled so that its longest side is `side`."""
+class View:
+    """A picture or a part of it, scaled. `to_picture` is the 2 by 3 matrix that leads back to the picture."""
 
-    def __init__(self, picture: Picture, side: int) -> None:
+    def __init__(self, pixels: Array, to_picture: Array) -> None:
+        self._pixels = pixels
+        self._to_picture = to_picture
+
+    @classmethod
+    def whole(cls, picture: Picture, side: int) -> "View":
+        """The picture scaled so that its longest side is `side`."""
         pixels = working_copy(picture, side)
-        self._pixels = roughly_resized(pixels, side / max(pixels.shape[:2]))
-        self._side = side
-        self._to_picture = max(picture.size) / side
+        scaled = roughly_resized(pixels, side / max(pixels.shape[:2]))
+        return cls(scaled, np.eye(2, 3) * (max(picture.size) / side))
 
     def scan(self, detector: Detector, turn: int = 0, *, padded: bool = False) -> _Scan:
         """Look for faces that lean clockwise by `turn` degrees."""
@@ -71,8 +76,8 @@ class _View:
         matrix = rotation(turn)
         to_view = np.column_stack([matrix, (size - 1) / 2 - matrix @ ((width - 1) / 2, (height - 1) / 2)])
         pixels = warped(self._pixels, to_view, (width, height)) if turn or margin else self._pixels
-        candidates = [face.moved(to_view * self._to_picture) for face in detector.scan(pixels)]
-        return _Scan(candidates, self._side, turn)
+        to_picture = self._to_picture @ np.vstack([to_view, (0, 0, 1)])
+        return _Scan([face.moved(to_picture) for face in detector.scan(pixels)], int(size.max()), turn)
 
 
 def _best_scan(picture: Picture, detector: Detector, finest: int) -> _Scan:
@@ -82,7 +87,7 @@ def _best_scan(picture: Picture, detector: Detector, finest: int) -> _Scan:
     for side in detector.sides:
         if side > finest or best.score >= detector.clear:
             break
-        view = _View(picture, side)
+        view = View.whole(picture, side)
         scan = view.scan(detector)
         # The finest view is costly, so it is turned only to check something that it shows.
         if scan.score < detector.sure and (scan.candidates or side < last):
@@ -93,7 +98,7 @@ def _best_scan(picture: Picture, detector: Detector, finest: int) -> _Scan:
     return best
 
 
-def _right_way_up(view: _View, upright: _Scan, detector: Detector, *, try_tilts: bool) -> _Scan:
+def _right_way_up(view: View, upright: _Scan, detector: Detector, *, try_tilts: bool) -> _Scan:
     """Detectors also fire on a sideways or upside-down face, only less strongly, and describe it wrongly."""
     # A leaning head scores poorly too, so it gets its chance before the photo is taken to be sideways.
     if try_tilts:

@@ -1,0 +1,160 @@
+"""A case file's rows: one for each face in each file, and one for each file that they do not account for."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from ageaudit.db import values
+from ageaudit.db.connection import Connection, tuples
+from ageaudit.db.results import ANSWER
+
+FIELDS = (
+    "file", "face", "box", "width", "estimate", "score", "decision", "verdict", "outcome", "reason", "sha256",
+    "judgement", "examiner", "judged", "target_id", "photo_id",
+)  # fmt: skip
+
+
+@dataclass(frozen=True, kw_only=True)
+class Lookup:
+    """All that the queries need to know of a case file. An id is None until its step is stored."""
+
+    search_id: int | None
+    provider_id: int | None
+    column: str
+    """Where the provider's answers are: `estimate`, `score` or `decision`."""
+    over: float | None
+    minors_up_to: float
+    """The highest answer that does not rule out a minor."""
+    adults_from: float
+    """The lowest answer that does not rule out an adult."""
+    narrowest: float
+    """The width under which a face is not judged by its answer."""
+
+
+@dataclass(frozen=True)
+class _Part:
+    columns: str
+    """The `FIELDS` up to `reason`."""
+    tables: str
+    condition: str
+    order: str
+
+
+_JUDGED_TARGET = "LEFT JOIN judgements j ON j.target_id = t.id AND j.undone IS NULL"
+_FILES_OF_FACE = "CROSS JOIN photos p ON p.image_id = f.image_id AND p.fault IS NULL"
+_VERDICT = f"""CASE WHEN f.width < :narrowest THEN 'possible_minor'
+    WHEN {ANSWER} > :minors_up_to AND {ANSWER} >= :adults_from THEN 'adult'
+    WHEN {ANSWER} <= :minors_up_to AND {ANSWER} < :adults_from THEN 'minor'
+    ELSE 'possible_minor' END"""
+
+
+def _parts(lookup: Lookup) -> list[_Part]:
+    """The queue, in order. What is cleared comes last, so that nothing else can hide behind it."""
+    # An answer on another scale than the rule's counts as none.
+    is_answer = f"r.outcome = 'ok' AND r.{lookup.column} IS NOT NULL AND r.over_age IS :over"
+    answered = _Part(
+        f"""p.file, f.number, t.box, f.width, r.estimate, r.score, r.decision, {_VERDICT} AS verdict,
+        'ok' AS state, NULL""",
+        f"""results r INDEXED BY results_by_answer CROSS JOIN triage_faces f ON f.target_id = r.target_id
+        CROSS JOIN targets t ON t.id = f.target_id {_FILES_OF_FACE} {_JUDGED_TARGET}""",
+        f"r.step_id = :provider_id AND {is_answer}",
+        f"{ANSWER}, r.target_id, p.file",
+    )
+    unanswered = _Part(
+        """p.file, f.number, t.box, f.width, NULL, NULL, NULL, 'no_estimate' AS verdict,
+        iif(r.id IS NULL, 'pending', 'no_answer') AS state,
+        iif(r.id IS NULL, 'the provider has not been asked yet', coalesce(r.reason, 'it gave no age'))""",
+        f"""triage_faces f LEFT JOIN results r
+            ON r.step_id = :provider_id AND r.variant_id = 0 AND r.target_id = f.target_id
+        CROSS JOIN targets t ON t.id = f.target_id {_FILES_OF_FACE} {_JUDGED_TARGET}""",
+        f"NOT coalesce({is_answer}, FALSE)",
+        "f.target_id, p.file",
+    )
+    files = _Part(
+        """p.file, NULL AS number, NULL, NULL, NULL, NULL, NULL, 'no_estimate' AS verdict,
+        coalesce(p.fault, iif(r.outcome = 'ok', 'more_frames', r.outcome), 'pending') AS state,
+        coalesce(p.fault_reason, r.reason, 'it has not been searched for faces yet')""",
+        """photos p LEFT JOIN targets t ON t.image_id = p.image_id AND t.box = '' AND p.fault IS NULL
+        LEFT JOIN results r ON r.step_id = :search_id AND r.variant_id = 0 AND r.target_id = t.id
+        LEFT JOIN judgements j ON j.id = coalesce(
+            (SELECT id FROM judgements WHERE target_id = t.id AND undone IS NULL),
+            (SELECT id FROM judgements WHERE photo_id = p.id AND undone IS NULL AND p.fault IS NOT NULL))""",
+        "(r.outcome IS NOT 'ok' OR r.reason IS NOT NULL)",
+        "p.file",
+    )
+    return [
+        _narrowed(answered, "verdict != 'adult'"),
+        unanswered,
+        files,
+        _narrowed(answered, f"{ANSWER} > :minors_up_to AND verdict = 'adult'"),
+    ]
+
+
+def _narrowed(part: _Part, condition: str) -> _Part:
+    return _Part(part.columns, part.tables, f"{part.condition} AND {condition}", part.order)
+
+
+@contextmanager
+def one_moment(db: Connection) -> Iterator[None]:
+    """Read the case as it is now. Otherwise a job could move a face from one part to another unseen."""
+    db.execute("BEGIN")
+    try:
+        yield
+    finally:
+        db.rollback()
+
+
+def rows(
+    db: Connection,
+    lookup: Lookup,
+    *,
+    limit: int | None = None,
+    verdict: str | None = None,
+    judged: bool | None = None,
+    file: str | None = None,
+) -> list[tuple[Any, ...]]:
+    """The `FIELDS` of the first rows that match."""
+    wanted = ["TRUE"]
+    if verdict is not None:
+        wanted.append("verdict = :verdict")
+    if judged is not None:
+        wanted.append("j.id IS NOT NULL" if judged else "j.id IS NULL")
+    if file is not None:
+        wanted.append("p.file = :file")
+    found: list[tuple[Any, ...]] = []
+    for part in _parts(lookup):
+        query = f"""SELECT {part.columns}, (SELECT sha256 FROM images WHERE id = p.image_id),
+            j.judgement, j.examiner, j.made, t.id, p.id
+            FROM {part.tables} WHERE {part.condition} AND {" AND ".join(wanted)}
+            ORDER BY {part.order} LIMIT :limit"""
+        room = -1 if limit is None else limit - len(found)
+        found += tuples(db, query, vars(lookup) | {"verdict": verdict, "file": file, "limit": room})
+    return found
+
+
+def counts(db: Connection, lookup: Lookup) -> list[tuple[Any, ...]]:
+    """For each kind of row: whether it is a face, its verdict, outcome and judgement, whether the face is
+    too small, and how many such rows there are."""
+    found: Counter[tuple[Any, ...]] = Counter()
+    for part in _parts(lookup):
+        query = f"""WITH part ({", ".join(FIELDS[:10])}, judgement) AS (
+                SELECT {part.columns}, j.judgement FROM {part.tables} WHERE {part.condition})
+            SELECT face IS NOT NULL, verdict, outcome, judgement,
+            coalesce(width < :narrowest, FALSE), count(*) FROM part GROUP BY 1, 2, 3, 4, 5"""
+        for *kind, count in tuples(db, query, vars(lookup)):
+            found[tuple(kind)] += count
+    return [(*kind, count) for kind, count in found.items()]
+
+
+def sampled_measures(db: Connection, step_id: int, size: int) -> list[dict[str, Any]]:
+    """About `size` faces, spread evenly over the case: each one's `image_id`, and this step's values."""
+    query = """SELECT r.id, f.image_id FROM triage_faces f CROSS JOIN results r
+        ON r.step_id = :step AND r.variant_id = 0 AND r.target_id = f.target_id
+        WHERE f.image_id % (1 + (SELECT count(*) FROM triage_faces) / :size) = 0
+        AND EXISTS (SELECT 1 FROM photos WHERE image_id = f.image_id AND fault IS NULL)"""
+    return [
+        {"image_id": image_id, **values.read_row(db, step_id, result_id)}
+        for result_id, image_id in tuples(db, query, {"step": step_id, "size": size})
+    ]
