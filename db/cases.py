@@ -49,6 +49,10 @@ def boxes(db: Connection) -> list[tuple[str, str]]:
     return tuples(db, "SELECT file, box FROM cases WHERE box IS NOT NULL")
 
 
+def ids_with_boxes(db: Connection) -> list[int]:
+    return [case_id for (case_id,) in tuples(db, "SELECT id FROM cases WHERE box IS NOT NULL")]
+
+
 def has_file(db: Connection, file: str) -> bool:
     return bool(scalar(db, "SELECT 1 FROM cases WHERE file = ? LIMIT 1", [file]))
 

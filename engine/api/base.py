@@ -81,9 +81,7 @@ class StudyBase:
         """
         options = options or {}
         declared = table_named(table)(**options) if isinstance(table, str) else replace(table, **options)
-        request = Request(
-            self._reader, tuple(as_list(provider)), ages_of({"ages": ages}), tuple(as_list(where))
-        )
+        request = self._request(provider, ages, where)
         given = {"provider": request.named, "ages": request.ages, "where": request.where}
         for name, value in given.items():
             if value and name not in declared.scope:
@@ -100,6 +98,9 @@ class StudyBase:
             `gives` is `age`, `score` or `decision`, and `over` is the age that the last two are about.
         """
         return self._reader.read(lambda view: view.scale(view.providers(provider)[0]))
+
+    def _request(self, provider: Providers, ages: Ages, where: Conditions) -> Request:
+        return Request(self._reader, tuple(as_list(provider)), ages_of({"ages": ages}), tuple(as_list(where)))
 
     def _rows(
         self, table: Table, provider: Providers = None, ages: Ages = None, where: Conditions = ()

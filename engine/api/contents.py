@@ -1,6 +1,6 @@
 """What a study holds: its photos, cases, providers, sources and jobs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -53,6 +53,21 @@ class Contents(StudyBase):
         where: Conditions = (),
     ) -> pd.DataFrame:
         return self._rows(PhotosTable(limit=limit), provider, ages, where)
+
+    def photos_in_parts(
+        self, *, provider: Providers = None, ages: Ages = None, where: Conditions = ()
+    ) -> Iterator[pd.DataFrame]:
+        """The table of `photos`, 20,000 rows at a time, for a study too large to hold in memory.
+
+        Args:
+            provider: Whose errors `where` refers to.
+            ages: Only these ages, such as `1-18`.
+            where: Only photos that meet this condition, or all in a list.
+
+        Returns:
+            One or more data frames with the same columns.
+        """
+        return PhotosTable().parts(self._request(provider, ages, where))
 
     @described_by(AttributesTable)
     def attributes(self) -> pd.DataFrame:

@@ -1,21 +1,33 @@
 """Frames that name a study's photos, which the cases frame knows only by id."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ageaudit.db import reading, stages
+from ageaudit.db import cases, reading, stages
 from ageaudit.engine.cases.answers import ANSWER_COLUMNS
 from ageaudit.engine.cases.frame import shown_ages
+from ageaudit.engine.errors import AuditError
+from ageaudit.engine.reading.columns import Array
 from ageaudit.engine.reading.reader import View
+from ageaudit.engine.reading.spill import spilling
+
+PART_ROWS = 20_000
 
 
 def _fetched(chunks: reading.Chunks, index: pd.Index, *names: str) -> dict[str, Any]:
     """Rows that start with a case's id, as columns of text in the order of `index`."""
-    kept = [row[: len(names) + 1] for chunk in chunks for row in chunk]
-    frame = pd.DataFrame(kept, columns=["id", *names]).set_index("id").reindex(index)
-    return {name: frame[name].astype("str").array for name in names}
+    rows = [row for chunk in chunks for row in chunk]
+    places = pd.Index([row[0] for row in rows], dtype=int).get_indexer(index)
+    # A case with no row has the place -1, which picks the None at the end.
+    return {
+        name: pd.array(np.array([*map(itemgetter(at), rows), None], dtype=object)[places], dtype="str")
+        for at, name in enumerate(names, 1)
+    }
 
 
 def names(view: View, index: pd.Index) -> dict[str, Any]:
@@ -39,14 +51,42 @@ def photo_rows(view: View, chosen: pd.Index | None, limit: int | None = None) ->
 
     An estimate that has an age beside it shows only where it enters the analyses, so this reproduces them.
     """
-    snapshot = view.snapshot
-    ids = pd.Index(snapshot.array("id"))
-    rows = (np.arange(len(ids)) if chosen is None else ids.get_indexer(chosen))[:limit]
-    index = ids[rows]
-    among = index.tolist() if len(index) < len(ids) else None
-    low, high = (pd.Series(snapshot.array(name)[rows]) for name in ("age_low", "age_high"))
-    table = names(view, index)
+    rows = _places(view, chosen)[:limit]
+    table = _listed(view, rows, lambda name: view.snapshot.array(name)[rows])
+    return table if table["box"].notna().any() else table.drop(columns="box")
+
+
+def photo_parts(view: View, chosen: pd.Index | None) -> Iterator[pd.DataFrame]:
+    """`photo_rows` in parts. The attributes are set aside on disk first, one at a time."""
+    rows = _places(view, chosen)
+    if len(rows) <= PART_ROWS:
+        yield photo_rows(view, chosen)
+        return
     with view.connect() as db:
+        has_boxes = np.isin(cases.ids_with_boxes(db), view.snapshot.array("id")[rows]).any()
+    with spilling() as spill:
+        for name in view.snapshot.contents.kinds:
+            spill.put(name, view.snapshot.array(name, keep=False)[rows])
+        for start in range(0, len(rows), PART_ROWS):
+            part = range(len(rows))[start : start + PART_ROWS]
+            table = _listed(view, rows[part], partial(spill.get, rows=part))
+            if table["file"].isna().any():
+                raise AuditError("A job changed the study during the export.", "Export again when it ends.")
+            yield table if has_boxes else table.drop(columns="box")
+
+
+def _places(view: View, chosen: pd.Index | None) -> Array:
+    ids = pd.Index(view.snapshot.array("id"))
+    return np.arange(len(ids)) if chosen is None else ids.get_indexer(chosen)
+
+
+def _listed(view: View, rows: Array, attribute_array: Callable[[str], Array]) -> pd.DataFrame:
+    snapshot = view.snapshot
+    index = pd.Index(snapshot.array("id")[rows])
+    among = index.tolist() if len(index) < len(snapshot.array("id")) else None
+    low, high = (pd.Series(snapshot.array(name)[rows]) for name in ("age_low", "age_high"))
+    with view.connect() as db:
+        table = _fetched(reading.names(db, among), index, "file", "subject", "box")
         ingest, *later = stages.listed(db)
         table["age"] = shown_ages(low, high)
         table |= _fetched(reading.outcomes(db, ingest, among), index, "outcome", "reason")
@@ -63,6 +103,6 @@ def photo_rows(view: View, chosen: pd.Index | None, limit: int | None = None) ->
                     shown, estimates, np.nan
                 )
     for name, kind in snapshot.contents.kinds.items():
-        values = snapshot.attribute(name, rows)
+        values = snapshot.decoded(name, attribute_array(name))
         table.setdefault(name, pd.array(values, dtype="boolean") if kind == "flag" else values)
     return pd.DataFrame(table, copy=False)

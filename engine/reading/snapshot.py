@@ -53,11 +53,12 @@ class Snapshot:
                 yield f"column {name}", pack_array(array)
         yield "contents", json.dumps(asdict(self.contents)).encode()  # Last, as the mark of a whole set.
 
-    def array(self, name: str) -> Array:
+    def array(self, name: str, *, keep: bool = True) -> Array:
         with self._lock:
-            if name not in self._arrays:
-                self._arrays[name] = self._load(name)
-            return self._arrays[name]
+            array = self._arrays[name] if name in self._arrays else self._load(name)
+            if keep:
+                self._arrays[name] = array
+            return array
 
     def _load(self, name: str) -> Array:
         if not name.startswith(columns.LABEL):
@@ -72,7 +73,10 @@ class Snapshot:
             return columns.label_array(db, name, label_rows, self.contents.first_id or 0)
 
     def attribute(self, name: str, rows: Array | slice = slice(None)) -> Any:
-        values = self.array(name)[rows]
+        return self.decoded(name, self.array(name)[rows])
+
+    def decoded(self, name: str, values: Array) -> Any:
+        """Part of an attribute's array, with a category's codes made into its levels."""
         if name not in self.contents.levels:
             return values
         return _category(values, self.contents.levels[name])

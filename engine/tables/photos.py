@@ -1,14 +1,15 @@
 """Every photo of a study."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import pandas as pd
 
 from ageaudit.engine.cases.answers import ANSWER_COLUMNS
 from ageaudit.engine.cells import Column, number, text
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.reading.listings import photo_rows
+from ageaudit.engine.reading.listings import photo_parts, photo_rows
 from ageaudit.engine.reading.reader import View
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import NOTE, Table
@@ -37,6 +38,15 @@ class PhotosTable(Table):
 
     def frame(self, request: Request) -> pd.DataFrame:
         return request.reader.read(lambda view: photo_rows(view, _chosen(view, request), self.limit))
+
+    def parts(self, request: Request) -> Iterator[pd.DataFrame]:
+        """All the rows, a part at a time, for a file that is larger than memory should be."""
+
+        def start(view: View) -> Iterator[pd.DataFrame]:
+            parts = photo_parts(view, _chosen(view, request))
+            return chain([next(parts)], parts)  # Every column has been read by the time of the first.
+
+        return request.reader.read(start)
 
     @classmethod
     def columns_for(cls, rows: pd.DataFrame) -> list[Column]:
