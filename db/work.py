@@ -121,20 +121,17 @@ def all_needed_results(db: Connection, step_ids: Mapping[str, int]) -> Iterator[
 
 
 def answered_sample(db: Connection, step_id: int, size: int) -> list[tuple[Target, Result]]:
-    """Targets that a provider has answered, spread from no estimate through its lowest to its highest."""
+    """Targets that a provider has answered, spread from no answer through its lowest to its highest."""
     rows = db.execute(
         f"""SELECT max(sha256), * FROM (
-            SELECT *, ntile(?) OVER (ORDER BY estimate, sha256) AS part FROM (
-                SELECT {_TARGET}, r.outcome AS answer, r.estimate, r.box AS given_box {_from()}
+            SELECT *, ntile(?) OVER (ORDER BY answer, sha256) AS part FROM (
+                SELECT {_TARGET}, {results.ANSWER} AS answer {_from()}
                 JOIN results r ON r.step_id = ? AND r.variant_id = 0 AND r.target_id = t.id
                 WHERE r.outcome != 'failed' AND NOT r.retry LIMIT 5000))
         GROUP BY part""",
         [size, step_id],
     ).fetchall()
-    return [
-        (_target(row), Result(row["answer"], row["estimate"], box=parse_box(row["given_box"])))
-        for row in rows
-    ]
+    return [(_target(row), answer) for row in rows if (answer := needed_result(db, step_id, row["id"]))]
 
 
 def targets_of(db: Connection, case_ids: Sequence[int]) -> list[Target]:

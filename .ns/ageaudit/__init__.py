@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ageaudit.engine.errors import AuditError, ConsentNeeded, JobStopped
     from ageaudit.engine.ingest.options import LabelOptions
-    from ageaudit.engine.jobs.options import JobOptions, Watcher
+    from ageaudit.engine.jobs.options import FunctionProvider, JobOptions, Watcher
     from ageaudit.engine.study import Study
 
 __version__ = "0.2.0"
-__all__ = ["AuditError", "ConsentNeeded", "JobOptions", "JobStopped", "LabelOptions", "Study", "Watcher"]
+__all__ = [
+    "AuditError", "ConsentNeeded", "FunctionProvider", "JobOptions", "JobStopped", "LabelOptions", "Study",
+    "Watcher",
+]  # fmt: skip
 
 # Every process that runs our code, a cluster's workers included, passes here before it loads any library.
 os.environ.update(
@@ -27,6 +30,7 @@ _MODULES = {
     "ConsentNeeded": "errors",
     "JobStopped": "errors",
     "LabelOptions": "ingest.options",
+    "FunctionProvider": "jobs.options",
     "JobOptions": "jobs.options",
     "Watcher": "jobs.options",
     "Study": "study",

@@ -27,6 +27,8 @@ MEASURES = {
 PROVIDERS = {
     "aws": ".remote.aws:Rekognition",
     "azure": ".remote.azure:AzureFace",
+    "function": ".providers.notebook:NotebookFunction",
+    "hf": ".providers.hub.provider:HubModel",
     "local": ".providers.local:AgeAndGender",
     "py": ".providers.python:Function",
     "reference": ".providers.reference:Reference",

@@ -35,6 +35,7 @@ TABLES = {
     "outcomes": ".outcomes:OutcomesTable",
     "outliers": ".outliers:OutliersTable",
     "photos": ".photos:PhotosTable",
+    "response_times": ".response_times:ResponseTimesTable",
     "review": ".review:ReviewTable",
     "safe_threshold": ".safe_threshold:SafeThresholdTable",
     "slices": ".slices:SlicesTable",

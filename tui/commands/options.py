@@ -194,9 +194,12 @@ job = _bundle(
     _JOB_KEYS,
     *_LOCAL_WORK,
     click.option("--allow-upload", is_flag=True, help="Agree to send photos to the cloud providers."),
-    click.option("--rate", type=POSITIVE, metavar="N", help="Requests a second to each cloud provider."),
+    click.option("--rate", type=POSITIVE, metavar="N", help="Calls a second to each remote or py: provider."),
     click.option(
-        "--max-calls", type=click.IntRange(min=0), metavar="N", help="Stop after N requests in all."
+        "--max-calls",
+        type=click.IntRange(min=0),
+        metavar="N",
+        help="Stop after N remote requests in all, or N calls to py: providers.",
     ),
     click.option("--keep-answers", is_flag=True, help="Do not check py: providers on five stored photos."),
     click.option("--retry-failed", is_flag=True, help="Try again wherever a step failed or gave no age."),
@@ -206,7 +209,7 @@ job = _bundle(
         default=JobOptions.timeout,
         show_default=True,
         metavar="SECONDS",
-        help="When a step on one photo counts as hung.",
+        help="When a step on one photo or batch counts as hung.",
     ),
     click.option("--scheduler", metavar="ADDRESS", help="Hand local work to this Dask cluster."),
 )

@@ -1,11 +1,15 @@
 """The image-text model's one pass over each head, which all that needs it shares."""
 
+import itertools
+import time
 from collections.abc import Mapping, Sequence
 
 from ageaudit.engine.steps.measures.detect import face_in
 from ageaudit.engine.steps.step import DETECT, Input, Measure, Result
 
 EMBEDDING = "embedding"
+
+_passes = itertools.count()
 
 
 class Embedding(Measure):
@@ -30,9 +34,10 @@ class Embedding(Measure):
         face = face_in(detection)
         if face is None or one.box is None:
             return Result(detection.outcome, reason=detection.reason)
-        return Result(
-            "ok", data=encoder.embed_head(one.picture, one.box, face.roll, files.require(self.setup.folder))
-        )
+        start = time.perf_counter()
+        vector = encoder.embed_head(one.picture, one.box, face.roll, files.require(self.setup.folder))
+        # For `reference`'s response time. A process's first pass also loads the model, so has none.
+        return Result("ok", data=vector, seconds=time.perf_counter() - start if next(_passes) else None)
 
 
 def why_unseen(results: Mapping[str, Result]) -> str | None:
