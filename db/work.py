@@ -9,7 +9,7 @@ import orjson
 
 from ageaudit.db import results, steps
 from ageaudit.db.connection import IN_LIST, Connection, Row, dump, scalar, tuples
-from ageaudit.db.result import DETECT, Box, Result, parse_box
+from ageaudit.db.result import DETECT, Box, Result, Value, parse_box
 
 IMAGES_AT_ONCE = 500
 TARGETS_AT_ONCE = 5_000
@@ -31,6 +31,22 @@ class Target:
     id: int
     image: Image
     label_box: Box | None
+
+
+@dataclass(frozen=True, slots=True)
+class StoredReply:
+    """A service's response, and the result that it is stored with."""
+
+    target_id: int
+    variant_id: int
+    label_box: Box | None
+    outcome: str
+    reply: Result
+    stored: str
+
+    @property
+    def request(self) -> dict[str, Value]:
+        return self.reply.request or {}
 
 
 _TARGET = "t.id, t.box, t.image_id, i.sha256, s.path AS folder, p.path"
@@ -65,7 +81,7 @@ def count(db: Connection, step_ids: Sequence[int], *, unlabelled: bool = False) 
 
 
 def count_uploads(db: Connection, step_id: int) -> int:
-    """The images that a service must be sent, since no response about them is stored."""
+    """The images that must be sent to a service that answers each face, since no response is stored."""
     return int(
         scalar(
             db,
@@ -77,13 +93,59 @@ def count_uploads(db: Connection, step_id: int) -> int:
 
 def stored_reply(db: Connection, step_id: int, image_id: int) -> Result | None:
     """The body and request of a service's response about an image, which covers every face in it."""
-    for body, request in tuples(db, _stored_response(step_id, "?"), [image_id]):
-        return Result("ok", raw=body, request=orjson.loads(request or "null"))
+    for body, request, seconds in tuples(db, _stored_response(step_id, "?"), [image_id]):
+        return _reply(body, request, seconds)
     return None
 
 
+def _reply(body: str, request: str | None, seconds: float | None) -> Result:
+    return Result("ok", raw=body, request=orjson.loads(request or "null"), seconds=seconds)
+
+
+def stored_replies(db: Connection, step_id: int) -> Iterator[list[StoredReply]]:
+    """In parts, every response that a service has given. The caller may replace those that it was given."""
+    query = """SELECT r.id FROM results r JOIN responses ON result_id = r.id
+        WHERE step_id = ? AND target_id IS NOT NULL AND body IS NOT NULL AND NOT retry"""
+    ids = [result_id for (result_id,) in tuples(db, query, [step_id])]
+    query = f"""SELECT target_id, variant_id, t.box, outcome, body, request, seconds, stored
+        FROM results r JOIN responses ON result_id = r.id JOIN targets t ON t.id = r.target_id
+        WHERE r.id {IN_LIST}"""
+    for start in range(0, len(ids), IMAGES_AT_ONCE):
+        yield [
+            StoredReply(target, variant, parse_box(box), outcome, _reply(body, request, seconds), stored)
+            for target, variant, box, outcome, body, request, seconds, stored in tuples(
+                db, query, [dump(ids[start : start + IMAGES_AT_ONCE])]
+            )
+        ]
+
+
+def restore_dates(db: Connection, step_id: int, replies: Sequence[StoredReply]) -> None:
+    """A result that was read again keeps the date on which the service answered."""
+    db.executemany(
+        "UPDATE results SET stored = ? WHERE step_id = ? AND variant_id = ? AND target_id = ?",
+        [(one.stored, step_id, one.variant_id, one.target_id) for one in replies],
+    )
+
+
+def latest_answer(db: Connection, provider: str) -> Result | None:
+    """The answer that the provider of this name gave last, with its attributes."""
+    query = """SELECT * FROM results WHERE id = (SELECT max(id) FROM results WHERE variant_id = 0
+        AND step_id = (SELECT id FROM steps WHERE role = 'provider' AND name = ?)
+        AND target_id IS NOT NULL AND outcome = 'ok')"""
+    rows = db.execute(query, [provider]).fetchall()
+    return results.from_row(db, rows[0]) if rows else None
+
+
+def tried_targets(db: Connection, step_id: int) -> set[int]:
+    """The targets that a step has been tried on, and is to be tried on again."""
+    query = """SELECT target_id FROM results
+        WHERE step_id = ? AND variant_id = 0 AND target_id IS NOT NULL AND retry"""
+    return {target for (target,) in tuples(db, query, [step_id])}
+
+
 def _stored_response(step_id: int, image: str) -> str:
-    return f"""SELECT body, request FROM targets asked CROSS JOIN results r JOIN responses ON result_id = r.id
+    return f"""SELECT body, request, seconds
+        FROM targets asked CROSS JOIN results r JOIN responses ON result_id = r.id
         WHERE asked.image_id = {image} AND r.step_id = {step_id:d} AND r.variant_id = 0
         AND r.target_id = asked.id AND NOT r.retry AND body IS NOT NULL LIMIT 1"""
 

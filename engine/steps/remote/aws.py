@@ -2,7 +2,7 @@
 
 from ageaudit.engine.steps.remote.aws_responses import FIELDS, SETTINGS, TITLE, parse
 from ageaudit.engine.steps.remote.provider import Remote, RemoteProvider
-from ageaudit.engine.steps.remote.service import Connection, Limits, Service, Tell
+from ageaudit.engine.steps.remote.service import Connection, Limits, Price, Service, Tell
 
 
 def _destination() -> str:
@@ -23,7 +23,7 @@ AWS = Service(
     parse=parse,
     limits=Limits(min_bytes=1, max_bytes=5_242_880, min_side=80, max_side=10_000),
     rate=5.0,
-    dollars_per_photo=0.001,
+    price=Price(0.001),
     retention="AWS may keep the photos to improve its services, unless your organisation has opted out.",
     destination=_destination,
     connect=_connect,

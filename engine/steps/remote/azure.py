@@ -2,7 +2,7 @@
 
 from ageaudit.engine.steps.remote.azure_responses import FIELDS, SETTINGS, TITLE, parse
 from ageaudit.engine.steps.remote.provider import Remote, RemoteProvider
-from ageaudit.engine.steps.remote.service import Connection, Limits, Service, Tell
+from ageaudit.engine.steps.remote.service import Connection, Limits, Price, Service, Tell
 
 
 def _destination() -> str:
@@ -24,7 +24,7 @@ AZURE = Service(
     # Azure limits the face's size and not the picture's, so the longest side is JPEG's own limit.
     limits=Limits(min_bytes=1024, max_bytes=6_000_000, min_side=36, max_side=65_500),
     rate=10.0,
-    dollars_per_photo=0.001,
+    price=Price(0.001),
     retention="Microsoft says that it does not keep the photos; check that your own agreement says so too.",
     destination=_destination,
     connect=_connect,

@@ -15,8 +15,9 @@ from requests.adapters import HTTPAdapter
 from ageaudit.engine.errors import AuditError, JobStopped
 from ageaudit.engine.steps.remote import parsing, service
 from ageaudit.engine.steps.remote.azure_responses import SETTINGS, TITLE, error_code
+from ageaudit.engine.steps.remote.retry_after import LONGEST_PAUSE, pause_asked, throttling
 from ageaudit.engine.steps.remote.secrecy import check_key, endpoint_host, quoted, without_keys
-from ageaudit.engine.steps.remote.service import Refused, Reply, Tell, Throttled, TryAgain
+from ageaudit.engine.steps.remote.service import Refused, Reply, Tell, TryAgain
 
 OPEN = ("accessories", "blur", "exposure", "glasses", "headPose", "noise", "occlusion")
 WITH_AGE = (*OPEN, "age")
@@ -24,7 +25,6 @@ APPROVED = (*WITH_AGE, "facialHair", "hair", "smile")
 # What to ask for when a set is refused: an account may be approved for age and nothing else.
 NARROWER: dict[tuple[str, ...], tuple[str, ...]] = {APPROVED: WITH_AGE, WITH_AGE: OPEN}
 BAD_PICTURES = ("InvalidImage", "InvalidImageSize")
-LONGEST_PAUSE = 120  # The free tier's limit is by the minute; a longer wait means that a quota is spent.
 PORTAL = "Copy AZURE_FACE_ENDPOINT and AZURE_FACE_KEY from the Face resource's page 'Keys and Endpoint'."
 NOT_APPROVED = (
     "Azure Face refused age, which needs Microsoft's approval, so it gives no "
@@ -128,12 +128,9 @@ class Face:
         code, message = error_code(document), document["error.message"].value
         said = f"{code}: {message}" if code else f"HTTP {status}"
         reason = f"{TITLE} answered {quoted(said, self._keys)}"
-        pause = int(retry_after) if retry_after.isdecimal() else 0
-        if status in (403, 429) and pause > LONGEST_PAUSE:
-            wait = f"It asks for a wait of {pause / 3600:,.1f} hours. Run again then, or raise the quota."
-            return JobStopped(f"The quota is spent: {reason}.", wait)
-        if status == 429:
-            return Throttled(reason, pause)
+        pause = pause_asked(retry_after)
+        if status == 429 or (status == 403 and pause > LONGEST_PAUSE):
+            return throttling(reason, pause)
         if status == 408 or status >= 500:
             return TryAgain(reason)
         if code in BAD_PICTURES or status == 413:

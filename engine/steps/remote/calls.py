@@ -1,9 +1,10 @@
-"""Asking a cloud service about a picture, within the job's rate and call cap, with every retry made here."""
+"""Asking a remote service about a picture, within the job's rate and call cap, with every retry made here."""
 
 from __future__ import annotations
 
 import math
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -71,9 +72,16 @@ class Allowance:
 
 
 class Caller:
-    """Sends pictures to one service. Run it on `threads` threads to reach the rate."""
+    """Sends pictures to one service. Run it on `threads` threads to reach the rate.
 
-    def __init__(self, service: Service, allowance: Allowance) -> None:
+    `earlier` is an answer that the study already holds from the service, if there is one.
+    """
+
+    def __init__(
+        self, service: Service, allowance: Allowance, earlier: Result | None = None, *, tries: int = TRIES
+    ) -> None:
+        self._tries = tries
+        self._monitor = service.monitor(earlier, allowance.tell)
         self._service = service
         self._allowance = allowance
         self._pace = allowance.pace(service)
@@ -82,13 +90,24 @@ class Caller:
 
     def ask(self, picture: Picture, wanted: Callable[[], bool] = lambda: True) -> Result:
         """A picture can wait long for its turn, so `wanted` has the last word before each request."""
+        with self._monitor.admission():
+            answer = self._answer(picture, wanted)
+            try:
+                if objection := self._monitor.objection(answer):
+                    self._pace.end(objection)
+            except JobStopped as fault:
+                self._pace.end(fault)
+                raise
+            return answer
+
+    def _answer(self, picture: Picture, wanted: Callable[[], bool]) -> Result:
         try:
             upload = self._allowance.preparers.submit(self._prepare, picture).result()
             return self._send_until_answered(upload, wanted)
         except Refused as refusal:
             return Result("failed", reason=str(refusal))
         except TryAgain as fault:
-            return Result("failed", reason=f"no answer in {TRIES} tries: {fault}", retry=True)
+            return Result("failed", reason=f"no answer in {self._tries} tries: {fault}", retry=True)
 
     def _prepare(self, picture: Picture) -> Upload:
         from ageaudit.engine.steps.remote.upload import prepare
@@ -100,13 +119,14 @@ class Caller:
         photo = object()
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(TryAgain),
-            stop=tenacity.stop_after_attempt(TRIES),
+            stop=tenacity.stop_after_attempt(self._tries),
             wait=tenacity.wait_random_exponential(multiplier=FIRST_BACK_OFF, max=LONGEST_BACK_OFF),
             sleep=self._pace.sleep,
             reraise=True,
         )
         for attempt in retrying:
-            with attempt, self._pace.turn(photo, last_try=attempt.retry_state.attempt_number == TRIES):
+            is_last = attempt.retry_state.attempt_number == self._tries
+            with attempt, self._pace.turn(photo, last_try=is_last):
                 if not wanted():
                     raise Abandoned
                 answer = self._send(upload)
@@ -114,11 +134,14 @@ class Caller:
 
     def _send(self, upload: Upload) -> Result:
         self._allowance.spend()
+        started = time.monotonic()
         reply = self._connection.send(upload.data)
-        answer = self._service.parse(reply.body, None)
+        seconds = time.monotonic() - started
+        request = reply.options | upload.record
+        answer = self._service.read(reply.body, request, None)
         if answer.raw is None:  # A proxy's page, say, which must not pass for "no face".
             raise TryAgain(answer.reason)
-        return replace(answer, request=reply.options | upload.record)
+        return replace(answer, request=request, seconds=seconds)
 
     def close(self) -> None:
         self._connection.close()

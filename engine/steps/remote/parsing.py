@@ -1,7 +1,7 @@
 """Reading a response body, none of whose fields is guaranteed to be there or to have its usual type."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import orjson
@@ -147,6 +147,20 @@ class Place:
         )
 
 
+def choose_face(boxes: Sequence[Box], widths: Sequence[float], wanted: LabelledFace | None) -> int | Result:
+    """The index of the wanted face, or else of the largest. If neither is there, the result that says so."""
+    if not boxes:
+        return Result("no_face", reason="the service found no face")
+    if wanted:
+        match = best_match(wanted.box, list(boxes))
+        if match is None:
+            return Result("no_face", reason="the service found no face in the label's box")
+        return boxes.index(match)
+    if has_rival(widths) or (len(boxes) > 1 and min(widths) <= 0):
+        return Result("many_faces", reason=f"the service found {len(boxes)} faces")
+    return widths.index(max(widths))
+
+
 def answer(
     body: str | bytes,
     faces: list[Node],
@@ -158,18 +172,10 @@ def answer(
 ) -> Result:
     """The answer about the wanted face, or else the largest. `ages` are the keys of its age or its range."""
     raw = body if isinstance(body, str) else body.decode()
-    if not faces:
-        return Result("no_face", reason="the service found no face", raw=raw)
-    if wanted:
-        boxes = {place.box(face): face for face in faces}
-        match = best_match(wanted.box, list(boxes))
-        if match is None:
-            return Result("no_face", reason="the service found no face in the label's box", raw=raw)
-        faces = [boxes[match]]
-    widths = [place.width(face) for face in faces]
-    if has_rival(widths) or (len(faces) > 1 and min(widths) <= 0):
-        return Result("many_faces", reason=f"the service found {len(faces)} faces", raw=raw)
-    face = faces[widths.index(max(widths))]
+    chosen = choose_face([place.box(face) for face in faces], [place.width(face) for face in faces], wanted)
+    if isinstance(chosen, Result):
+        return replace(chosen, raw=raw)
+    face = faces[chosen]
     values = {each.attribute.name: value for each in fields if (value := each.read(face)) is not None}
     given = [face[path] for path in ages]
     if not any(node.present for node in given):

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from ageaudit.engine.steps.remote.parsing import LabelledFace
-from ageaudit.engine.steps.remote.service import Service
+from ageaudit.engine.steps.remote.service import Price, Service
 from ageaudit.engine.steps.step import Input, Placement, Provider, Result
 from ageaudit.engine.text import counted
+from ageaudit.engine.vision.boxes import Box, inside_picture
 
 
 @dataclass(frozen=True)
@@ -24,32 +25,42 @@ class RemoteProvider(Provider):
         return {"service": self.spec, **self.placement.service.settings}
 
     def run(self, inputs: Sequence[Input]) -> list[Result]:
-        return [self._read(one) for one in inputs]
+        results = []
+        for one in inputs:
+            assert one.reply is not None, "the job fetches the reply first"
+            results.append(self.read(one.reply, one.label_box, one.picture.size))
+        return results
 
-    def _read(self, one: Input) -> Result:
-        """A reply covers every face in the picture, so a label's box only chooses among them."""
-        assert one.reply is not None
-        if one.reply.raw is None:
-            return one.reply
+    def read(self, reply: Result, label_box: Box | None, photo_size: tuple[int, int]) -> Result:
+        """The answer about one face. Where a reply covers every face, a label's box chooses among them."""
+        if reply.raw is None:
+            return reply
+        request = reply.request or {}
         wanted = None
-        if one.label_box:
-            width, height = one.picture.size
-            scale = (
-                float((one.reply.request or {}).get("width", width)) / width
-            )  # It may have been sent smaller.
-            left, top, right, bottom = (round(side * scale) for side in one.label_box)
+        if self.answers_each_face and label_box and (box := inside_picture(label_box, photo_size)):
+            width, height = photo_size
+            scale = float(request.get("width", width)) / width  # It may have been sent smaller.
+            left, top, right, bottom = (round(side * scale) for side in box)
             wanted = LabelledFace((left, top, right, bottom), (round(width * scale), round(height * scale)))
-        return replace(self.placement.service.parse(one.reply.raw, wanted), request=one.reply.request)
+        answer = self.placement.service.read(reply.raw, request, wanted)
+        return replace(answer, request=reply.request, seconds=reply.seconds)
 
 
 def consent_message(counts: Sequence[tuple[Service, int]]) -> str:
     """A line for each service: how many photos would go where, at what cost, and who may keep them."""
     return "\n".join(
         f"{counted(photos, 'photo')} would be sent to {service.title} {service.destination()}, "
-        f"for {_cost(photos * service.dollars_per_photo)} at list price. {service.retention}"
+        f"{_cost(photos, service.price)}. {service.retention}"
         for service, photos in counts
     )
 
 
-def _cost(dollars: float) -> str:
-    return f"about US${dollars:,.2f}" if dollars >= 0.01 else "under US$0.01"
+def _cost(photos: int, price: Price | None) -> str:
+    if price is None:
+        return "at an unknown price"
+    if price.per_photo == 0:
+        return "free of charge"
+    total = photos * price.per_photo
+    amount = f"{max(total, 0.01):,.2f}"
+    money = f"US${amount}" if price.currency == "USD" else f"{amount} {price.currency}"
+    return f"for {'about' if total >= 0.01 else 'under'} {money} at list price"

@@ -1,10 +1,12 @@
-"""What a cloud service is, and what a connection to one may report."""
+"""What a remote service is, and what a connection to one may report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Protocol
 
 from ageaudit.engine.attributes import Value
+from ageaudit.engine.errors import JobStopped
 from ageaudit.engine.steps.remote.parsing import LabelledFace
 from ageaudit.engine.steps.step import Result
 
@@ -50,6 +52,25 @@ class Limits:
     max_bytes: int
     min_side: int
     max_side: int
+    jpeg_only: bool = False
+
+
+@dataclass(frozen=True)
+class Price:
+    per_photo: float
+    currency: str = "USD"
+
+
+class Monitor:
+    """Follows one job's replies, for a service whose replies may not be what we expect. This one is idle."""
+
+    def admission(self) -> AbstractContextManager[None]:
+        """Is held for as long as one photo is being asked about, retries included."""
+        return nullcontext()
+
+    def objection(self, answer: Result) -> JobStopped | None:
+        """Why no further photo is to be sent. The answer is kept, unless this raises."""
+        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +83,17 @@ class Service:
     limits: Limits
     rate: float
     """Requests a second, unless the user sets another."""
-    dollars_per_photo: float
+    price: Price | None
     retention: str
     destination: Callable[[], str]
     """Where photos would go, found without opening a connection."""
     connect: Callable[[int, Tell], Connection]
     """Takes the number of threads that will share the connection."""
+
+    def read(self, body: str, request: Mapping[str, Value], wanted: LabelledFace | None) -> Result:
+        """Read a live body, given the record of the request that it answered."""
+        return self.parse(body, wanted)
+
+    def monitor(self, earlier: Result | None, tell: Tell) -> Monitor:
+        """`earlier` is an answer that the study already holds from this service."""
+        return Monitor()

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,10 +26,22 @@ class Upload:
     data: bytes
     encoding: str
     size: tuple[int, int]
+    """Of the picture as it was sent."""
+    full_size: tuple[int, int]
+    """Before any scaling down."""
 
     @property
     def record(self) -> dict[str, Value]:
-        return {"encoding": self.encoding, "width": self.size[0], "height": self.size[1]}
+        width, height = self.size
+        record: dict[str, Value] = {
+            "encoding": self.encoding,
+            "width": width,
+            "height": height,
+            "bytes": len(self.data),
+        }
+        if self.size != self.full_size:
+            record["full_width"], record["full_height"] = self.full_size
+        return record
 
 
 def prepare(picture: Picture, service: Service) -> Upload:
@@ -41,13 +54,25 @@ def prepare(picture: Picture, service: Service) -> Upload:
     if picture.data and picture.is_plain_jpeg and max(size) <= limits.max_side:
         data = jpeg.stripped(picture.data)
         if data and limits.min_bytes <= len(data) <= limits.max_bytes:
-            return Upload(data, "original", size)
+            return Upload(data, "original", size, size)
     pixels = picture.pixels
-    if max(size) <= limits.max_side and (data := _png(pixels, limits)):
-        return Upload(data, "png", size)
+    if not limits.jpeg_only and max(size) <= limits.max_side and (data := _png(pixels, limits)):
+        return Upload(data, "png", size, size)
     upload = _fine_jpeg(Image.fromarray(pixels), limits)
     _check_size(upload.size, service)
     return upload
+
+
+def full_size(record: Mapping[str, Any]) -> tuple[int, int]:
+    """The size that the picture of this `Upload.record` had before any scaling down."""
+    return record.get("full_width", record["width"]), record.get("full_height", record["height"])
+
+
+def goes_as_before(record: Mapping[str, Any], limits: Limits) -> bool:
+    """Whether the picture of this `Upload.record` would be sent with the same pixels under other limits."""
+    is_lossless = record["encoding"] == "original" or (record["encoding"] == "png" and not limits.jpeg_only)
+    fits = max(record["width"], record["height"]) <= limits.max_side and record["bytes"] <= limits.max_bytes
+    return is_lossless and fits
 
 
 def _check_size(size: tuple[int, int], service: Service) -> None:
@@ -80,7 +105,8 @@ def _fine_jpeg(image: Image.Image, limits: Limits) -> Upload:
         for quality in QUALITIES:
             data = _encoded(scaled, "JPEG", quality=quality, subsampling="4:4:4")
             if len(data) <= limits.max_bytes:
-                return Upload(data, f"jpeg {quality}" + ("" if scaled is image else ", scaled down"), size)
+                encoding = f"jpeg {quality}" if scaled is image else f"jpeg {quality}, scaled down"
+                return Upload(data, encoding, size, image.size)
         scale *= math.sqrt(limits.max_bytes / len(data)) * SHRINK_MARGIN
 
 

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from ageaudit.engine.steps.remote import calls
-from tests.support.servers import SERVERS
+from tests.support.servers import SERVERS, Vendor
 
 
 @pytest.fixture(params=["aws", "azure"])
@@ -19,11 +19,11 @@ def quick_back_off(monkeypatch):
 
 @pytest.fixture
 def serve(monkeypatch):
-    """Start a service's loopback server and point its SDK at it."""
+    """Start a service's loopback server and point its client at it."""
     with ExitStack() as stack:
 
         def start(name, **settings):
-            server = stack.enter_context(SERVERS[name](**settings))
+            server = stack.enter_context((SERVERS | {"vendor": Vendor})[name](**settings))
             for variable, value in server.environment.items():
                 monkeypatch.setenv(variable, value)
             return server

@@ -68,7 +68,7 @@ def test_a_turned_photo_goes_upright_without_loss_and_leaves_no_pixels_behind():
     upload = prepare(picture, AWS)
     assert_bare(upload.data)
     assert np.array_equal(decoded(upload.data), np.rot90(decoded(data), -1))
-    assert upload.record == {"encoding": "png", "width": 90, "height": 120}
+    assert upload.record == {"encoding": "png", "width": 90, "height": 120, "bytes": len(upload.data)}
     assert vars(picture) == vars(Picture(data))
 
 

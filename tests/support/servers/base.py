@@ -1,4 +1,4 @@
-"""What both servers share: the socket, the rate limit, the faults, and a record of what arrived."""
+"""What the servers share: the socket, the rate limit, the faults, and a record of what arrived."""
 
 import io
 import json
@@ -23,7 +23,7 @@ def mark(pixels):
 
 
 def age_for(pixels):
-    """The age that both servers give for these pixels."""
+    """The age that the servers give for these pixels."""
     return 2 + int(mark(pixels) * 40)
 
 
@@ -114,7 +114,8 @@ class Server:
             return self.error("bad_size", request)
         flat = (pixels == pixels[0, 0]).all()
         faces = 0 if flat else 2 if image.width > 2 * image.height else 1
-        return Response(200, self.faces(request, pixels, faces))
+        reply = self.faces(request, pixels, faces)
+        return reply if isinstance(reply, Response) else Response(200, reply)
 
 
 class _Http(ThreadingHTTPServer):
