@@ -9,12 +9,20 @@ if TYPE_CHECKING:
     from ageaudit.engine.ingest.options import LabelOptions
     from ageaudit.engine.jobs.options import FunctionProvider, JobOptions, Watcher
     from ageaudit.engine.study import Study
+    from ageaudit.engine.triage.case_file import CaseFile
 
 __version__ = "0.2.0"
 __all__ = [
-    "AuditError", "ConsentNeeded", "FunctionProvider", "JobOptions", "JobStopped", "LabelOptions", "Study",
+    "AuditError",
+    "CaseFile",
+    "ConsentNeeded",
+    "FunctionProvider",
+    "JobOptions",
+    "JobStopped",
+    "LabelOptions",
+    "Study",
     "Watcher",
-]  # fmt: skip
+]
 
 # Every process that runs our code, a cluster's workers included, passes here before it loads any library.
 os.environ.update(
@@ -27,6 +35,7 @@ os.environ.update(
 
 _MODULES = {
     "AuditError": "errors",
+    "CaseFile": "triage.case_file",
     "ConsentNeeded": "errors",
     "JobStopped": "errors",
     "LabelOptions": "ingest.options",

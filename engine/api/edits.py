@@ -5,6 +5,7 @@ from pathlib import Path
 from ageaudit.db import exclusions, reading, steps
 from ageaudit.db.connection import transaction
 from ageaudit.db.study_file import connect
+from ageaudit.db.triage.case_file import refuse_case_file
 from ageaudit.engine.api.corrections import Corrections
 from ageaudit.engine.errors import AuditError, unknown
 from ageaudit.engine.sources import excluding
@@ -49,11 +50,13 @@ class Edits(Corrections):
         `reason` is kept for the record. Returns the photo's name in the study.
         """
         with connect(self.path, write=True) as db:
+            refuse_case_file(db, self.path)
             return excluding.exclude(db, file, _checked(reason))
 
     def exclude_lost(self, *, reason: str) -> list[str]:
         """Exclude for this `reason` each labelled photo that is missing or unreadable, and return them."""
         with connect(self.path, write=True) as db:
+            refuse_case_file(db, self.path)
             files = list(
                 dict.fromkeys([*(file for file, _ in reading.lost(db)), *reading.kept_without_file(db)])
             )
@@ -67,6 +70,7 @@ class Edits(Corrections):
         If it is only an edited version of an excluded photo that is still there, that photo stays excluded.
         """
         with connect(self.path, write=True) as db:
+            refuse_case_file(db, self.path)
             return excluding.undo(db, file)
 
 

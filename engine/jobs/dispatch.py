@@ -132,8 +132,9 @@ def carry_out(
     recorder: Recorder,
     executor: Executor,
     options: JobOptions,
+    more_lanes: Sequence[Lane] = (),
 ) -> None:
-    """Run the steps that are due, each where its placement says."""
+    """Run the steps that are due, each where its placement says, and any lanes of the job's own."""
     allowance = Allowance(rate=options.rate, max_calls=options.max_calls, tell=job.note)
     local = [step for step in due if not is_remote(step)]
     lanes: list[Lane] = local_lanes(local, list_tasks(local), executor, job.note) if local else []
@@ -142,4 +143,4 @@ def carry_out(
             if isinstance(step.placement, Remote):
                 lane = RemoteLane(list_tasks([step]), Caller(step.placement.service, allowance), allowance)
                 lanes.append(stack.enter_context(closing(lane)))
-        drive(job, lanes, recorder)
+        drive(job, [*more_lanes, *lanes], recorder)

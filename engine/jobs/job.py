@@ -15,6 +15,7 @@ from ageaudit.db import jobs, lock
 from ageaudit.db.connection import Connection, explained, transaction
 from ageaudit.db.errors import StorageError
 from ageaudit.db.study_file import connect, create, is_blank
+from ageaudit.db.triage import case_file
 from ageaudit.engine.errors import AuditError, ConsentNeeded, JobStopped
 from ageaudit.engine.jobs.options import Watcher
 from ageaudit.engine.sources import relocation, storing
@@ -81,9 +82,13 @@ class Job:
 
 
 @contextmanager
-def holding(study: Path) -> Iterator[Connection]:
+def holding(study: Path, *, for_triage: bool = False) -> Iterator[Connection]:
     """Open the study for a change that no job may run beside, and tidy up after any job that was killed."""
     with connect(study, write=True) as db, lock.hold(study) as won:
+        if for_triage:
+            case_file.refuse_audit(db, study)
+        else:
+            case_file.refuse_case_file(db, study)
         if not won:
             raise _held(jobs.recent(db, study, 1))
         relocation.follow(db, study)
@@ -98,7 +103,7 @@ def started(study: Path, kind: str, options: Mapping[str, Any], watcher: Watcher
     create(study)
     job = None
     try:
-        with holding(study) as db:
+        with holding(study, for_triage=kind == "triage") as db:
             with transaction(db):
                 job = Job(db, jobs.begin(db, kind, _owner(), options), watcher)
             try:
@@ -123,6 +128,7 @@ def before_starting(study: Path) -> Iterator[Connection | None]:
         yield None
         return
     with connect(study, write=True) as db:
+        case_file.refuse_case_file(db, study)
         if lock.is_held(study):  # Said before the slow work of reading a folder or a table, not after it.
             raise _held(jobs.recent(db, study, 1))
         relocation.follow(db, study)
@@ -139,12 +145,15 @@ def _ending(error: BaseException) -> tuple[str, str | None]:
     return "failed", str(error) if isinstance(error, AuditError) else described(error)
 
 
-def _owner() -> str:
+def user_name() -> str:
     try:
-        user = pwd.getpwuid(os.getuid()).pw_name
+        return pwd.getpwuid(os.getuid()).pw_name
     except KeyError:  # Containers often run under a number with no name.
-        user = str(os.getuid())
-    return f"{user}@{socket.gethostname()}, process {os.getpid()}"
+        return str(os.getuid())
+
+
+def _owner() -> str:
+    return f"{user_name()}@{socket.gethostname()}, process {os.getpid()}"
 
 
 def _held(latest: list[jobs.Job]) -> AuditError:

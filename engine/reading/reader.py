@@ -15,6 +15,7 @@ from cachetools import LRUCache
 from ageaudit.db import counters, descriptions, reading, state, steps
 from ageaudit.db.connection import Connection
 from ageaudit.db.study_file import connect
+from ageaudit.db.triage.case_file import refuse_case_file
 from ageaudit.engine.cases import filters
 from ageaudit.engine.cases.answers import Scale
 from ageaudit.engine.cases.columns import source_of
@@ -183,6 +184,7 @@ class Reader:
     def _view(self, *, rebuild: bool) -> View:
         with self._snapshot_lock:
             with connect(self.study) as db:
+                refuse_case_file(db, self.study)
                 revision, stored = state.revision(db), steps.providers(db)
             if rebuild or self._snapshot is None or self._snapshot.revision != revision.data:
                 self._snapshot = None  # Free the old columns before the new ones are built.

@@ -28,6 +28,7 @@ from ageaudit.tui.commands import (
     options,
     report,
     stress,
+    triage,
 )
 from ageaudit.tui.commands.repeats import refuse_repeats
 
@@ -56,6 +57,7 @@ SECTIONS = {
         findings.whatif,
     ],
     "Decide and hand in": [gates.gate, compare.compare, check.check, report.report],
+    "Triage photos of unknown age": [triage.triage, triage.queue, triage.judge],
     "Set up": [models.models],
 }
 
