@@ -141,6 +141,7 @@ def carry_out(
     with ExitStack() as stack:
         for step in due:
             if isinstance(step.placement, Remote):
-                lane = RemoteLane(list_tasks([step]), Caller(step.placement.service, allowance), allowance)
+                caller = Caller(step.placement.service, allowance, work.latest_answer(job.db, step.name))
+                lane = RemoteLane(list_tasks([step]), caller, allowance)
                 lanes.append(stack.enter_context(closing(lane)))
         drive(job, [*more_lanes, *lanes], recorder)

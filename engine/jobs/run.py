@@ -7,7 +7,7 @@ from ageaudit.db import results, work
 from ageaudit.engine.errors import JobStopped
 from ageaudit.engine.ingest.labels import TableInput
 from ageaudit.engine.ingest.options import LabelOptions
-from ageaudit.engine.jobs import dispatch, intake, planning, versioning
+from ageaudit.engine.jobs import dispatch, intake, planning, rereading, versioning
 from ageaudit.engine.jobs.executors import Executor
 from ageaudit.engine.jobs.job import Job, Meter, before_starting, started
 from ageaudit.engine.jobs.options import GivenProvider, JobOptions, Watcher
@@ -74,6 +74,7 @@ def _register(
     options: JobOptions,
 ) -> dict[Step, int]:
     """Store each step, as a new version if it has changed, and return their ids in the order of running."""
+    rereading.read_again(job, chosen, options)
     versions = [versioning.identify(job, provider, setup, executor, options) for provider in chosen]
     # One transaction: without consent, the study is left as if the provider had not been named.
     with job.commit():
@@ -83,7 +84,9 @@ def _register(
             for step, step_id in step_ids.items():
                 results.retry_failures(job.db, step_id, ageless=isinstance(step, Provider))
         uploads = {
-            one: work.count_uploads(job.db, step_ids[one]) for one in chosen if dispatch.is_remote(one)
+            one: planning.count_uploads(job.db, one, step_ids[one])
+            for one in chosen
+            if dispatch.is_remote(one)
         }
         dispatch.require_consent(uploads, options)
     return step_ids

@@ -25,6 +25,7 @@ MEASURES = {
     "appearance": ".measures.appearance:Appearance",
 }
 PROVIDERS = {
+    "api": ".remote.vendor.provider:WebApi",
     "aws": ".remote.aws:Rekognition",
     "azure": ".remote.azure:AzureFace",
     "function": ".providers.notebook:NotebookFunction",
