@@ -154,7 +154,7 @@ class Analyses(StudyBase):
     def coverage(
         self,
         *,
-        by: str = "age",
+        by: By = "age",
         precision: float = 0.5,
         provider: Providers = None,
         ages: Ages = None,

@@ -25,7 +25,7 @@ from ageaudit.engine.cells import (
 )
 from ageaudit.engine.export import records
 from ageaudit.engine.stats.arrays import Mask
-from ageaudit.engine.stats.intervals import Intervals, mae_intervals, mean_intervals
+from ageaudit.engine.stats.intervals import TOO_FEW, Intervals, mae_intervals, mean_intervals
 from ageaudit.engine.stats.summaries import Summary, balanced_mean, spread_within_people
 from ageaudit.engine.tables.shared.caveats import PER_PERSON, has_memorised, independence, memorised
 from ageaudit.engine.tables.shared.request import Request
@@ -139,9 +139,7 @@ def error_summary(row: Row, has_subject: ArrayLike) -> str:
     """Such as `MAE 2.10 years (1.90 to 2.31), bias +0.52; 300 photos of 150 people`."""
     if not row["n"]:
         return "no estimates"
-    summary = f"MAE {mae_figure(row)}"
-    if bounds := mae_bounds(row):
-        summary += f" ({bounds})"
+    summary = f"MAE {mae_figure(row)} ({mae_bounds(row)})"
     if not is_missing(row["bias"]):
         summary += f", bias {signed(row['bias'])}"
     summary += f"; {sample_size(row['n'], row['subjects'], has_subject)}"
@@ -156,7 +154,7 @@ def mae_figure(row: Row) -> str:
 
 
 def mae_bounds(row: Row) -> str:
-    return interval("mae_low", "mae_high", years).show(row)
+    return interval("mae_low", "mae_high", years).show(row) or TOO_FEW
 
 
 def _ages_title(ages: str | None) -> str:

@@ -28,7 +28,7 @@ from ageaudit.engine.stats.gaps import NO_SHARED_AGE, gap_interval
 from ageaudit.engine.stats.summaries import Summary
 from ageaudit.engine.tables.shared.caveats import PER_PERSON, independence, memorised, other_age
 from ageaudit.engine.tables.shared.request import Request
-from ageaudit.engine.tables.shared.table import PHOTOS, ProviderTable
+from ageaudit.engine.tables.shared.table import ProviderTable
 
 TITLES = {
     "mae": "MAE",
@@ -93,7 +93,7 @@ class GapsTable(ProviderTable):
         Column("metric", "Metric", lambda row: TITLES[row["metric"]], numeric=False), text("group"),
         Column("gap", "Gap", lambda row: _difference(row, "gap")),
         Column("low", "95% interval", _interval, glued=True),
-        Column("raw_gap", "Raw gap", lambda row: _difference(row, "raw_gap")), PHOTOS,
+        Column("raw_gap", "Raw gap", lambda row: _difference(row, "raw_gap")),
     )  # fmt: skip
     empty = "There are not two groups to compare. Name an attribute that these photos have with --by."
 

@@ -1,9 +1,18 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ageaudit.engine.cases.groups import MOST_GROUPS, age_bands, parts, split, with_skin_tone
+from ageaudit.engine.cases.groups import (
+    MOST_GROUPS,
+    age_bands,
+    in_group,
+    levels_of,
+    parts,
+    split,
+    with_skin_tone,
+)
 from ageaudit.engine.errors import AuditError
 from tests.support.frames import cases_of
 
@@ -69,3 +78,33 @@ def test_every_number_has_one_group_and_groups_rise(values):
     assert groups.notna().all()
     assert ((groups == "missing") == np.isnan(numbers)).all()
     assert (np.diff(groups.cat.codes.to_numpy()[np.argsort(numbers)]) >= 0).all()
+
+
+def test_crossed_groups_keep_the_order_of_each_grouping():
+    cases = cases_of([30, 3, 14, 3], [5] * 4, label_sex=["m", "m", "f", None])
+    assert list(split(cases, ["label.sex", "age_band"]).cat.categories) == [
+        "f, 13-17",
+        "m, 0-5",
+        "m, 25-39",
+        "missing, 0-5",
+    ]
+    assert split(cases, ["age", "age"]).tolist() == [30, 3, 14, 3]
+    assert in_group(cases, (("label.sex", "age"), "m, 3")).index.tolist() == [101]
+
+
+LEVELS = st.sampled_from(["a", "b", "a, b", "b, a", '"a"', " a", "a\nb", ","])
+
+
+@given(st.lists(st.tuples(LEVELS, LEVELS), min_size=1, max_size=12))
+def test_a_crossed_group_gives_back_its_levels_whatever_they_hold(pairs):
+    first, second = zip(*pairs, strict=True)
+    by = ["label.x", "label.y"]
+    groups = split(cases_of([5] * len(pairs), [5] * len(pairs), label_x=first, label_y=second), by)
+    assert [tuple(levels_of(group, by).values()) for group in groups] == pairs
+
+
+def test_every_subject_is_a_group_however_many_there_are():
+    names = [f"p{number}" for number in range(MOST_GROUPS + 50)]
+    cases = cases_of([5] * (len(names) + 1), [5] * (len(names) + 1))
+    groups = split(cases.assign(subject_name=pd.Categorical([*names, None])), "subject")
+    assert groups.tolist() == list(groups.cat.categories) == [*names, "missing"]

@@ -8,7 +8,9 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 from ageaudit.engine.stats.intervals import mae_interval, mean_interval, rate_interval, subjects_for_rate
-from tests.benchmarks.intervals import covered
+from tests.benchmarks.intervals import covered, tries_covered
+from tests.support.frames import cases_of
+from tests.support.tables import check
 
 
 def test_symmetric_values_get_students_interval_on_subject_means():
@@ -77,3 +79,51 @@ def test_bounds_hold_their_value(photos):
 def test_intervals_cover_the_truth(design):
     shares = covered(design, 600)
     assert shares.min() >= 0.92, shares
+
+
+@pytest.mark.parametrize("design", ["82 x 12", "uneven"])
+def test_intervals_per_person_cover_the_truth(design):
+    shares = covered(design, 400, per_person=True)
+    assert shares.min() >= 0.92, shares
+
+
+def test_intervals_for_tries_cover_the_truth():
+    assert tries_covered(60, 6, 400).min() >= 0.95
+
+
+def test_per_person_is_the_interval_of_the_subjects_means():
+    rng = np.random.default_rng(0)
+    subjects = np.repeat(np.arange(40), rng.integers(1, 30, 40))
+    values = rng.gamma(2, 2, len(subjects))
+    means = np.bincount(subjects, values) / np.bincount(subjects)
+    for interval in (mae_interval, mean_interval):
+        found, expected = interval(values, subjects, per_person=True), interval(means, np.arange(40))
+        assert (found.value, found.low, found.high) == pytest.approx(
+            (expected.value, expected.low, expected.high)
+        )
+        assert (found.n, found.subjects) == (len(values), 40)
+
+
+def test_a_rate_per_person_with_all_or_nothing_from_each_is_clopper_pearson():
+    subjects = np.repeat(np.arange(50), np.arange(1, 51))
+    for count in (0, 7, 50):
+        found = rate_interval(subjects < count, subjects, per_person=True)
+        assert (found.low, found.high) == pytest.approx(proportion_confint(count, 50, method="beta"))
+
+
+@pytest.mark.parametrize("values", [[1, 9], [1, 2, 3, 4], [0, 0, 0, 1, 30]])
+def test_an_interval_that_says_nothing_is_withheld_and_nothing_passes_on_it(values):
+    for interval in (mae_interval, mean_interval):
+        found = interval(values, np.arange(len(values)))
+        assert found.value == np.mean(values) and math.isnan(found.high) and "too few" in found.reason
+
+
+def test_a_check_fails_on_a_withheld_interval_however_wide_its_limit():
+    cases = cases_of([10] * 10, [10] * 9 + [110])
+    row = check(cases, max_mae=500).set_index("check").loc["mae"]
+    assert not row["passed"]
+
+
+def test_a_wide_interval_that_shows_a_large_error_is_kept():
+    found = mae_interval([20, 35, 50, 65, 80], np.arange(5))
+    assert found.low > 15 and found.high - found.low > 20

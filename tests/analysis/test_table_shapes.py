@@ -20,6 +20,7 @@ from tests.support.tables import (
     error_histogram,
     gate,
     outliers,
+    rows_of,
     safe_threshold,
 )
 
@@ -40,6 +41,11 @@ TABLES = {
     "coverage by level": lambda cases: coverage(cases, by="label.kind_10"),
     "gate": gate,
     "gate by age": lambda cases: gate(cases, thresholds=[21], by="age"),
+    "accuracy per person": lambda cases: accuracy(cases, by=["age_band", "label.flag"], per_person=True),
+    "gate with tries": lambda cases: gate(cases, by="label.flag", tries=2, per_person=True),
+    "gaps": lambda cases: rows_of("gaps")(cases, by="label.kind_10"),
+    "gaps per person": lambda cases: rows_of("gaps")(cases, by="label.flag", per_person=True),
+    "tradeoff": lambda cases: rows_of("tradeoff")(cases, by="label.flag", per_person=True),
     "safe threshold": lambda cases: safe_threshold(cases, target=0.5),
     "compare": lambda cases: compare(cases, worsen(cases, cases["label.flag"])),
     "compare by age": lambda cases: compare(cases, worsen(cases, 1), by="age"),

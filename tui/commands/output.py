@@ -21,6 +21,9 @@ LIMIT_BROKEN = 1
 MOST_ROWS = 2000
 UNLIMITED = 10_000
 WRAPS_FROM = 24
+PADDING = 2
+ROOMY_HEADINGS = 40
+"""Headings that together are no wider than this each stay on one line."""
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -109,41 +112,57 @@ def print_warnings(result: TableResult, *, already_said: str = "") -> None:
 def _print(out: Console, table: Shown) -> None:
     """A narrow terminal gets the columns in several blocks, since a cut number is a wrong number."""
     from rich import box
-    from rich.cells import cell_len
     from rich.table import Table as Grid
 
-    def least(place: int) -> int:
-        column = table.columns[place]
-        widest = max(cell_len(row[place]) for row in table.rows)
-        words = max(map(cell_len, column.heading.split()))
-        return max(words, widest if column.numeric else min(widest, WRAPS_FROM)) + 2
-
-    lead = [0, 1] if table.columns[1:] and table.columns[1].key in ("threshold", "group") else [0]
-    blocks, room = [list(lead)], out.width - sum(map(least, lead))
-    starts = [
-        at for at in range(len(lead), len(table.columns)) if at == len(lead) or not table.columns[at].glued
-    ]
-    for start, end in pairwise([*starts, len(table.columns)]):
-        own = blocks[-1][len(lead) :]
-        if own and sum(map(least, [*own, *range(start, end)])) > room + 2:
-            blocks.append(list(lead))
-        blocks[-1] += range(start, end)
-    for number, block in enumerate(blocks):
+    widths = _least_widths(table)
+    # The columns that say which row this is are repeated in every block.
+    naming = 2 if table.columns[1:] and table.columns[1].key in ("threshold", "group") else 1
+    for number, block in enumerate(_blocks(table, naming, widths, out.width)):
+        places = [*range(naming), *block]
+        headings_width = sum(len(table.columns[place].heading) + PADDING for place in places)
+        wraps_headings = headings_width > ROOMY_HEADINGS and out.width < UNLIMITED
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for place in block:
+        for place in places:
             column = table.columns[place]
-            tight = (
-                column.numeric and sum(map(cell_len, (table.columns[p].heading + "  " for p in block))) > 40
-            )
             grid.add_column(
                 column.heading,
                 justify="right" if column.numeric else "left",
                 overflow="fold",
-                width=least(place) - 2 if tight and out.width < UNLIMITED else None,
-                min_width=least(place) - 2,
+                width=widths[place] if column.numeric and wraps_headings else None,
+                min_width=widths[place],
             )
         for row in table.rows:
-            grid.add_row(*(row[place] for place in block))
+            # A row is left out of the blocks in which it is blank, unless it is blank in all of them.
+            if any(row[place] for place in block) or not (number or any(row[naming:])):
+                grid.add_row(*(row[place] for place in places))
         if number:
             out.print()
         out.print(grid)
+
+
+def _least_widths(table: Shown) -> list[int]:
+    """How narrow each column may be. Numbers never wrap; headings and long texts do."""
+    from rich.cells import cell_len
+
+    widths = []
+    for place, column in enumerate(table.columns):
+        widest = max(cell_len(row[place]) for row in table.rows)
+        longest_word = max(map(cell_len, column.heading.split()))
+        widths.append(max(longest_word, widest if column.numeric else min(widest, WRAPS_FROM)))
+    return widths
+
+
+def _blocks(table: Shown, naming: int, widths: list[int], terminal_width: int) -> list[list[int]]:
+    """The places of the columns after the first `naming`, in runs that each fit beside those."""
+
+    def fits(block: list[int]) -> bool:
+        return sum(widths[place] + PADDING for place in [*range(naming), *block]) - PADDING <= terminal_width
+
+    count = len(table.columns)
+    starts = [place for place in range(naming, count) if place == naming or not table.columns[place].glued]
+    blocks: list[list[int]] = [[]]
+    for start, end in pairwise([*starts, count]):
+        if blocks[-1] and not fits([*blocks[-1], *range(start, end)]):
+            blocks.append([])
+        blocks[-1] += range(start, end)
+    return blocks
