@@ -80,6 +80,10 @@ class Clusters:
             return values.sum(keepdims=True)
         return np.bincount(self.group, values, self.groups).astype(float, copy=False)
 
+    def count(self, photos: ArrayLike) -> Integers:
+        """How many of these photos each group has."""
+        return self.group_totals(self.totals(photos)).astype(np.intp)
+
     def to_clusters(self, by_group: Floats) -> Floats:
         """Each cluster's copy of its group's value. One group's value broadcasts as it is."""
         return by_group if self.groups == 1 else by_group[self.group]

@@ -26,7 +26,8 @@ from ageaudit.engine.cases.minors import (
     sides,
     tries_of,
 )
-from ageaudit.engine.cells import Column, bound, exact, number, out_of, percent, text
+from ageaudit.engine.cells import Column, Row, bound, exact, number, out_of, percent, text
+from ageaudit.engine.stats.arrays import Floats
 from ageaudit.engine.stats.clusters import Clusters
 from ageaudit.engine.stats.curves import Answers, curve_thresholds, roundest_between
 from ageaudit.engine.stats.intervals import rate_intervals
@@ -102,9 +103,6 @@ class GateTable(CasesTable):
         oldest = _Side(self, cases, asked, answered & is_oldest_minor(cases, self.legal_age))
         adults = _Side(replace(self, tries=None), cases, asked, answered & is_adult(cases, self.legal_age))
 
-        def count(photos: pd.Series) -> Any:
-            return asked.group_totals(asked.totals(photos)).astype(int)
-
         by_group = {
             "group": names,
             "minors": minors.photos,
@@ -113,9 +111,9 @@ class GateTable(CasesTable):
             "oldest_subjects": oldest.subjects,
             "adults": adults.photos,
             "adult_subjects": adults.subjects,
-            "no_estimate": count(~answered),
-            "minors_no_estimate": count(~answered & minor),
-            "straddling": count(answered) - minors.photos - adults.photos,
+            "no_estimate": asked.count(~answered),
+            "minors_no_estimate": asked.count(~answered & minor),
+            "straddling": asked.count(answered) - minors.photos - adults.photos,
             "reason": self._reasons(minors, oldest, adults),
             "per_person": self.per_person,
             "tries": self.tries,
@@ -233,10 +231,9 @@ class _Side:
             rates = self._tries.passed(events)
         else:
             rates = rate_intervals(events, clusters, per_person=self._per_person)
-        photos = clusters.group_totals(clusters.totals(events)).astype(int)
-        return {count: photos, **interval_cells(rates, f"{prefix}_rate", prefix)}
+        return {count: clusters.count(events), **interval_cells(rates, f"{prefix}_rate", prefix)}
 
-    def person_sd(self) -> Any:
+    def person_sd(self) -> Floats | float:
         """A yes or a no has no spread to speak of."""
         if scale_of(self.cases).gives == "decision":
             return np.nan
@@ -259,7 +256,7 @@ def _score_thresholds(cases: pd.DataFrame, legal_age: int) -> list[float]:
 def _people(key: str, heading: str, subjects: str, left_out: str = "") -> Column:
     """The number of people behind a rate, in place of the count of photos under `key`."""
 
-    def show(row: Any) -> str:
+    def show(row: Row) -> str:
         return f"{row[subjects] - row.get(left_out, 0):,}" if row[subjects] else ""
 
     return Column(key, heading, show)
