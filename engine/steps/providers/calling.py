@@ -75,7 +75,11 @@ def explain(error: BaseException, is_own_code: Callable[[Path], bool]) -> str:
     message = _SECRET_IN_TEXT.sub("[hidden]", without_keys(str(error), secrets))
     text = f"{type(error).__name__}: {' '.join(message.split())}"[:LONGEST_REASON].removesuffix(": ")
     if frames := _own_frames(error, is_own_code):
-        text += f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})"
+        last = frames[-1]
+        place = (
+            last.name if last.filename.startswith("<") else Path(last.filename).name
+        )  # A cell has no file.
+        text += f" ({place}, line {last.lineno})"
     return printable(text)
 
 

@@ -50,7 +50,7 @@ def _fetch(repository: str, revision: str | None, patterns: Sequence[str]) -> Pa
         ) from None
     except Exception as error:  # The client raises its own errors, its HTTP library's and the disk's.
         raise AuditError(
-            f"{name} could not be fetched from the hub: {described(error.__cause__ or error)}",
+            f"{name} could not be fetched from the hub ({described(error.__cause__ or error)}).",
             "Check the name and the network, or copy the model to this machine and give hf:FOLDER.",
         ) from None
 

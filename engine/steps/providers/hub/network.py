@@ -35,7 +35,7 @@ class Network:
             self._network = network.eval().to(self.device)
         except Exception as error:  # The library raises many kinds, by architecture.
             raise AuditError(
-                f"{model} cannot be loaded as an image classifier: {described(error)}",
+                f"{model} cannot be loaded as an image classifier ({described(error)}).",
                 "If it needs loading in another way, do that in a py: function.",
             ) from None
         if lacking:  # The library would fill those layers at random, and the model would still answer.
@@ -67,7 +67,7 @@ def _load(folder: Path) -> tuple[Any, set[str]]:
     """
     weights = {name: tensor for path in files.weights_in(folder) for name, tensor in load_file(path).items()}
     config = transformers.AutoConfig.from_pretrained(folder, **_FROM_FOLDER_ONLY)
-    network, report = transformers.AutoModelForImageClassification.from_pretrained(
+    network, report = _classifier_for(config).from_pretrained(
         None,
         config=config,
         state_dict=weights,
@@ -77,3 +77,12 @@ def _load(folder: Path) -> tuple[Any, set[str]]:
         **_FROM_FOLDER_ONLY,
     )
     return network, set(report["missing_keys"])
+
+
+def _classifier_for(config: Any) -> Any:
+    """The library's own class. A few architectures have two, and then the model's settings name one."""
+    found = transformers.MODEL_FOR_IMAGE_CLASSIFICATION_MAPPING.get(type(config), None)
+    if found is None:
+        raise ValueError(f"transformers has no image classifier of the type `{config.model_type}`")
+    classes = found if isinstance(found, tuple) else (found,)
+    return next((one for one in classes if one.__name__ in (config.architectures or ())), classes[0])
