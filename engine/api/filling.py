@@ -33,6 +33,7 @@ class Filling(ReadableStudy):
         """Keep the tables that the summary and the app show first."""
         with self._reader.cache.filling(), suppress(AuditError):  # There may be no estimates yet.
             self.attributes()
+            self.overview()
             for ages in (MINORS, None):
                 _ = self.table("accuracy", ages=ages).headline
                 self.findings(ages=ages)

@@ -6,8 +6,9 @@ from ageaudit.engine.api.comparisons import Comparisons
 from ageaudit.engine.api.contents import Contents
 from ageaudit.engine.api.decisions import Decisions
 from ageaudit.engine.api.findings import Findings
+from ageaudit.engine.api.overview import Overview
 from ageaudit.engine.api.response_times import ResponseTimes
 
 
-class ReadableStudy(Contents, Analyses, Findings, Decisions, Comparisons, Checks, ResponseTimes):
+class ReadableStudy(Contents, Overview, Analyses, Findings, Decisions, Comparisons, Checks, ResponseTimes):
     """Every method of `Study` that changes nothing."""

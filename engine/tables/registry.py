@@ -34,6 +34,7 @@ TABLES = {
     "matches": ".matches:MatchesTable",
     "outcomes": ".outcomes:OutcomesTable",
     "outliers": ".outliers:OutliersTable",
+    "overview": ".overview:OverviewTable",
     "photos": ".photos:PhotosTable",
     "response_times": ".response_times:ResponseTimesTable",
     "review": ".review:ReviewTable",

@@ -78,9 +78,9 @@ def test_the_summary_leads_with_minors_and_the_planted_effect(filled):
     text = filled.summary.stdout
     assert (
         text.index("Counted 600 of 600")
-        < text.index("Minors: MAE")
-        < text.index("label.hat")
-        < text.index("All ages")
+        < text.index("of minors are taken for adults")
+        < text.index("Estimates for minors")
+        < text.lower().index("hat")
     )
     assert f"ageaudit findings --db {filled.db}" in text
     assert "Subjects from 'subject': 300" in filled.summary.stderr

@@ -8,19 +8,16 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ageaudit.engine.cells import plain, signed
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import records
 from ageaudit.engine.study import Study
 from ageaudit.engine.synthetic import NOTICE, is_demo
-from ageaudit.engine.tables.shared.matrix import ages_title
 from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import console
 
-MOST_FINDINGS = 4
-MOST_CORRELATIONS = 3
+_STYLES = {"good": "bold green", "bad": "bold red", "warning": "yellow", "plain": ""}
 
 
 def print_summary(study: Study) -> None:
@@ -38,15 +35,14 @@ def print_summary(study: Study) -> None:
         out.print(error.message)
     for provider in providers:
         out.print(f"\n{printable(provider)}", style="bold")
-        _provider(out, study, provider)
+        _provider(out, study.overview(provider=provider))
     out.print("\nNext", style="bold")
     is_default = study.path == options.default_db().resolve()
     suffix = "" if is_default else f" --db {shlex.quote(printable(_nearby(study.path)))}"
     steps = (
         {
             "": "browse from each number to its photos",
-            " findings": "what drives the error",
-            " correlations --errors high": "the paper's tables",
+            " findings": "what goes with the error",
             " gate": "minors passed and adults challenged",
             " report audit.html": "a report to hand in",
         }
@@ -95,30 +91,9 @@ def _counts(out: Console, status: pd.DataFrame) -> None:
         out.print(f"`ageaudit status --left-out` lists the others, with reasons.{retry}", style="dim")
 
 
-def _provider(out: Console, study: Study, provider: str) -> None:
-    if not (scale := study.scale(provider)).is_age:
-        _line(out, f"It gives {scale.description}, and no ages. `ageaudit gate` shows whom it passes.")
-        return
-    for warning in study.table("accuracy", provider=provider).warnings:
-        _line(out, warning.text, "bold yellow")
-    for ages in study.leading_ages(provider=provider):
-        for statement in study.table("accuracy", provider=provider, ages=ages).headline:
-            _line(out, statement.text, "bold")
-        tested = study.table("findings", provider=provider, ages=ages)
-        leads = tested.rows[tested.rows["leads"]]
-        for sentence in leads["sentence"].head(MOST_FINDINGS):
-            _line(out, f"- {sentence}")
-        if len(leads) > MOST_FINDINGS:
-            _line(out, f"- And {len(leads) - MOST_FINDINGS} more.")
-        if leads.empty:
-            for statement in tested.headline:
-                _line(out, f"- {statement.text}")
-    cells = study.correlations(provider=provider).dropna(subset="r")
-    ranked = cells.assign(size=-cells["r"].abs()).sort_values(["fragile", "size"], kind="stable")
-    strongest = [
-        f"{marked(cell['attribute'])} at {ages_title(cell['age'])} "
-        f"(r {signed(cell['r'])}, n {plain(cell['n'])}{', fragile' if cell['fragile'] else ''})"
-        for cell in records(ranked.head(MOST_CORRELATIONS))
-    ]
-    if strongest:
-        _line(out, f"Strongest correlations, uncorrected: {'; '.join(strongest)}.", "dim")
+def _provider(out: Console, lines: pd.DataFrame) -> None:
+    for line in records(lines[lines["topic"] != "next"]):
+        if line["topic"] == "finding":
+            _line(out, f"- {marked(line['sentence'])}")
+        else:
+            _line(out, line["sentence"], _STYLES[line["tone"]])

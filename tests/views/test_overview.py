@@ -1,0 +1,63 @@
+"""The overview's sentences, against plain counts."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+
+@pytest.fixture
+def table(lab):
+    rng = np.random.default_rng(0)
+    age, hat = rng.integers(10, 30, 800), rng.random(800) < 0.3
+    table = pd.DataFrame({"file": [f"{row}.jpg" for row in range(800)], "age": age, "hat": hat})
+    table["v"] = age + 4 * hat + rng.normal(1, 2, 800)
+    table["ok"] = table["v"] >= 18
+    lab.study.import_table(table, estimates="v", decisions="ok", over=18)
+    return table
+
+
+def sentences(rows):
+    return rows.groupby("topic", sort=False)["sentence"].agg(" ".join)
+
+
+def test_it_leads_with_minors_taken_for_adults(lab, table):
+    minors = table[table["age"] < 18]
+    rows = lab.study.overview(provider="v")
+    said = sentences(rows)
+    assert said.index.tolist() == ["minors_passed", "adults_challenged", "error", "finding", "next"]
+    assert said["minors_passed"].startswith(f"{minors['ok'].mean():.0%} of minors are taken for adults")
+    assert said["minors_passed"].endswith(f"{minors['ok'].sum()} of {len(minors)} photos.")
+    assert f"{(minors['v'] - minors['age']).abs().mean():.1f} years off" in said["error"]
+    assert rows["attribute"].dropna().tolist() == ["label.hat"]
+
+
+def test_a_decision_has_no_error_but_has_findings(lab, table):
+    rows = lab.study.overview(provider="ok")
+    assert "error" not in sentences(rows) and rows["attribute"].dropna().tolist() == ["label.hat"]
+
+
+def test_criteria_give_the_verdict_and_the_threshold(lab, table):
+    limit = ["threshold = 25", "[[limit]]", 'metric = "minors_passed"', "max = 0.2"]
+    criteria = lab.table("criteria.toml", *limit)
+    rows = lab.study.overview(provider="v", criteria=criteria)
+    assert rows[["topic", "tone"]].iloc[0].tolist() == ["verdict", "good"]
+    passed = ((table["age"] < 18) & (table["v"] >= 25)).sum()
+    assert "pass as 25 or over" in rows["sentence"][1] and f": {passed} of" in rows["sentence"][1]
+
+
+@pytest.mark.parametrize(
+    ("scope", "doubt"),
+    [
+        ({"ages": "18+"}, "nothing about children"),
+        ({"where": "age > 99"}, "nothing about children"),
+        ({"ages": "17", "where": "label.hat = yes"}, "rest on only"),
+    ],
+)
+def test_thin_data_is_a_doubt(lab, table, scope, doubt):
+    for provider in ("v", "ok"):
+        assert doubt in sentences(lab.study.overview(provider=provider, **scope))["doubt"]
+
+
+def test_a_provider_that_copies_the_labels_is_a_doubt(lab, table):
+    lab.study.import_table(table.assign(copy=table["age"]), estimates="copy")
+    assert lab.study.overview(provider="copy")["check"].dropna().tolist() == ["seen_before"]
