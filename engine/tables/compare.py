@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from ageaudit.engine.cases.answers import scale_of
-from ageaudit.engine.cases.groups import By, groupings, parts
+from ageaudit.engine.cases.groups import By, clusters_of, groupings
 from ageaudit.engine.cases.minors import is_minor
 from ageaudit.engine.cells import at_least, if_any, interval, number, signed, text, years
 from ageaudit.engine.export import records
-from ageaudit.engine.stats.intervals import mean_interval
+from ageaudit.engine.stats.intervals import mean_intervals
 from ageaudit.engine.tables.shared.caveats import has_memorised
 from ageaudit.engine.tables.shared.pairs import PairTable, aligned
 from ageaudit.engine.tables.shared.request import Request
@@ -33,7 +34,7 @@ class CompareTable(PairTable):
         a: One provider's name. An earlier version is named like `NAME@1`.
         b: The other's.
         legal_age: The age of adulthood.
-        by: Give a row for each group of `age`, `skin_tone` or an attribute.
+        by: Give a row for each group, as `accuracy` does. Several are crossed.
     """
 
     by: By = None
@@ -41,8 +42,8 @@ class CompareTable(PairTable):
     keys = ("a", "b", *COLUMNS, "seen_before_a", "seen_before_b")
     columns = (
         text("group"), PHOTOS, at_least("mae_a", "MAE A"), at_least("mae_b", "MAE B"),
-        number("mae_difference", "A minus B", signed), interval("low", "high", signed),
-        text("better", "Lower MAE"),
+        number("mae_difference", "A minus B", signed),
+        interval("low", "high", signed, of="mae_difference"), text("better", "Lower MAE"),
         interval("lowest_a", "highest_a", "{:.3g}".format, "Estimates of A"),
         interval("lowest_b", "highest_b", "{:.3g}".format, "Estimates of B"),
         if_any("only_a", "Only A answered"), if_any("only_b", "Only B answered"),
@@ -56,11 +57,11 @@ class CompareTable(PairTable):
             return pd.DataFrame(columns=COLUMNS)
         a, b = aligned(a, b)
         paired = a.assign(estimate_b=b["estimate"], error_b=b["error"], absolute_b=b["absolute"])
-        groups = list(parts(paired, self.by))
-        if not groupings(self.by):
-            everyone = groups[0][1]
-            groups.insert(0, ("minors", everyone[is_minor(everyone, self.legal_age)]))
-        return pd.DataFrame([{"group": name, **_row(part)} for name, part in groups], columns=COLUMNS)
+        rows = _rows(paired, self.by)
+        if self.by:
+            return rows
+        minors = _rows(paired[is_minor(paired, self.legal_age)], None).assign(group="minors")
+        return pd.DataFrame([*minors.to_dict("records"), *rows.to_dict("records")])
 
     def frame(self, request: Request) -> pd.DataFrame:
         rows = super().frame(request)
@@ -84,25 +85,33 @@ class CompareTable(PairTable):
             yield f"Neither {self.a} nor {self.b} is shown to be more accurate."
 
 
-def _row(asked: pd.DataFrame) -> dict[str, object]:
+def _rows(asked: pd.DataFrame, by: By) -> pd.DataFrame:
+    """Every group at once, so that a table by subject stays quick."""
+    names, clusters = clusters_of(asked, by)
     has_a, has_b = asked["estimate"].notna(), asked["estimate_b"].notna()
-    both = asked[has_a & has_b]
-    difference = mean_interval(both["absolute"] - both["absolute_b"], both["subject"])
-    row: dict[str, object] = {
+    both = has_a & has_b
+    difference = mean_intervals(asked["absolute"] - asked["absolute_b"], clusters)
+    better = np.full(len(names), None)
+    better[difference.high < 0], better[difference.low > 0] = "a", "b"
+    figures = {
+        "group": names,
         "n": difference.n,
         "subjects": difference.subjects,
         "mae_difference": difference.value,
         "low": difference.low,
         "high": difference.high,
-        "better": "a" if difference.high < 0 else "b" if difference.low > 0 else None,
-        "only_a": (has_a & ~has_b).sum(),
-        "only_b": (has_b & ~has_a).sum(),
-        "lower_bound": both["age"].isna().any(),
-        "reason": difference.reason if difference.n else "no photo that both answered",
+        "better": better.tolist(),
+        "only_a": clusters.count(has_a & ~has_b),
+        "only_b": clusters.count(has_b & ~has_a),
+        "lower_bound": clusters.count(both & asked["age"].isna()) > 0,
+        "reason": np.where(difference.n > 0, difference.reason, "no photo that both answered").tolist(),
     }
+    group_of_photo = pd.Categorical.from_codes(clusters.group[clusters.of_photo], pd.RangeIndex(len(names)))
     for side, suffix in (("a", ""), ("b", "_b")):
-        row[f"mae_{side}"] = both[f"absolute{suffix}"].mean()
-        row[f"bias_{side}"] = both[f"error{suffix}"].mean()
-        row[f"lowest_{side}"] = both[f"estimate{suffix}"].min()
-        row[f"highest_{side}"] = both[f"estimate{suffix}"].max()
-    return row
+        own = asked[[f"absolute{suffix}", f"error{suffix}", f"estimate{suffix}"]].where(both)
+        by_group = own.groupby(group_of_photo, observed=False)
+        figures[f"mae_{side}"] = by_group[f"absolute{suffix}"].mean().to_numpy()
+        figures[f"bias_{side}"] = by_group[f"error{suffix}"].mean().to_numpy()
+        figures[f"lowest_{side}"] = by_group[f"estimate{suffix}"].min().to_numpy()
+        figures[f"highest_{side}"] = by_group[f"estimate{suffix}"].max().to_numpy()
+    return pd.DataFrame(figures, columns=COLUMNS)

@@ -4,14 +4,17 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 import scipy
 
 from ageaudit.engine.cases.frame import counted_subjects
-from ageaudit.engine.cases.groups import By, groupings, parts
+from ageaudit.engine.cases.groups import By, clusters_of, groupings
 from ageaudit.engine.cells import number, percent, text, years
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.stats.intervals import FEW_SUBJECTS, TAIL, mae_interval
+from ageaudit.engine.stats.arrays import Floats
+from ageaudit.engine.stats.clusters import Clusters
+from ageaudit.engine.stats.intervals import FEW_SUBJECTS, TAIL, Intervals, mae_intervals
 from ageaudit.engine.tables.shared.caveats import independence
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import PHOTOS, SUBJECTS, CasesTable
@@ -29,7 +32,7 @@ class CoverageTable(CasesTable):
     `more_subjects` roughly how many more would bring it down to `precision`.
 
     Args:
-        by: The groups: `age`, `skin_tone` or an attribute.
+        by: The groups, as `accuracy` takes them. Several are crossed.
         precision: The wanted margin of the MAE, in years.
     """
 
@@ -50,17 +53,28 @@ class CoverageTable(CasesTable):
             raise AuditError(
                 f"The precision cannot be {self.precision:g}.", "Give a margin in years, such as 0.5."
             )
-        groups = dict(parts(cases, self.by))
-        if groupings(self.by) == ("age",) and groups and all(isinstance(name, int) for name in groups):
-            ages = range(int(cases["age_low"].min()), int(cases["age_low"].max()) + 1)
-            groups = {age: groups.get(age, cases[:0]) for age in ages}
-        overall = float(cases["absolute"].std())
-        rows = [
-            {"group": name, **_row(part, len(cases), overall, self.precision)}
-            for name, part in groups.items()
-        ]
-        table = pd.DataFrame(rows, columns=COLUMNS)
-        return table.assign(more_subjects=pd.Series([row["more_subjects"] for row in rows], dtype=object))
+        names, clusters = clusters_of(cases, self.by)
+        if self.by == "age" and names and all(isinstance(name, int) for name in names):
+            # The years with nobody in them get a group too.
+            ages = np.array(names)
+            names = list(range(ages[0], ages[-1] + 1))
+            clusters = Clusters(clusters.of_photo, ages[clusters.group] - ages[0], len(names))
+        mae = mae_intervals(cases["absolute"], clusters)
+        margin = (mae.high - mae.low) / 2
+        more = _more_subjects(mae, margin, float(cases["absolute"].std()), self.precision)
+        unanswered = (clusters.photos > 0) & (mae.n == 0)
+        figures = {
+            "group": names,
+            "n": clusters.photos.astype(int),
+            "share": clusters.photos / max(len(cases), 1),
+            "subjects": clusters.subjects.astype(int),
+            "no_estimate": clusters.photos.astype(int) - mae.n,
+            "margin": margin,
+            "thin": clusters.subjects < FEW_SUBJECTS,
+            "more_subjects": pd.Series([None if math.isnan(one) else int(one) for one in more], dtype=object),
+            "reason": np.where(unanswered, "no photo has an estimate", mae.reason).tolist(),
+        }
+        return pd.DataFrame(figures)
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if len(rows):
@@ -71,29 +85,11 @@ class CoverageTable(CasesTable):
         yield from independence(request)
 
 
-def _row(cases: pd.DataFrame, total: int, overall: float, precision: float) -> dict[str, object]:
-    mae = mae_interval(cases["absolute"], cases["subject"])
-    subjects = cases["subject"].nunique()
-    margin = (mae.high - mae.low) / 2
-    reason = "no photo has an estimate" if len(cases) and not mae.n else mae.reason
+def _more_subjects(mae: Intervals, margin: Floats, overall_spread: float, precision: float) -> Floats:
     few = mae.subjects < FEW_SUBJECTS
     # A few subjects say little about their own spread, so the whole study's stands in, at a photo each.
-    spread = overall if few else mae.error * math.sqrt(mae.subjects)
-    if math.isnan(spread):
-        more = None
-    elif not few and margin <= precision:
-        more = 0
-    else:
-        # The 2 makes up for using the normal quantile where the interval uses Student's.
-        needed = math.ceil((scipy.special.ndtri(TAIL) * spread / precision) ** 2) + 2
-        more = max(needed - mae.subjects, FEW_SUBJECTS - mae.subjects, 1)
-    return {
-        "n": len(cases),
-        "share": len(cases) / total,
-        "subjects": subjects,
-        "no_estimate": len(cases) - mae.n,
-        "margin": margin,
-        "thin": subjects < FEW_SUBJECTS,
-        "more_subjects": more,
-        "reason": reason,
-    }
+    spread = np.where(few, overall_spread, mae.error * np.sqrt(mae.subjects))
+    # The 2 makes up for using the normal quantile where the interval uses Student's.
+    needed = np.ceil((scipy.special.ndtri(TAIL) * spread / precision) ** 2) + 2
+    more = np.maximum(np.maximum(needed, FEW_SUBJECTS) - mae.subjects, 1)
+    return np.where(~few & (margin <= precision), 0, more)

@@ -164,7 +164,7 @@ def whatif(study: Study, reject: tuple[str, ...], seed: int, scope: Scope, form:
 
 
 @click.command()
-@click.option("--by", default="age", metavar="age|skin_tone|ATTRIBUTE", help="The groups. Default: age.")
+@options.by
 @click.option(
     "--precision",
     type=options.POSITIVE,
@@ -175,6 +175,9 @@ def whatif(study: Study, reject: tuple[str, ...], seed: int, scope: Scope, form:
 @options.scope
 @options.study
 @options.output
-def coverage(study: Study, by: str, precision: float, scope: Scope, form: str) -> None:
-    """Show thin groups, and the subjects that they need."""
-    show(study.table("coverage", {"by": by, "precision": precision}, **scope), form)
+def coverage(study: Study, by: tuple[str, ...], precision: float, scope: Scope, form: str) -> None:
+    """Show thin groups, and the subjects that they need.
+
+    Without --by, the groups are the years of age.
+    """
+    show(study.table("coverage", {"by": by or "age", "precision": precision}, **scope), form)
