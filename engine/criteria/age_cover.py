@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-import numpy as np
 import pandas as pd
 
 from ageaudit.engine.attributes import OLDEST
@@ -65,4 +64,5 @@ def straddling(cases: pd.DataFrame, ages: str) -> pd.DataFrame:
 
 def oldest_years(cases: pd.DataFrame) -> pd.DataFrame:
     """The cases in the `HARDEST_YEARS` that end with the oldest of them."""
-    return cases[cases["age_high"] >= np.floor(cases["age_high"].max()) - (HARDEST_YEARS - 1)]
+    first_year = int(cases["age_high"].max()) - HARDEST_YEARS + 1
+    return cases[cases["age_high"] >= first_year]

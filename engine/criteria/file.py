@@ -6,12 +6,11 @@ from pathlib import Path
 
 from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.cases.filters import parse_ages
-from ageaudit.engine.cases.groups import BY_AGE
 from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.criteria.age_cover import written, years_in
-from ageaudit.engine.criteria.limits import METRICS, MOST_UNANSWERED, Criteria, Limit
+from ageaudit.engine.criteria.limits import FIGURES, METRICS, MOST_UNANSWERED, Criteria, Limit
 from ageaudit.engine.criteria.values import Section, located
-from ageaudit.engine.errors import AuditError, choose_from, unknown
+from ageaudit.engine.errors import AuditError, choose_from
 from ageaudit.engine.text import printable
 from ageaudit.engine.toml_file import read_toml
 
@@ -119,7 +118,7 @@ def _limit(section: Section, legal_age: int, per_person: bool) -> Limit:
         section.refuse("a gap is between groups, and none is named.", 'Add a line such as by = "label.sex".')
     if "subject" in limit.by:
         section.refuse("one person's photos cannot show a limit.", "To count people, use per_person = true.")
-    if kind == "gap" and set(BY_AGE) & set(limit.by):
+    if kind == "gap" and limit.is_by_age:
         section.refuse(
             "a gap compares people of the same age, so its groups cannot be ages.",
             f'To hold every age to one limit, use metric = "{figure}".',
@@ -133,10 +132,11 @@ def _limit(section: Section, legal_age: int, per_person: bool) -> Limit:
 
 def _metric(section: Section) -> str:
     metric = section.text("metric")
+    advice = f"{choose_from(list(FIGURES))} Add _gap or _change to one for its gap or its change."
     if metric is None:
-        section.refuse("there is no `metric`.", choose_from(list(METRICS), most=len(METRICS)))
+        section.refuse("there is no `metric`.", advice)
     if metric not in METRICS:
-        raise located(unknown("metric", metric, METRICS), section.place)
+        section.refuse(f"there is no metric '{printable(metric)}'.", advice)
     return metric
 
 

@@ -85,9 +85,13 @@ class Limit:
         return -self.max if self.figure == "bias" or self.kind == "gap" else -math.inf
 
     @property
+    def is_by_age(self) -> bool:
+        return any(grouping in BY_AGE for grouping in self.by)
+
+    @property
     def judges_each_younger_year(self) -> bool:
         """With no ages, minors passed must be shown for the oldest, and no younger age may break it."""
-        return self.metric == "minors_passed" and self.ages is None and not set(BY_AGE) & set(self.by)
+        return self.metric == "minors_passed" and self.ages is None and not self.is_by_age
 
     def ages_judged(self, legal_age: int) -> str:
         """The limit's own ages, or else those that suit its metric."""
@@ -98,7 +102,7 @@ class Limit:
         if self.judges_each_younger_year:
             return str(legal_age - 1)
         # Small children are hardly ever passed, and would dilute a pooled gap or change.
-        youngest = 0 if set(BY_AGE) & set(self.by) else max(legal_age - HARDEST_YEARS, 0)
+        youngest = 0 if self.is_by_age else max(legal_age - HARDEST_YEARS, 0)
         return written(range(youngest, legal_age))
 
     @property

@@ -13,8 +13,12 @@ from ageaudit.engine.criteria.limits import Limit
 from ageaudit.engine.stats.arrays import ROUNDING, Floats
 from ageaudit.engine.stats.gaps import gap_interval
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS, Interval, mae_interval, mean_interval, rate_interval
+from ageaudit.engine.stats.paired import rate_difference
 
 Outcome = Literal["pass", "fail", "not_shown"]
+
+BLUNDER = 10
+"""How far out the error of a person whom the test missed may be, in standard deviations of the errors."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +31,22 @@ class Measured(Interval):
     """The same for the largest. With exact ages both are `value`, which otherwise lies midway."""
     subjects_short: int = 0
     """How many more subjects it takes to have an interval at all."""
+    allowance: float = 0.0
+    """How far one more person, with a blunder for an estimate, would move a figure in years."""
 
 
-def outcome_of(limit: Limit, found: Interval) -> Outcome:
+def outcome_of(limit: Limit, found: Measured) -> Outcome:
+    """What the interval says, except that a pass must also have room for the allowance.
+
+    Large errors are rare, so a small test often holds none. Its interval is then both too low and too
+    narrow, and would pass a model at the limit far more often than one time in twenty.
+    """
+    widened = replace(found, low=found.low - found.allowance, high=found.high + found.allowance)
+    outcome = interval_outcome(limit, found)
+    return interval_outcome(limit, widened) if outcome == "pass" else outcome
+
+
+def interval_outcome(limit: Limit, found: Interval) -> Outcome:
     """No comparison with NaN is true, so without an interval nothing is shown."""
     slack = 0 if limit.is_share else ROUNDING
     lowest, highest = limit.lowest - slack, limit.max + slack
@@ -49,7 +66,7 @@ def measure_level(limit: Limit, cases: pd.DataFrame, threshold: float = math.nan
     least, most = _years(limit, cases)
     lower = interval(least, subjects, per_person=per_person)
     upper = lower if np.array_equal(least, most) else interval(most, subjects, per_person=per_person)
-    return _from_enough_people(_spanning(lower, upper), lower.subjects)
+    return _with_caution(_spanning(lower, upper), lower.subjects, least)
 
 
 def measure_gap(limit: Limit, group: pd.DataFrame, other: pd.DataFrame, threshold: float) -> Measured:
@@ -70,7 +87,7 @@ def measure_gap(limit: Limit, group: pd.DataFrame, other: pd.DataFrame, threshol
     least, most = _years(limit, both)
     lower, smaller_side = gap(np.where(in_group, least, most))
     upper = lower if np.array_equal(least, most) else gap(np.where(in_group, most, least))[0]
-    return _from_enough_people(_spanning(lower, upper), smaller_side)
+    return _with_caution(_spanning(lower, upper), smaller_side, least)
 
 
 def measure_change(limit: Limit, cases: pd.DataFrame, earlier: pd.DataFrame, threshold: float) -> Measured:
@@ -78,48 +95,23 @@ def measure_change(limit: Limit, cases: pd.DataFrame, earlier: pd.DataFrame, thr
     subjects, per_person = cases["subject"], limit.per_person
     if limit.is_share:
         now, before = _events(limit, cases, threshold), _events(limit, earlier, threshold)
-        worse = rate_interval(now > before, subjects, per_person=per_person)
-        better = rate_interval(now < before, subjects, per_person=per_person)
-        return _exact(_difference(worse, better))
+        return _exact(rate_difference(now, before, subjects, per_person=per_person))
     now, before = _errors_at_each_end(cases), _errors_at_each_end(earlier)
     # Within a range, the difference of two absolute errors is at its extremes at the two ends.
     changes = np.abs(now) - np.abs(before) if limit.figure == "mae" else now - before
     least, most = changes.min(axis=0), changes.max(axis=0)
     lower = mean_interval(least, subjects, per_person=per_person)
     upper = lower if np.array_equal(least, most) else mean_interval(most, subjects, per_person=per_person)
-    return _from_enough_people(_spanning(lower, upper), lower.subjects)
-
-
-def _difference(worse: Interval, better: Interval) -> Interval:
-    """The share of photos that got worse, less the share that got better (Zou and Donner, 2008).
-
-    The two shares' own intervals are joined, so that few changed photos, or none, still leave due doubt.
-    """
-    if not worse.n:
-        return worse
-    # No photo is in both shares, which makes them move against each other.
-    odds = worse.value * better.value / max((1 - worse.value) * (1 - better.value), ROUNDING)
-    opposition = math.sqrt(min(odds, 1))
-
-    def joined(one: float, other: float) -> float:
-        return math.sqrt(one**2 + other**2 + 2 * opposition * one * other)
-
-    value = worse.value - better.value
-    return replace(
-        worse,
-        value=value,
-        low=value - joined(worse.value - worse.low, better.high - better.value),
-        high=value + joined(worse.high - worse.value, better.value - better.low),
-        error=joined(worse.error, better.error),
-    )
+    # Two versions often agree on most photos, so it is the errors themselves that say what a blunder is.
+    return _with_caution(_spanning(lower, upper), lower.subjects, _years(limit, cases)[0])
 
 
 def _events(limit: Limit, cases: pd.DataFrame, threshold: float) -> Floats:
     """1 for each photo that counts towards a share, and else 0."""
     if limit.figure == "unanswered":
-        return (~has_answer(cases)).to_numpy(dtype=float)
-    through = passes(cases, threshold).to_numpy(dtype=float)
-    return through if limit.figure == "minors_passed" else 1 - through
+        return np.asarray(~has_answer(cases), dtype=float)
+    through = passes(cases, threshold)
+    return np.asarray(through if limit.figure == "minors_passed" else ~through, dtype=float)
 
 
 def _errors_at_each_end(cases: pd.DataFrame) -> Floats:
@@ -156,8 +148,8 @@ def _spanning(lower: Interval, upper: Interval) -> Measured:
     )
 
 
-def _from_enough_people(found: Measured, subjects: int) -> Measured:
-    """A mean over a few people says little about the rare large errors, so it gets no interval."""
-    if subjects >= FEW_SUBJECTS:
-        return found
-    return replace(found, low=math.nan, high=math.nan, subjects_short=FEW_SUBJECTS - subjects)
+def _with_caution(found: Measured, subjects: int, errors: Floats) -> Measured:
+    """A mean over a few people says little about the rare large errors. Over very few, it says nothing."""
+    if subjects < FEW_SUBJECTS:
+        return replace(found, low=math.nan, high=math.nan, subjects_short=FEW_SUBJECTS - subjects)
+    return replace(found, allowance=BLUNDER * float(errors.std()) / subjects)

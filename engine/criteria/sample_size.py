@@ -22,7 +22,11 @@ def more_people(limit: Limit, found: Measured) -> int | None:
         return found.subjects_short or None
     growth = _growth_of_share(limit, found) if is_plain_share else _growth_of_mean(limit, found)
     more = found.subjects * (growth - 1)
-    return max(math.ceil(more), 1) if more <= MOST_PEOPLE else None
+    if not more <= MOST_PEOPLE:
+        return None
+    # This is only a guide, so from a thousand up it is given to two figures.
+    step: int = 1 if more < 1000 else 10 ** (int(math.log10(more)) - 1)
+    return max(math.ceil(more / step) * step, 1)
 
 
 def leans_to_pass(limit: Limit, found: Measured) -> bool:
@@ -65,8 +69,10 @@ def _growth_of_share(limit: Limit, found: Measured) -> float:
 def _growth_of_mean(limit: Limit, found: Measured) -> float:
     below, above = found.least - found.low, found.high - found.most
     if leans_to_pass(limit, found):
-        for_top = _growth(above, found.error, limit.max - found.most)
-        return max(for_top, _growth(below, found.error, found.least - limit.lowest))
+        return max(
+            _growth(above + found.allowance, found.error, limit.max - found.most),
+            _growth(below + found.allowance, found.error, found.least - limit.lowest),
+        )
     if found.least > limit.max:
         return _growth(below, found.error, found.least - limit.max)
     if found.most < limit.lowest:

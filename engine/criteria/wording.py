@@ -1,18 +1,20 @@
 """A limit's result in sentences that someone with no statistics can follow."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-import numpy as np
 import pandas as pd
 
-from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.cases.frame import counted_subjects
 from ageaudit.engine.cases.groups import BY_AGE, MISSING
+from ageaudit.engine.criteria.age_cover import written
 from ageaudit.engine.criteria.limits import Limit
-from ageaudit.engine.criteria.measuring import Measured, outcome_of
+from ageaudit.engine.criteria.measuring import Measured, Outcome, interval_outcome, outcome_of
 from ageaudit.engine.criteria.sample_size import leans_to_pass
 from ageaudit.engine.text import counted, printable
+
+MOST_DECIMALS = 3
+TOO_CLOSE = "it is so close that one more very large error could take it past the limit"
 
 _NOUNS = {
     "minors_passed": "the share of minors let through",
@@ -90,15 +92,27 @@ def interval_sentence(limit: Limit, found: Measured) -> str:
     """Where the true figure lies, and how that stands to the limit."""
     if math.isnan(found.high):
         return f"That is too little to tell whether it is within {_allowed(limit)}."
-    ends = " and ".join(_number(limit, end, signed=_is_signed(limit)) for end in (found.low, found.high))
+    ends = " and ".join(_numbers(limit, found.low, found.high, signed=_is_signed(limit)))
     stands = {
         "pass": "which is within",
         "fail": "which is over" if math.isinf(limit.lowest) else "which is outside",
         "not_shown": "so it may or may not be within",
-    }[outcome_of(limit, found)]
+    }[interval_outcome(limit, found)]
     allowing = "Allowing for ages that are only known as ranges, the" if found.least < found.most else "The"
     noun = "figure" if limit.kind == "level" else limit.kind
-    return f"{allowing} true {noun} is very likely between {ends}{_unit(limit)}, {stands} {_allowed(limit)}."
+    sentence = (
+        f"{allowing} true {noun} is very likely between {ends}{_unit(limit)}, {stands} {_allowed(limit)}."
+    )
+    if outcome_of(limit, found) != interval_outcome(limit, found):
+        sentence += f" But {TOO_CLOSE}."
+    return sentence
+
+
+def doubts_sentence(outcome: Outcome, doubts: Iterable[str]) -> str:
+    """`outcome` is what the figure alone would have been given."""
+    first, *others = dict.fromkeys(doubts)
+    lead = "It still cannot pass" if outcome == "pass" else "In any case, it cannot pass yet"
+    return " ".join([f"{lead}, because {first}.", *(f"Also, {other}." for other in others)])
 
 
 def more_people_sentence(limit: Limit, found: Measured, more: int | None, has_subject: pd.Series) -> str:
@@ -119,9 +133,7 @@ def more_people_sentence(limit: Limit, found: Measured, more: int | None, has_su
 def _ages_of(cases: pd.DataFrame) -> str:
     """The ages that the photos really have, which may be fewer than the limit names."""
     first, last = int(cases["age_low"].min()), int(cases["age_high"].max())
-    return ages_in_words(
-        str(first) if first == last else f"{first}+" if last == OLDEST else f"{first}-{last}"
-    )
+    return ages_in_words(written(range(first, last + 1)))
 
 
 def _photos(limit: Limit, found: Measured, cases: pd.DataFrame) -> str:
@@ -142,7 +154,8 @@ def _is_signed(limit: Limit) -> bool:
 
 
 def _amount(limit: Limit, value: float) -> str:
-    return _number(limit, value) + _unit(limit)
+    [number] = _numbers(limit, value)
+    return number + _unit(limit)
 
 
 def _unit(limit: Limit) -> str:
@@ -151,16 +164,19 @@ def _unit(limit: Limit) -> str:
     return "" if limit.kind == "level" else " percentage points"
 
 
-def _number(limit: Limit, value: float, *, signed: bool = False) -> str:
-    """With one decimal, or as many more as keep it from looking equal to zero or to the limit."""
+def _numbers(limit: Limit, *values: float, signed: bool = False) -> list[str]:
+    """With one decimal, or as many more as keep each from looking equal to zero or to the limit."""
     scale = 100 if limit.is_share else 1
-    marks = scale * np.array([0, limit.max, limit.lowest])
-    value *= scale
-    for decimals in range(1, 5):
-        if not np.isclose(round(value, decimals), marks).any() or np.isclose(value, marks).any():
+    numbers = [scale * value for value in values]
+
+    def is_a_mark(number: float) -> bool:
+        return any(math.isclose(number, scale * mark, abs_tol=1e-9) for mark in (0, limit.max, limit.lowest))
+
+    for decimals in range(1, MOST_DECIMALS + 1):
+        if all(is_a_mark(number) or not is_a_mark(round(number, decimals)) for number in numbers):
             break
-    text = f"{value:{'+' if signed else ''}z.{decimals}f}"
-    return text + "%" if limit.is_share and limit.kind == "level" else text
+    sign, unit = "+" if signed else "", "%" if limit.is_share and limit.kind == "level" else ""
+    return [f"{number:{sign}z.{decimals}f}{unit}" for number in numbers]
 
 
 def _allowed(limit: Limit) -> str:

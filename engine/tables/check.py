@@ -11,7 +11,8 @@ from ageaudit.engine.cases.frame import answered, counted_subjects
 from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.cells import number, text
 from ageaudit.engine.criteria import Limit
-from ageaudit.engine.criteria.measuring import measure_level, outcome_of
+from ageaudit.engine.criteria.measuring import interval_outcome, measure_level, outcome_of
+from ageaudit.engine.criteria.wording import TOO_CLOSE
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.reader import View
 from ageaudit.engine.tables.shared.gate_rules import GateRules, unanswered_verdicts
@@ -139,5 +140,7 @@ def _mae(cases: pd.DataFrame, limit: float, scale: Scale) -> Verdict:
         return Verdict("mae", math.nan, limit, False, f"{found}; an upper bound takes at least {needed}")
     if math.isnan(mae.high):
         return Verdict("mae", math.nan, limit, False, f"{found}; {mae.reason}")
-    passed = outcome_of(as_in_a_file, mae) == "pass"
-    return Verdict("mae", mae.high, limit, passed, f"the upper bound of {found}")
+    outcome, reason = outcome_of(as_in_a_file, mae), f"the upper bound of {found}"
+    if outcome != interval_outcome(as_in_a_file, mae):
+        reason += f"; {TOO_CLOSE}"
+    return Verdict("mae", mae.high, limit, outcome == "pass", reason)

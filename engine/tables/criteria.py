@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ageaudit.engine.cases.groups import BY_AGE
 from ageaudit.engine.cases.selection import Selection
-from ageaudit.engine.cells import Column, Row, is_missing, percent, plain, signed, text, years
+from ageaudit.engine.cells import Column, Row, is_missing, percent, signed, years
 from ageaudit.engine.criteria import Criteria, Limit
 from ageaudit.engine.criteria.limits import FIGURES, METRICS
 from ageaudit.engine.criteria.measuring import Outcome
@@ -17,6 +18,7 @@ from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.reader import View
 from ageaudit.engine.tables.shared.caveats import independence
 from ageaudit.engine.tables.shared.gate_rules import unanswered_verdicts
+from ageaudit.engine.tables.shared.limit_doubts import declined_clause
 from ageaudit.engine.tables.shared.limit_rows import Baseline, LimitJudge, LimitRow
 from ageaudit.engine.tables.shared.omissions import edits_note, omissions_of, refuse_circular
 from ageaudit.engine.tables.shared.request import Request
@@ -28,8 +30,8 @@ SAFEGUARD = "safeguard"
 """The `metric` of a row that is no limit of the lab's, but a doubt about the whole test."""
 VERDICT_WORDS = {"pass": "pass", "fail": "fail", "not_shown": "not shown"}
 COLUMNS = (
-    "number", "name", "title", "metric", "ages", "by", "group", "value", "low", "high", "limit",
-    "lower_limit", "verdict", "more_people", "n", "subjects", "sentence", "caution",
+    "number", "name", "title", "metric", "ages", "where", "by", "group", "value", "low", "high",
+    "limit", "lower_limit", "verdict", "more_people", "n", "subjects", "sentence", "caution",
 )  # fmt: skip
 
 
@@ -39,6 +41,20 @@ def overall_verdict(rows: pd.DataFrame) -> Outcome:
     if "fail" in verdicts:
         return "fail"
     return "pass" if verdicts == {"pass"} else "not_shown"
+
+
+def what_is_limited(row: Row) -> str:
+    """A row's title with its ages and its group, such as `Minors passed, ages 13-17, male`."""
+    parts = [row["title"]]
+    by_age = row["by"] in BY_AGE and row["group"] != "all"
+    ages = row["group"] if by_age else row["ages"]
+    if ages != "all":
+        parts.append(f"age {ages}" if ages.isdigit() else f"ages {ages}")
+    if row["by"] and not by_age and row["group"] != "all":
+        parts.append(row["group"])
+    if row["where"]:
+        parts.append(row["where"])
+    return printable(", ".join(parts))
 
 
 def _shown(row: Row, key: str) -> str:
@@ -82,9 +98,7 @@ class CriteriaTable(ProviderTable):
 
     keys = ("provider", *COLUMNS, "excluded", "filters", "criteria_sha256")
     columns = (
-        Column("title", "Metric", lambda row: plain(row["title"]), numeric=False),
-        text("ages"),
-        Column("group", "Group", lambda row: plain(row["group"] if row["by"] else None), numeric=False),
+        Column("title", "Limit on", what_is_limited, numeric=False),
         Column("verdict", "Verdict", lambda row: VERDICT_WORDS[row["verdict"]], numeric=False),
         Column("value", "Value", lambda row: _shown(row, "value")),
         Column("low", "95% interval", _shown_interval, glued=True),
@@ -128,9 +142,7 @@ class CriteriaTable(ProviderTable):
         """`read` gives one limit's own cases and its baseline. Without it, all are judged on `cases`."""
         criteria = self.criteria
         all_cases = cases if all_cases is None else all_cases
-        broken = [
-            one for one in study_verdicts(all_cases, omissions, criteria.max_unanswered) if not one.passed
-        ]
+        broken = self._broken_safeguards(cases, all_cases, omissions)
         doubts = ["there is a doubt about the whole test"] if broken else []
         rows = []
         for place, limit in enumerate(criteria.limits, 1):
@@ -142,16 +154,24 @@ class CriteriaTable(ProviderTable):
                 rows += [_limit_row(place, limit, row) for row in judge.rows()]
             except AuditError as error:
                 raise located(error, f"In {printable(criteria.file_name)}, limit {place}") from None
-        # Declining many photos is no way to pass, even if they are outside every limit's ages.
-        if all(row["verdict"] == "pass" for row in rows):
-            declined = unanswered_verdicts(cases, criteria.max_unanswered, criteria.legal_age, as_gate=False)
-            broken += [verdict for verdict in declined if not verdict.passed][:1]
         table = pd.DataFrame([*map(_safeguard_row, broken), *rows], columns=COLUMNS)
         return table.astype(dict.fromkeys(("number", "more_people", "n", "subjects"), "Int64")).assign(
             excluded=omissions.excluded,
             filters=" and ".join(omissions.filters) or None,
             criteria_sha256=criteria.sha256,
         )
+
+    def _broken_safeguards(
+        self, cases: pd.DataFrame, all_cases: pd.DataFrame, omissions: Omissions
+    ) -> list[Verdict]:
+        most, legal_age = self.criteria.max_unanswered, self.criteria.legal_age
+        # Declining many photos is no way to pass, even if they are outside every limit's ages.
+        declined = [
+            verdict._replace(reason=declined_clause(verdict, most))
+            for verdict in unanswered_verdicts(cases, most, legal_age, as_gate=False)
+            if not verdict.passed
+        ]
+        return [one for one in study_verdicts(all_cases, omissions, most) if not one.passed] + declined[:1]
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         verdicts = [overall_verdict(own) for _, own in rows.groupby("number")]
@@ -232,6 +252,7 @@ def _limit_row(place: int, limit: Limit, row: LimitRow) -> Mapping[str, object]:
         "title": limit.title,
         "metric": limit.metric,
         "ages": row.ages,
+        "where": " and ".join(limit.where) or None,
         "by": ", ".join(limit.by) or None,
         "group": row.group,
         "value": found.value,

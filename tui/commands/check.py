@@ -93,7 +93,7 @@ def check(study: Study, criteria: Path | None, scope: Scope, form: str, **limits
 def _print_verdicts(result: TableResult) -> None:
     """For each provider the table, and under it in words each row that does not pass."""
     from ageaudit.engine.export import records
-    from ageaudit.engine.tables.criteria import VERDICT_WORDS
+    from ageaudit.engine.tables.criteria import VERDICT_WORDS, what_is_limited
 
     out = console()
     for place, (_, rows) in enumerate(result.rows.groupby("provider", sort=False)):
@@ -101,9 +101,11 @@ def _print_verdicts(result: TableResult) -> None:
             out.print()
         print_rows(result.table, rows)
         for row in records(rows[rows["verdict"] != "pass"]):
-            name = row["name"] if row["number"] and row["name"] else row["title"]
+            name = f" ({row['name']})" if row["name"] else ""
             out.print()
-            out.print(printable(f"{name}: {VERDICT_WORDS[row['verdict']]}"), style="bold")
+            out.print(
+                printable(f"{what_is_limited(row)}{name}: {VERDICT_WORDS[row['verdict']]}"), style="bold"
+            )
             out.print(printable(row["sentence"]))
     print_headline(result)
     print_warnings(result)

@@ -1,5 +1,6 @@
 """Why a limit cannot pass in a group even though its interval meets it. Each doubt is a clause."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,7 +15,15 @@ from ageaudit.engine.criteria.limits import Criteria, Limit
 from ageaudit.engine.criteria.measuring import Measured, outcome_of
 from ageaudit.engine.tables.shared.gate_rules import GateRules, often_declined_age, unanswered_verdicts
 from ageaudit.engine.tables.shared.sentences import short_percent
-from ageaudit.engine.text import counted
+from ageaudit.engine.tables.shared.verdicts import Verdict
+from ageaudit.engine.text import counted, printable
+
+
+def declined_clause(verdict: Verdict, most: float) -> str:
+    """For a broken rule of `unanswered_verdicts`."""
+    if math.isnan(verdict.value):
+        return verdict.reason
+    return f"there is {verdict.reason}, which may be the hard ones (max_unanswered is {short_percent(most)})"
 
 
 @dataclass(frozen=True)
@@ -28,22 +37,41 @@ class LimitDoubts:
     def ages(self) -> str:
         return self.limit.ages_judged(self.criteria.legal_age)
 
-    def about(self, group: LimitGroup, cases: pd.DataFrame, found: Measured | None = None) -> Iterator[str]:
-        """`cases` are those of the group that enter the figure, and `found` is that figure."""
+    def about(self, group: LimitGroup, cases: pd.DataFrame) -> Iterator[str]:
+        """`cases` are those of the group that enter the figure."""
         limit = self.limit
         if limit.figure != "unanswered":
             yield from self._declined(group)
         if limit.by and (years := self._untested_in_group(group, cases)):
-            yield self.no_photos_at(years, whose=f" in the group {group.name}")
+            yield self.no_photos_at(years, whose=f" in the group {printable(group.name)}")
         if not limit.judges_each_younger_year:
             yield from self._straddling(group)
         if limit.figure == "minors_passed":
             yield from self._refuses_everybody(group)
         if limit.tries > 1:
             yield from self._too_few_tries(group, cases)
-        meets_it = found is not None and outcome_of(limit, found) == "pass"
-        if meets_it and limit.metric == "minors_passed":
-            yield from self._young_mix(cases)
+
+    def about_unknown(self, group: LimitGroup, with_unknown: Measured) -> Iterator[str]:
+        """A group must also meet the limit with the photos that could be its own."""
+        if outcome_of(self.limit, with_unknown) != "pass":
+            yield (
+                f"{counted(sum(map(len, group.unknown)), 'photo')} of unknown group could belong to "
+                f"{printable(group.name)}, and the limit would then not be shown (fill in what is missing)"
+            )
+
+    def about_overlap(self, one: LimitGroup, other: LimitGroup) -> Iterator[str]:
+        """A gap is measured at the ages that both groups have, which must hold most of at least one."""
+        ones, others = one.cases["group"], other.cases["group"]
+        if max(ones.isin(others.unique()).mean(), others.isin(ones.unique()).mean()) < 0.5:
+            yield "most photos of each group are at ages that the other lacks, and could not be compared"
+
+    def about_age_mix(self, cases: pd.DataFrame) -> Iterator[str]:
+        if age_mix.flattered_by_mix(self.limit, cases, self.threshold):
+            ages = age_cover.written(age_cover.years_seen(age_cover.oldest_years(cases)))
+            yield (
+                "the photos lean towards younger children, who are easy to stop: with each of "
+                f"{wording.ages_in_words(ages)} counted equally, the limit is not shown (add older minors)"
+            )
 
     def untested_years(self, cases: pd.DataFrame) -> set[int]:
         """The years that the limit needs photos of, and that none of its cases has."""
@@ -89,10 +117,7 @@ class LimitDoubts:
             verdicts += unanswered_verdicts(group.at_any_age, most, legal_age, as_gate=True)
         for verdict in verdicts:
             if not verdict.passed:
-                yield (
-                    f"there is {verdict.reason}, which may be the hard ones "
-                    f"(max_unanswered allows {short_percent(most)})"
-                )
+                yield declined_clause(verdict, most)
                 return
 
     def _straddling(self, group: LimitGroup) -> Iterator[str]:
@@ -116,12 +141,4 @@ class LimitDoubts:
             yield (
                 f"those with fewer than {self.limit.tries} photos are left out, and "
                 f"{short_percent(left_out.value)} of them got through in a single try"
-            )
-
-    def _young_mix(self, cases: pd.DataFrame) -> Iterator[str]:
-        if age_mix.flattered_by_mix(self.limit, cases, self.threshold):
-            ages = age_cover.written(age_cover.years_seen(age_cover.oldest_years(cases)))
-            yield (
-                "the photos lean towards younger children, who are easy to stop: with each of "
-                f"{wording.ages_in_words(ages)} counted equally, the limit is not shown (add older minors)"
             )

@@ -1,16 +1,15 @@
-"""One limit of a criteria file as rows: a verdict for each of its groups, and the doubts that bar a pass."""
+"""One limit of a criteria file as rows: a verdict for each of its groups, or for each pair of them."""
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 import pandas as pd
 
-from ageaudit.engine.cases.answers import scale_of
+from ageaudit.engine.cases.answers import has_answer, scale_of
 from ageaudit.engine.cases.filters import select
 from ageaudit.engine.cases.frame import answered
-from ageaudit.engine.cases.groups import BY_AGE
 from ageaudit.engine.cases.minors import tries_of
 from ageaudit.engine.criteria import age_cover, age_mix, wording
 from ageaudit.engine.criteria.grouping import LimitGroup, groups_of, has_one_level
@@ -51,7 +50,10 @@ class LimitRow:
     found: Measured = field(default_factory=Measured)
     more_people: int | None = None
     caution: str | None = None
-    """What a pass should not be taken to mean. It also ends the sentence."""
+    """What a pass should not be taken to mean. The sentence says it too."""
+
+    def followed_by(self, sentence: str | None) -> "LimitRow":
+        return replace(self, sentence=f"{self.sentence} {sentence}") if sentence else self
 
 
 class LimitJudge:
@@ -85,29 +87,23 @@ class LimitJudge:
         self.doubts = LimitDoubts(criteria, limit, all_cases, self.threshold)
 
     def rows(self) -> list[LimitRow]:
+        limit = self.limit
         if self.obstacle:
             return [LimitRow(self.ages, "all", "not_shown", self.obstacle)]
-        groups = groups_of(self.cases, self.limit.by, self.ages)
+        groups = groups_of(self.cases, limit.by, self.ages, self.criteria.max_unanswered)
         shared_doubts = [*self.study_doubts, *self._one_sided(groups)]
         untested = self.doubts.untested_years(self._counted(select(self.cases, ages=self.ages)))
-        rows = []
-        if untested and set(BY_AGE) & set(self.limit.by):
+        if untested and not limit.is_by_age:
+            shared_doubts.append(self.doubts.no_photos_at(untested))
+        if limit.kind == "gap":
+            return self._gap_rows(groups, shared_doubts)
+        rows = [self._group_row(group, shared_doubts) for group in groups]
+        if untested and limit.is_by_age:
             # Where each age is judged apart, those without photos are a row, and cast no doubt on the rest.
             rows.append(self._without_photos(age_cover.written(untested), "all", {}))
-        elif untested:
-            shared_doubts.append(self.doubts.no_photos_at(untested))
-        unknown = sum(len(group.cases) for group in groups if group.is_unknown)
-        if unknown <= self.criteria.max_unanswered * sum(len(group.cases) for group in groups):
-            # A few photos of unknown group could never show a limit, but they can still break it.
-            aside = [group for group in groups if group.is_unknown]
-            groups = [group for group in groups if not group.is_unknown]
-        else:
-            aside = []
-        if self.limit.kind == "gap":
-            return self._gap_rows(groups, shared_doubts)
-        judged = [row for group in groups for row in self._group_rows(group, shared_doubts)]
-        broken = [row for group in aside for row in self._group_rows(group, []) if row.verdict == "fail"]
-        return judged + broken + rows
+        if limit.judges_each_younger_year:
+            rows += self._younger_rows(groups)
+        return rows
 
     def _obstacle(self) -> str | None:
         """Why this provider cannot be held to this limit at all."""
@@ -156,26 +152,44 @@ class LimitJudge:
             cases = cases[tries_of(cases, Clusters.of(cases["subject"]), self.limit.tries).counted]
         return cases
 
-    def _group_rows(self, group: LimitGroup, shared_doubts: list[str]) -> Iterator[LimitRow]:
+    def _measure(self, cases: pd.DataFrame) -> Measured:
+        if self.baseline is None:
+            return measure_level(self.limit, cases, self.threshold)
+        return measure_change(self.limit, cases, self.baseline.cases.loc[cases.index], self.threshold)
+
+    def _group_row(self, group: LimitGroup, shared_doubts: list[str]) -> LimitRow:
         limit, cases = self.limit, self._counted(group.cases)
         if cases.empty:
-            yield self._without_photos(self.ages, group.name, group.levels)
+            return self._without_photos(self.ages, group.name, group.levels)
+        found, which = self._measure(cases), wording.bracketed(limit, group.levels)
+        if self.baseline is None:
+            opening = wording.level_sentence(limit, found, cases, which)
         else:
-            which = wording.bracketed(limit, group.levels)
-            if self.baseline is None:
-                found = measure_level(limit, cases, self.threshold)
-                opening = wording.level_sentence(limit, found, cases, which)
-            else:
-                found = measure_change(limit, cases, self.baseline.cases.loc[cases.index], self.threshold)
-                opening = wording.change_sentence(limit, found, cases, which, self.baseline.name)
-            doubts, caution = [], None
-            if outcome_of(limit, found) != "fail":
-                doubts = [*shared_doubts, *self.doubts.about(group, cases, found)]
-            if outcome_of(limit, found) == "pass" and limit.metric == "minors_passed":
-                caution = self._worst_age(cases)
-            yield self._row(self.ages, group.name, found, opening, doubts, caution)
-        if limit.judges_each_younger_year:
-            yield from self._younger_row(group)
+            opening = wording.change_sentence(limit, found, cases, which, self.baseline.name)
+        outcome, doubts, caution = outcome_of(limit, found), [], None
+        if outcome != "fail":
+            doubts += [*shared_doubts, *self.doubts.about(group, cases)]
+        if outcome == "pass" and group.unknown:
+            doubts += self.doubts.about_unknown(group, self._measure(self._counted(group.with_unknown)))
+        if outcome == "pass" and limit.metric == "minors_passed":
+            doubts += self.doubts.about_age_mix(cases)
+            caution = self._worst_age(cases)
+        row = self._row(self.ages, group.name, found, opening, doubts)
+        return replace(row, caution=caution).followed_by(caution).followed_by(self._left_out(group, cases))
+
+    def _left_out(self, group: LimitGroup, cases: pd.DataFrame) -> str | None:
+        """What became of the photos that may be the group's and are not among the `cases` that counted."""
+        unanswered = 0 if self.limit.figure == "unanswered" else int((~has_answer(group.cases)).sum())
+        unusable = f"of people with fewer than {self.limit.tries} at one age"
+        if self.baseline is not None:
+            unusable = f"that {printable(self.baseline.name)} did not answer"
+        counts = {
+            "with no answer": unanswered,
+            unusable: len(group.cases) - len(cases) - unanswered,
+            "whose group is unknown": sum(map(len, group.unknown)),
+        }
+        parts = [f"{counted(count, 'photo')} {why}" for why, count in counts.items() if count]
+        return f"This leaves out {' and '.join(parts)}." if parts else None
 
     def _worst_age(self, cases: pd.DataFrame) -> str | None:
         """The age, if any, at which a share that passes when pooled is shown to be over the limit."""
@@ -184,44 +198,50 @@ class LimitJudge:
         if outcome_of(self.limit, ages[age]) != "fail":
             return None
         return (
-            f"This limit pools several ages. At {wording.ages_in_words(age)} alone the share is "
-            f"{ages[age].value:.1%}, which is over it."
+            f"The limit is on several ages together. At {wording.ages_in_words(age)} alone, "
+            f"{ages[age].value:.1%} got through, which is more than it allows."
         )
 
-    def _younger_row(self, group: LimitGroup) -> Iterator[LimitRow]:
-        """A row for the worst younger age, if any is passed more often than the limit allows."""
+    def _younger_rows(self, groups: list[LimitGroup]) -> list[LimitRow]:
+        """For each group, its worst younger age, if any is passed more often than the limit allows."""
+        rows = [row for group in groups for row in self._worst_younger_age(group)]
+        if rows or not self.limit.by:
+            return rows
+        # Younger minors whose group is unknown are in none of those.
+        return self._worst_younger_age(LimitGroup("all", {}, self.cases, self.cases))
+
+    def _worst_younger_age(self, group: LimitGroup) -> list[LimitRow]:
         limit, legal_age = self.limit, self.criteria.legal_age
         younger = answered(younger_minors(group.at_any_age, legal_age))
-        rules = GateRules(younger, self.all_cases, legal_age, limit.max)
-        over = {str(age) for age, rate in rules.younger_rates(self.threshold).items() if rate > limit.max}
+        rates = GateRules(younger, self.all_cases, legal_age, limit.max).younger_rates(self.threshold)
+        over = {str(age) for age in rates.index[rates > limit.max]}
         if limit.tries > 1:
             in_tries = age_mix.by_age(limit, younger, self.threshold)
             over |= {age for age, found in in_tries.items() if found.value > limit.max}
-        rows = []
-        for age, band in younger.groupby("group", observed=True):
-            if str(age) in over:
-                rows.append(self._younger_age(str(age), band, group))
-        if rows:
-            yield max(rows, key=lambda row: (row.verdict == "fail", row.found.value))
+        rows = [
+            self._younger_age(str(age), younger[younger["group"] == age], group)
+            for age in rates.index
+            if str(age) in over
+        ]
+        return sorted(rows, key=lambda row: (row.verdict == "fail", row.found.low))[-1:]
 
     def _younger_age(self, age: str, band: pd.DataFrame, group: LimitGroup) -> LimitRow:
         found = measure_level(self.limit, band, self.threshold)
         if not found.n:
             return self._without_photos(age, group.name, group.levels)
-        opening = wording.level_sentence(self.limit, found, band, wording.bracketed(self.limit, group.levels))
         if max(age_cover.years_in(age)) >= self.criteria.legal_age:
             sentence = (
                 f"Of {counted(found.n, 'photo')} labelled {age}, {found.value:.1%} were let through. "
                 "That range holds both minors and adults, so it takes exact ages to judge them."
             )
-            return LimitRow(age, group.name, "not_shown", sentence, Measured(n=found.n))
+            return LimitRow(age, group.name, "not_shown", sentence, found)
+        opening = wording.level_sentence(self.limit, found, band, wording.bracketed(self.limit, group.levels))
         doubts = []
         if outcome_of(self.limit, found) == "pass":
-            doubts.append("the share is over the limit when people or photos are counted the other way")
+            doubts.append("the limit must hold at this age both among the photos and among the people")
         return self._row(age, group.name, found, opening, doubts)
 
     def _gap_rows(self, groups: list[LimitGroup], shared_doubts: list[str]) -> list[LimitRow]:
-        limit = self.limit
         if len(groups) > MOST_GAP_GROUPS:
             raise AuditError(
                 f"A gap compares each pair of groups, and {len(groups)} groups are too many for that.",
@@ -229,22 +249,35 @@ class LimitJudge:
             )
         if len(groups) < 2:
             return [LimitRow(self.ages, "all", "not_shown", "There are no two groups of photos to compare.")]
-        sides = [(group, self._counted(group.cases)) for group in groups]
-        rows = [self._without_photos(self.ages, one.name, one.levels) for one, cases in sides if cases.empty]
-        sides = [(group, cases) for group, cases in sides if len(cases)]
-        own_doubts = {group.name: list(self.doubts.about(group, cases)) for group, cases in sides}
-        for (one, ones), (other, others) in combinations(sides, 2):
-            name, found = f"{one.name} minus {other.name}", measure_gap(limit, ones, others, self.threshold)
-            first, second = ("; ".join(wording.levels_in_words(group.levels)) for group in (one, other))
-            if not found.n:
-                sentence = f"Two groups ({first}, and {second}) have no age in common to be compared at."
-                rows.append(LimitRow(self.ages, name, "not_shown", sentence))
-                continue
-            compared = ones[ones["group"].isin(others["group"].unique())]
+        rows, own_doubts = [], {}
+        for group in groups:
+            cases = self._counted(group.cases)
+            if cases.empty:
+                rows.append(self._without_photos(self.ages, group.name, group.levels))
+            else:
+                own_doubts[group.name] = list(self.doubts.about(group, cases))
+        for one, other in combinations([group for group in groups if group.name in own_doubts], 2):
             doubts = [*shared_doubts, *own_doubts[one.name], *own_doubts[other.name]]
-            opening = wording.gap_sentence(limit, found, compared, first, second)
-            rows.append(self._row(self.ages, name, found, opening, doubts))
+            rows.append(self._gap_row(one, other, doubts))
         return rows
+
+    def _gap_row(self, one: LimitGroup, other: LimitGroup, doubts: list[str]) -> LimitRow:
+        def gap(first: pd.DataFrame, second: pd.DataFrame) -> Measured:
+            return measure_gap(self.limit, self._counted(first), self._counted(second), self.threshold)
+
+        name, found = f"{one.name} minus {other.name}", gap(one.cases, other.cases)
+        first, second = ("; ".join(wording.levels_in_words(group.levels)) for group in (one, other))
+        if not found.n:
+            sentence = f"One group ({first}) has no age in common with another ({second})."
+            return LimitRow(self.ages, name, "not_shown", sentence)
+        at_shared_ages = one.cases[one.cases["group"].isin(other.cases["group"].unique())]
+        doubts += self.doubts.about_overlap(one, other)
+        if outcome_of(self.limit, found) == "pass" and one.unknown:
+            doubts += self.doubts.about_unknown(one, gap(one.with_unknown, other.cases))
+        if outcome_of(self.limit, found) == "pass" and other.unknown:
+            doubts += self.doubts.about_unknown(other, gap(one.cases, other.with_unknown))
+        opening = wording.gap_sentence(self.limit, found, at_shared_ages, first, second)
+        return self._row(self.ages, name, found, opening, doubts)
 
     def _without_photos(self, ages: str, group: str, levels: dict[str, str]) -> LimitRow:
         limit = self.limit
@@ -259,27 +292,16 @@ class LimitJudge:
         found = measure_level(limit, self.cases.head(0), self.threshold)
         more = more_people(limit, found)
         needed = wording.more_people_sentence(limit, found, more, self.all_cases["has_subject"])
-        return LimitRow(ages, group, "not_shown", f"{lacking} {needed}".strip(), found, more)
+        return LimitRow(ages, group, "not_shown", lacking, found, more).followed_by(needed)
 
-    def _row(
-        self,
-        ages: str,
-        group: str,
-        found: Measured,
-        opening: str,
-        doubts: list[str],
-        caution: str | None = None,
-    ) -> LimitRow:
+    def _row(self, ages: str, group: str, found: Measured, opening: str, doubts: list[str]) -> LimitRow:
         """A doubt turns a pass into `not_shown`, and leaves a fail as it is."""
-        limit, verdict, more = self.limit, outcome_of(self.limit, found), None
-        sentences = [opening, wording.interval_sentence(limit, found)]
+        limit, verdict = self.limit, outcome_of(self.limit, found)
+        row = LimitRow(ages, group, verdict, f"{opening} {wording.interval_sentence(limit, found)}", found)
         if verdict == "not_shown":
             more = more_people(limit, found)
-            sentences.append(wording.more_people_sentence(limit, found, more, self.all_cases["has_subject"]))
+            needed = wording.more_people_sentence(limit, found, more, self.all_cases["has_subject"])
+            row = replace(row, more_people=more).followed_by(needed)
         if doubts and verdict != "fail":
-            lead = "It still cannot pass" if verdict == "pass" else "It also cannot pass"
-            first, *others = dict.fromkeys(doubts)
-            sentences += [f"{lead}, because {first}.", *(f"Also, {other}." for other in others)]
-            verdict = "not_shown"
-        sentence = " ".join(filter(None, [*sentences, caution]))
-        return LimitRow(ages, group, verdict, sentence, found, more, caution)
+            row = replace(row, verdict="not_shown").followed_by(wording.doubts_sentence(verdict, doubts))
+        return row

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ageaudit.engine.cases.answers import answer_of
+from ageaudit.engine.cases.birthdays import KNOWS_THE_BIRTHDAY, knows_the_birthday
 from ageaudit.engine.cases.columns import column, column_names
 from ageaudit.engine.cases.echoes import EchoDetector, is_own
 from ageaudit.engine.cases.seen_before import SEEN_BEFORE, seen_before
@@ -74,6 +75,8 @@ def study_verdicts(all_cases: pd.DataFrame, omissions: Omissions, max_unanswered
         yield Verdict("estimates_are_ages", all_cases["estimate"].max(), 1, False, reason)
     if seen_before(all_cases):
         yield Verdict("seen_before", 1, 0, False, SEEN_BEFORE)
+    elif knows_the_birthday(all_cases):
+        yield Verdict("seen_before", 1, 0, False, KNOWS_THE_BIRTHDAY)
     else:
         yield Verdict("seen_before", 0, 0, True, "no sign that the provider has memorised the photos")
 
