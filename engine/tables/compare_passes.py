@@ -8,7 +8,7 @@ import pandas as pd
 from ageaudit.engine.cases.answers import Scale, has_answer, passes, scale_of
 from ageaudit.engine.cases.groups import By, groupings, parts
 from ageaudit.engine.cases.minors import is_minor
-from ageaudit.engine.cells import Column, if_any, interval, number, percent, text
+from ageaudit.engine.cells import Column, exact, if_any, interval, number, percent, text
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import records
 from ageaudit.engine.stats.paired import rate_difference
@@ -59,6 +59,10 @@ class ComparePassesTable(PairTable):
         return groupings(self.by)
 
     def rows(self, a: pd.DataFrame, b: pd.DataFrame) -> pd.DataFrame:
+        if "subject" in groupings(self.by):
+            raise AuditError(
+                "One person's photos cannot show which gate is better.", "Split by something else."
+            )
         scales, given = (scale_of(a), scale_of(b)), self.threshold
         if given is None and all(scale.is_age for scale in scales):
             given = self.legal_age
@@ -98,7 +102,7 @@ class ComparePassesTable(PairTable):
 
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         for row in records(rows.head(1)):
-            yield f"A's threshold is {row['threshold_a']:g}, and B's is {row['threshold_b']:g}."
+            yield f"A's threshold is {exact(row['threshold_a'])}, and B's is {exact(row['threshold_b'])}."
 
 
 def leading_comparison(a: Scale, b: Scale, threshold: float | None = None) -> str:

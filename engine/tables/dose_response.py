@@ -9,7 +9,7 @@ import pandas as pd
 from ageaudit.engine.cases.answers import answer_of, scale_of, usual_threshold
 from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.cases.minors import LEGAL_AGE, is_minor
-from ageaudit.engine.cells import Column, if_any, interval, number, out_of, signed, text, years
+from ageaudit.engine.cells import Column, exact, if_any, interval, number, out_of, signed, text, years
 from ageaudit.engine.reading.reader import View
 from ageaudit.engine.stats.intervals import mae_interval, mean_interval, rate_interval
 from ageaudit.engine.stats.paired import rate_difference, sign_test
@@ -110,7 +110,7 @@ class DoseResponseTable(ProviderTable):
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if len(rows) and self.threshold is None and request.scale().gives == "score":
             threshold = rows["threshold"].iloc[0]
-            yield f"A score of {threshold:g} or more counts as a pass. Give --threshold to use your own."
+            yield f"A score of {exact(threshold)} or more counts as a pass. Give --threshold to use your own."
 
 
 def _losses(pairs: pd.DataFrame) -> dict[str, object]:
