@@ -75,7 +75,7 @@ def exists(path: Path) -> bool:
 
 
 def refuse_audit(db: Connection, path: Path) -> None:
-    is_empty = _has_table(db, "sources") and not scalar(db, "SELECT 1 FROM sources UNION SELECT 1 FROM steps")
+    is_empty = _has_table(db, "steps") and not scalar(db, "SELECT 1 FROM sources UNION SELECT 1 FROM steps")
     if not (is_case_file(db) or is_empty):
         raise AuditError(
             f"{path} holds an audit, and a triage needs a file of its own. It was left as it is.",

@@ -1,6 +1,5 @@
 """A case file's rows: one for each face in each file, and one for each file that they do not account for."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from ageaudit.db.connection import Connection, tuples
 from ageaudit.db.results import ANSWER
 
 FIELDS = (
-    "file", "face", "box", "width", "estimate", "score", "decision", "verdict", "outcome", "reason", "sha256",
+    "file", "face", "box", "doubt", "estimate", "score", "decision", "verdict", "outcome", "reason", "sha256",
     "judgement", "examiner", "judged", "target_id", "photo_id",
 )  # fmt: skip
 
@@ -31,6 +30,8 @@ class Lookup:
     """The lowest answer that does not rule out an adult."""
     narrowest: float
     """The width under which a face is not judged by its answer."""
+    may_ignore_box: bool
+    """Whether the provider is a user's function, which might answer for the photo and not for the face."""
 
 
 @dataclass(frozen=True)
@@ -44,8 +45,16 @@ class _Part:
 
 _JUDGED_TARGET = "LEFT JOIN judgements j ON j.target_id = t.id AND j.undone IS NULL"
 _FILES_OF_FACE = "CROSS JOIN photos p ON p.image_id = f.image_id AND p.fault IS NULL"
-_VERDICT = f"""CASE WHEN f.width < :narrowest THEN 'possible_minor'
-    WHEN {ANSWER} > :minors_up_to AND {ANSWER} >= :adults_from THEN 'adult'
+_IS_ADULT = f"{ANSWER} > :minors_up_to AND {ANSWER} >= :adults_from"
+_OTHER_FACES = "triage_faces other WHERE other.image_id = f.image_id AND other.number != f.number"
+_DOUBT = f"""CASE WHEN f.width < :narrowest THEN 'too_small'
+    WHEN :may_ignore_box AND {_IS_ADULT} AND EXISTS (SELECT 1 FROM {_OTHER_FACES}) AND NOT EXISTS (
+        SELECT 1 FROM {_OTHER_FACES} AND coalesce(r.estimate, r.score, r.decision) != (SELECT {ANSWER}
+        FROM results WHERE step_id = r.step_id AND variant_id = 0 AND target_id = other.target_id))
+    THEN 'same_answer' END"""
+"""Why the audit may not hold for a face, so that its answer rules out no age."""
+_VERDICT = f"""CASE WHEN {_DOUBT} IS NOT NULL THEN 'possible_minor'
+    WHEN {_IS_ADULT} THEN 'adult'
     WHEN {ANSWER} <= :minors_up_to AND {ANSWER} < :adults_from THEN 'minor'
     ELSE 'possible_minor' END"""
 
@@ -55,7 +64,7 @@ def _parts(lookup: Lookup) -> list[_Part]:
     # An answer on another scale than the rule's counts as none.
     is_answer = f"r.outcome = 'ok' AND r.{lookup.column} IS NOT NULL AND r.over_age IS :over"
     answered = _Part(
-        f"""p.file, f.number, t.box, f.width, r.estimate, r.score, r.decision, {_VERDICT} AS verdict,
+        f"""p.file, f.number, t.box, {_DOUBT}, r.estimate, r.score, r.decision, {_VERDICT} AS verdict,
         'ok' AS state, NULL""",
         f"""results r INDEXED BY results_by_answer CROSS JOIN triage_faces f ON f.target_id = r.target_id
         CROSS JOIN targets t ON t.id = f.target_id {_FILES_OF_FACE} {_JUDGED_TARGET}""",
@@ -63,7 +72,7 @@ def _parts(lookup: Lookup) -> list[_Part]:
         f"{ANSWER}, r.target_id, p.file",
     )
     unanswered = _Part(
-        """p.file, f.number, t.box, f.width, NULL, NULL, NULL, 'no_estimate' AS verdict,
+        """p.file, f.number, t.box, NULL, NULL, NULL, NULL, 'no_estimate' AS verdict,
         iif(r.id IS NULL, 'pending', 'no_answer') AS state,
         iif(r.id IS NULL, 'the provider has not been asked yet', coalesce(r.reason, 'it gave no age'))""",
         f"""triage_faces f LEFT JOIN results r
@@ -135,17 +144,15 @@ def rows(
 
 
 def counts(db: Connection, lookup: Lookup) -> list[tuple[Any, ...]]:
-    """For each kind of row: whether it is a face, its verdict, outcome and judgement, whether the face is
-    too small, and how many such rows there are."""
-    found: Counter[tuple[Any, ...]] = Counter()
+    """Each kind of row's count, after whether it is a face and its verdict, outcome, judgement and doubt."""
+    found: list[tuple[Any, ...]] = []
     for part in _parts(lookup):
         query = f"""WITH part ({", ".join(FIELDS[:10])}, judgement) AS (
                 SELECT {part.columns}, j.judgement FROM {part.tables} WHERE {part.condition})
-            SELECT face IS NOT NULL, verdict, outcome, judgement,
-            coalesce(width < :narrowest, FALSE), count(*) FROM part GROUP BY 1, 2, 3, 4, 5"""
-        for *kind, count in tuples(db, query, vars(lookup)):
-            found[tuple(kind)] += count
-    return [(*kind, count) for kind, count in found.items()]
+            SELECT face IS NOT NULL, verdict, outcome, judgement, doubt, count(*)
+            FROM part GROUP BY 1, 2, 3, 4, 5"""
+        found += tuples(db, query, vars(lookup))
+    return found
 
 
 def sampled_measures(db: Connection, step_id: int, size: int) -> list[dict[str, Any]]:

@@ -25,7 +25,7 @@ from ageaudit.engine.jobs.executors import Executor
 from ageaudit.engine.jobs.job import Job
 from ageaudit.engine.jobs.options import JobOptions, Watcher
 from ageaudit.engine.paths import sha256_of
-from ageaudit.engine.reading.reader import Reader, status
+from ageaudit.engine.reading.reader import Reader, View, status
 from ageaudit.engine.stats.calibration import Audited
 from ageaudit.engine.steps.measures.face import FaceMeasures
 from ageaudit.engine.steps.step import Provider
@@ -117,9 +117,7 @@ def read(
 ) -> tuple[Audit, bytes]:
     """The audit of this very provider, and its answers as `unpack` takes them. Any other is refused."""
     name = _name_in_audit(audit, provider, executor, options)
-    cases, scale = Reader(audit.copy).read(
-        lambda view: (view.cases(name, {}, unlike.ASPECTS), view.scale(name))
-    )
+    cases, scale = Reader(audit.copy).read(lambda view: (_cases(view, name), view.scale(name)))
     if seen_before(cases):
         raise AuditError(
             f"{printable(audit.path)} cannot calibrate `{provider.name}`. {SEEN_BEFORE}",
@@ -148,6 +146,10 @@ def read(
         capture=capture,
     )
     return record, _pack(cases)
+
+
+def _cases(view: View, provider: str) -> pd.DataFrame:
+    return view.cases(provider, {}, unlike.ASPECTS.keys() & view.snapshot.contents.kinds.keys())
 
 
 def _name_in_audit(audit: OpenAudit, provider: Provider, executor: Executor, options: JobOptions) -> str:

@@ -84,7 +84,7 @@ def _choose_folder(db: Connection | None, case: Path, given: Path | None) -> Pat
     require_readable(folder)
     if db and own and not _is_same_folder(db, own, folder):
         raise AuditError(
-            f"{printable(folder)} does not hold this case's photos, which were in {printable(own.folder)}.",
+            f"{printable(folder)} is not the folder of this case as it was read from {printable(own.folder)}.",
             "Check the folder, or start another case file with --db.",
         )
     return folder
@@ -92,11 +92,11 @@ def _choose_folder(db: Connection | None, case: Path, given: Path | None) -> Pat
 
 def _is_same_folder(db: Connection, own: Source, folder: Path) -> bool:
     """Whether it has some of the case's files. Another exhibit may be mounted where the last one was."""
-    known = photos.located(db, own.id)
+    known = [(path, size) for _, path, size, *_ in photos.located(db, own.id) if size]
     if known and folder != own.folder and own.folder.is_dir() and any(own.folder.iterdir()):
         return False
     sought = known[:: len(known) // FILES_SOUGHT + 1]
-    paths = ((folder / os.fsdecode(path), size) for _, path, size, *_ in sought)
+    paths = ((folder / os.fsdecode(path), size) for path, size in sought)
     return not known or any(os.path.isfile(path) and path.stat().st_size == size for path, size in paths)  # noqa: PTH113
 
 

@@ -16,6 +16,7 @@ from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.cases.answers import ANSWER_COLUMNS, Gives, Scale
 from ageaudit.engine.cells import Column, Row, is_missing, number, text
 from ageaudit.engine.errors import AuditError, unknown
+from ageaudit.engine.steps import registry
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import Table
 from ageaudit.engine.triage.audit import Audit
@@ -23,7 +24,8 @@ from ageaudit.engine.triage.rule import Rule
 
 VERDICTS = ("minor", "possible_minor", "no_estimate", "adult")
 JUDGEMENTS = ("minor", "adult", "unsure", "nobody")
-TOO_SMALL = "too small to judge"
+DOUBTS = {"too_small": "too small to judge", "same_answer": "the same answer for every face"}
+"""Why a face's answer rules out no age."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +68,7 @@ def read_terms(db: Connection) -> Terms:
         minors_up_to=float(rule.belt.high[settings.legal_age - 1]) if rule else math.inf,
         adults_from=float(rule.belt.low[settings.legal_age]) if rule else -math.inf,
         narrowest=rule.narrowest if rule else 0,
+        may_ignore_box=provider is not None and registry.stored(provider.name, provider.spec).runs_users_code,
     )
     return Terms(
         provider=provider,
@@ -151,7 +154,7 @@ class QueueTable(Table):
                 )
             found = queue.rows(db, terms.lookup, **vars(self))
         rows = pd.DataFrame(found, columns=queue.FIELDS, dtype=object).astype(
-            {"face": "Int64", "width": float, "estimate": float, "score": float, "decision": "boolean"}
+            {"face": "Int64", "estimate": float, "score": float, "decision": "boolean"}
         )
         return _with_ages(rows, terms)[list(self.keys)]
 
@@ -162,10 +165,9 @@ def _with_ages(rows: pd.DataFrame, terms: Terms) -> pd.DataFrame:
         return rows.assign(age_low=no_ages, age_high=no_ages, verdict=None)
     answers = rows[terms.lookup.column].to_numpy(float, na_value=np.nan)
     youngest, oldest = (pd.Series(ages, rows.index, dtype="Int64") for ages in terms.rule.belt.ages(answers))
-    is_answered = rows["outcome"] == "ok"
-    is_too_small = is_answered & (rows["width"] < terms.rule.narrowest)
+    is_answered, is_doubted = rows["outcome"] == "ok", rows["doubt"].notna()
     return rows.assign(
-        age_low=youngest.mask(is_too_small, 0).where(is_answered),
-        age_high=oldest.mask(is_too_small, OLDEST).where(is_answered),
-        reason=rows["reason"].mask(is_too_small, TOO_SMALL),
+        age_low=youngest.mask(is_doubted, 0).where(is_answered),
+        age_high=oldest.mask(is_doubted, OLDEST).where(is_answered),
+        reason=rows["reason"].mask(is_doubted, rows["doubt"].map(DOUBTS)),
     )

@@ -86,9 +86,7 @@ def _rule(summary: Summary) -> Blocks:
 
 def _judgements(summary: Summary, rows: pd.DataFrame, undone: int, *, file_names: bool) -> Blocks:
     judged = rows.dropna(subset="judgement")
-    yield Text(
-        f"Of the {counted(summary.to_review, 'row')} not cleared, {summary.reviewed:,} have been judged."
-    )
+    yield Text(f"Rows that are not cleared: {summary.to_review:,}. Judged so far: {summary.reviewed:,}.")
     if undone:
         yield Text(f"{counted(undone, 'judgement was', 'judgements were')} undone or replaced.", "note")
     if judged.empty:

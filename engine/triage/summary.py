@@ -28,14 +28,14 @@ OUTCOMES = {
     "pending": "not done yet",
 }
 """Why a file has a row of its own."""
-_COUNT_COLUMNS = ("is_face", "verdict", "outcome", "judgement", "is_too_small", "count")
+_COUNT_COLUMNS = ("is_face", "verdict", "outcome", "judgement", "doubt", "count")
 
 
 @dataclass(frozen=True)
 class Summary:
     terms: Terms
     counts: pd.DataFrame
-    """The `count` of rows by `is_face`, `verdict`, `outcome`, `judgement` and `is_too_small`."""
+    """The `count` of rows by `is_face`, `verdict`, `outcome`, `judgement` and `doubt`."""
     differences: list[str]
     """How the case's faces are unlike the audit's."""
 
@@ -121,10 +121,15 @@ class Summary:
         audit, rule = self.terms.audit, self.terms.rule
         yield self.rule_sentence
         if audit and rule:
-            if small := self.count(is_too_small=True, outcome="ok"):
+            if small := self.count(doubt="too_small"):
                 yield (
                     f"{counted(small, 'face is', 'faces are')} under {rule.narrowest} pixels wide. That is "
                     "much smaller than the audited faces, so no age is ruled out."
+                )
+            if same := self.count(doubt="same_answer"):
+                yield (
+                    f"{counted(same, 'face')} got the same answer as every other face in the photo. Your "
+                    "function may be ignoring the box, so no age is ruled out."
                 )
             if not rule.lacks and rule.youngest is not None and rule.youngest > YOUNG_CHILD:
                 yield f"The audit has nobody under {rule.youngest}. Children are assumed to look no older."
