@@ -84,7 +84,7 @@ def _choose_folder(db: Connection | None, case: Path, given: Path | None) -> Pat
     require_readable(folder)
     if db and own and not _is_same_folder(db, own, folder):
         raise AuditError(
-            f"{printable(folder)} is not the folder of this case as it was read from {printable(own.folder)}.",
+            f"{printable(folder)} is not the folder of this case, as read from {printable(own.folder)}.",
             "Check the folder, or start another case file with --db.",
         )
     return folder
