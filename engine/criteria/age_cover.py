@@ -25,11 +25,14 @@ def years_seen(cases: pd.DataFrame) -> set[int]:
 
 
 def years_promised(ages: str, legal_age: int) -> set[int]:
-    """The years that a limit's ages claim were tested. An open end, as in `25+`, claims only its start."""
+    """The years that a limit's ages claim were tested. An open end, as in `25+`, claims only its start.
+
+    People write `0-17` for all minors, and many labels call every baby 1, so it does not claim age 0.
+    """
     *closed, (first, last) = parse_ages(ages)
     if last == OLDEST:
         last = min(max(first + LONGEST_HOLE, legal_age - 1), OLDEST)
-    return {year for start, end in (*closed, (first, last)) for year in range(start, end + 1)}
+    return {year for start, end in (*closed, (first, last)) for year in range(max(start, 1), end + 1)}
 
 
 def holes(promised: set[int], seen: set[int], *, essential: set[int]) -> set[int]:

@@ -74,6 +74,11 @@ class Limit:
         return FIGURES[self.figure].is_share
 
     @property
+    def is_signed(self) -> bool:
+        """Whether its values can be below zero."""
+        return self.figure == "bias" or self.kind != "level"
+
+    @property
     def needs_threshold(self) -> bool:
         return self.figure in ("minors_passed", "adults_challenged")
 

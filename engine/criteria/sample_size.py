@@ -1,6 +1,7 @@
 """How many more people it would take to settle a limit, if their results were like those so far."""
 
 import math
+from bisect import bisect_left
 
 import scipy
 
@@ -10,7 +11,8 @@ from ageaudit.engine.stats.intervals import TAIL, Interval, subjects_for_rate
 
 MOST_PEOPLE = 1_000_000
 """A figure that takes more than this is, for any test, on the limit itself."""
-_FEWEST_TRIALS, _MOST_TRIALS = 0.01, 1e12
+_FEWEST_TRIALS, _STEP, _STEPS = 0.01, 1e-8, 3 * 10**9
+"""The numbers of trials to search among: each a tiny step above the last, up to about 100 billion."""
 
 
 def more_people(limit: Limit, found: Measured) -> int | None:
@@ -48,13 +50,11 @@ def effective_trials(rate: Interval) -> float:
 def _trials_for(share: float, bound: float) -> float:
     """The number of trials at which the share's upper bound comes down to `bound`."""
 
-    def excess(log_trials: float) -> float:
-        return upper_bound(share, math.exp(log_trials)) - bound
+    def trials_at(step: int) -> float:
+        return _FEWEST_TRIALS * math.exp(step * _STEP)
 
-    fewest, most = math.log(_FEWEST_TRIALS), math.log(_MOST_TRIALS)
-    if excess(most) >= 0:
-        return math.inf
-    return math.exp(scipy.optimize.brentq(excess, fewest, most)) if excess(fewest) > 0 else _FEWEST_TRIALS
+    step = bisect_left(range(_STEPS), True, key=lambda step: upper_bound(share, trials_at(step)) <= bound)
+    return trials_at(step) if step < _STEPS else math.inf
 
 
 def _growth_of_share(limit: Limit, found: Measured) -> float:

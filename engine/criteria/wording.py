@@ -1,12 +1,14 @@
 """A limit's result in sentences that someone with no statistics can follow."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
 
 from ageaudit.engine.cases.frame import counted_subjects
 from ageaudit.engine.cases.groups import BY_AGE, MISSING
+from ageaudit.engine.cells import is_vague_share
 from ageaudit.engine.criteria.age_cover import written
 from ageaudit.engine.criteria.limits import Limit
 from ageaudit.engine.criteria.measuring import Measured, Outcome, interval_outcome, outcome_of
@@ -39,10 +41,15 @@ def grouping_in_words(grouping: str) -> str:
     return printable(grouping.removeprefix("label.").replace("skin_tone", "skin in the photo"))
 
 
+def group_in_words(group: str) -> str:
+    """A group's name without the range of lightness that a third of `skin_tone` carries."""
+    return printable(re.sub(r" \(lightness [^()]*\)", "", group))
+
+
 def levels_in_words(levels: Mapping[str, str]) -> list[str]:
     """Such as `sex: male`. Ages are left out, since every sentence gives them anyway."""
     return [
-        f"{grouping_in_words(grouping)}: {'unknown' if level == MISSING else printable(level)}"
+        f"{grouping_in_words(grouping)}: {'unknown' if level == MISSING else group_in_words(level)}"
         for grouping, level in levels.items()
         if grouping not in BY_AGE
     ]
@@ -88,11 +95,18 @@ def change_sentence(limit: Limit, found: Measured, cases: pd.DataFrame, which: s
     )
 
 
+def is_vague(limit: Limit, found: Measured) -> bool:
+    """Whether an interval settles nothing, and is too wide to be worth putting in words."""
+    return (
+        limit.is_share and is_vague_share(found.low, found.high) and outcome_of(limit, found) == "not_shown"
+    )
+
+
 def interval_sentence(limit: Limit, found: Measured) -> str:
     """Where the true figure lies, and how that stands to the limit."""
-    if math.isnan(found.high):
-        return f"That is too little to tell whether it is within {_allowed(limit)}."
-    ends = " and ".join(_numbers(limit, found.low, found.high, signed=_is_signed(limit)))
+    if math.isnan(found.high) or is_vague(limit, found):
+        return f"That is too few to tell whether it is within {_allowed(limit)}."
+    ends = " and ".join(_numbers(limit, found.low, found.high, signed=limit.is_signed))
     stands = {
         "pass": "which is within",
         "fail": "which is over" if math.isinf(limit.lowest) else "which is outside",
@@ -149,10 +163,6 @@ def _differs(limit: Limit, found: Measured) -> str:
     return f"{_NOUNS[limit.figure]} was {_amount(limit, abs(found.value))} {direction}"
 
 
-def _is_signed(limit: Limit) -> bool:
-    return limit.figure == "bias" or limit.kind != "level"
-
-
 def _amount(limit: Limit, value: float) -> str:
     [number] = _numbers(limit, value)
     return number + _unit(limit)
@@ -169,8 +179,12 @@ def _numbers(limit: Limit, *values: float, signed: bool = False) -> list[str]:
     scale = 100 if limit.is_share else 1
     numbers = [scale * value for value in values]
 
+    marks = [limit.max, limit.lowest]
+    if signed or len(values) == 1:  # An interval of a share may well start at 0.0%.
+        marks.append(0)
+
     def is_a_mark(number: float) -> bool:
-        return any(math.isclose(number, scale * mark, abs_tol=1e-9) for mark in (0, limit.max, limit.lowest))
+        return any(math.isclose(number, scale * mark, abs_tol=1e-9) for mark in marks)
 
     for decimals in range(1, MOST_DECIMALS + 1):
         if all(is_a_mark(number) or not is_a_mark(round(number, decimals)) for number in numbers):

@@ -8,12 +8,20 @@ import pandas as pd
 
 from ageaudit.engine.cases.groups import BY_AGE
 from ageaudit.engine.cases.selection import Selection
-from ageaudit.engine.cells import Column, Row, is_missing, percent, signed, years
+from ageaudit.engine.cells import (
+    TOO_FEW_PEOPLE,
+    Column,
+    Row,
+    is_missing,
+    is_vague_share,
+    percent,
+    signed,
+    years,
+)
 from ageaudit.engine.criteria import Criteria, Limit
-from ageaudit.engine.criteria.limits import FIGURES, METRICS
 from ageaudit.engine.criteria.measuring import Outcome
 from ageaudit.engine.criteria.values import located
-from ageaudit.engine.criteria.wording import as_sentence
+from ageaudit.engine.criteria.wording import as_sentence, group_in_words
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.reader import View
 from ageaudit.engine.tables.shared.caveats import independence
@@ -51,32 +59,41 @@ def what_is_limited(row: Row) -> str:
     if ages != "all":
         parts.append(f"age {ages}" if ages.isdigit() else f"ages {ages}")
     if row["by"] and not by_age and row["group"] != "all":
-        parts.append(row["group"])
+        parts.append(group_in_words(row["group"]))
     if row["where"]:
         parts.append(row["where"])
     return printable(", ".join(parts))
+
+
+def _limit_of(row: Row) -> Limit:
+    return Limit(metric=row["metric"], max=row["limit"])
 
 
 def _shown(row: Row, key: str) -> str:
     """A share as a percentage, and years as they are. What can be negative has a sign."""
     if is_missing(row[key]):
         return ""
-    figure, kind = METRICS[row["metric"]]
-    has_sign = figure == "bias" or kind != "level"
-    if FIGURES[figure].is_share:
-        return f"{row[key]:+z.1%}" if has_sign else percent(row[key])
-    return signed(row[key]) if has_sign else years(row[key])
+    limit = _limit_of(row)
+    if limit.is_share:
+        return f"{row[key]:+z.1%}" if limit.is_signed else percent(row[key])
+    return signed(row[key]) if limit.is_signed else years(row[key])
 
 
 def _shown_interval(row: Row) -> str:
-    return "" if is_missing(row["low"]) else f"{_shown(row, 'low')} to {_shown(row, 'high')}"
+    if is_missing(row["value"]):
+        return ""
+    vague = (
+        _limit_of(row).is_share and row["verdict"] == "not_shown" and is_vague_share(row["low"], row["high"])
+    )
+    if vague or is_missing(row["low"]):
+        return TOO_FEW_PEOPLE
+    return f"{_shown(row, 'low')} to {_shown(row, 'high')}"
 
 
 def _shown_limit(row: Row) -> str:
     if is_missing(row["limit"]):
         return ""
-    figure, _ = METRICS[row["metric"]]
-    highest = f"{100 * row['limit']:g}%" if FIGURES[figure].is_share else f"{row['limit']:g}"
+    highest = f"{100 * row['limit']:g}%" if _limit_of(row).is_share else f"{row['limit']:g}"
     if is_missing(row["lower_limit"]):
         return highest
     return f"±{highest}" if row["lower_limit"] == -row["limit"] else f"{row['lower_limit']:g} to {highest}"
@@ -193,7 +210,7 @@ class CriteriaTable(ProviderTable):
 
     def warnings(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         for _, row in rows[rows["caution"].notna() & (rows["verdict"] == "pass")].iterrows():
-            group = "" if row["group"] == "all" else f" ({printable(row['group'])})"
+            group = "" if row["group"] == "all" else f" ({group_in_words(row['group'])})"
             yield f"Limit {row['number']}{group}: {row['caution']}"
 
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:

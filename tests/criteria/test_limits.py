@@ -11,6 +11,7 @@ from ageaudit.engine.criteria import Criteria, Limit
 from ageaudit.engine.criteria.limits import METRICS
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.tables.criteria import CriteriaTable, overall_verdict
+from ageaudit.engine.tables.display import shown
 from ageaudit.engine.tables.shared.limit_rows import Baseline
 from ageaudit.engine.tables.shared.verdicts import Omissions
 from tests.support.frames import cases_of, shuffled
@@ -239,6 +240,15 @@ def test_ages_that_were_not_tested_do_not_pass(ages, lacking):
         assert row["verdict"] == "not_shown" and f"nobody was tested at {lacking}" in row["sentence"]
     by_age = verdicts(cases, "minors_passed", **TEENS, by=("age",))
     assert by_age == {**dict.fromkeys(map(str, ages), "pass"), "all": "not_shown"}
+
+
+def test_all_minors_need_not_include_babies():
+    assert only(people(*teens(5, ages=range(1, 18))), "mae", ages="0-17", max=5)["verdict"] == "pass"
+
+
+def test_an_interval_that_says_nothing_is_not_shown():
+    rows = judge(people((2, 17, 19)), "minors_passed", max=0.05)
+    assert "too few people" in shown("criteria", rows).rows[0] and "84" not in rows["sentence"][0]
 
 
 def test_adults_need_not_have_every_year():

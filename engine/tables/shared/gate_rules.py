@@ -13,6 +13,7 @@ import pandas as pd
 from ageaudit.engine.cases.answers import ANSWER_COLUMNS, has_answer, passes, scale_of
 from ageaudit.engine.cases.frame import answered, counted_subjects
 from ageaudit.engine.cases.minors import is_minor, is_oldest_minor, oldest_minors, passed
+from ageaudit.engine.cells import exact
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS, mean_interval, rate_interval, subjects_for_rate
 from ageaudit.engine.tables.shared.sentences import short_percent
 from ageaudit.engine.tables.shared.verdicts import Verdict
@@ -164,7 +165,7 @@ class GateRules:
         return True, f"too few adults to measure, but estimates rise with age and some reach {threshold:g}"
 
     def _gate(self, threshold: float) -> str:
-        return "the provider" if self._scale.gives == "decision" else f"a threshold of {threshold:g}"
+        return "the provider" if self._scale.gives == "decision" else f"a threshold of {exact(threshold)}"
 
 
 class _AgeBands:

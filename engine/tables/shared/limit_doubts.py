@@ -16,7 +16,7 @@ from ageaudit.engine.criteria.measuring import Measured, outcome_of
 from ageaudit.engine.tables.shared.gate_rules import GateRules, often_declined_age, unanswered_verdicts
 from ageaudit.engine.tables.shared.sentences import short_percent
 from ageaudit.engine.tables.shared.verdicts import Verdict
-from ageaudit.engine.text import counted, printable
+from ageaudit.engine.text import counted
 
 
 def declined_clause(verdict: Verdict, most: float) -> str:
@@ -43,7 +43,7 @@ class LimitDoubts:
         if limit.figure != "unanswered":
             yield from self._declined(group)
         if limit.by and (years := self._untested_in_group(group, cases)):
-            yield self.no_photos_at(years, whose=f" in the group {printable(group.name)}")
+            yield self.no_photos_at(years, whose=f" in the group '{wording.group_in_words(group.name)}'")
         if not limit.judges_each_younger_year:
             yield from self._straddling(group)
         if limit.figure == "minors_passed":
@@ -56,7 +56,7 @@ class LimitDoubts:
         if outcome_of(self.limit, with_unknown) != "pass":
             yield (
                 f"{counted(sum(map(len, group.unknown)), 'photo')} of unknown group could belong to "
-                f"{printable(group.name)}, and the limit would then not be shown (fill in what is missing)"
+                f"{wording.group_in_words(group.name)}, and the limit would then not be shown (fill in what is missing)"
             )
 
     def about_overlap(self, one: LimitGroup, other: LimitGroup) -> Iterator[str]:

@@ -10,7 +10,6 @@ import pandas as pd
 from ageaudit.engine.cases.answers import has_answer, scale_of
 from ageaudit.engine.cases.filters import select
 from ageaudit.engine.cases.frame import answered
-from ageaudit.engine.cases.minors import tries_of
 from ageaudit.engine.criteria import age_cover, age_mix, wording
 from ageaudit.engine.criteria.grouping import LimitGroup, groups_of, has_one_level
 from ageaudit.engine.criteria.limits import Criteria, Limit
@@ -24,7 +23,6 @@ from ageaudit.engine.criteria.measuring import (
 )
 from ageaudit.engine.criteria.sample_size import more_people
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.stats.clusters import Clusters
 from ageaudit.engine.tables.shared.gate_rules import GateRules, younger_minors
 from ageaudit.engine.tables.shared.limit_doubts import LimitDoubts
 from ageaudit.engine.text import counted, printable
@@ -149,7 +147,10 @@ class LimitJudge:
             earlier = answered(self.baseline.cases) if needs_answers else self.baseline.cases
             cases = cases[cases.index.isin(earlier.index)]
         if self.limit.tries > 1:
-            cases = cases[tries_of(cases, Clusters.of(cases["subject"]), self.limit.tries).counted]
+            photos_at_one_age = cases.groupby(["subject", "group"], observed=True)["subject"].transform(
+                "size"
+            )
+            cases = cases[photos_at_one_age >= self.limit.tries]
         return cases
 
     def _measure(self, cases: pd.DataFrame) -> Measured:
