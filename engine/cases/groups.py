@@ -71,9 +71,8 @@ def with_levels(rows: pd.DataFrame, by: By) -> pd.DataFrame:
     if len(groupings(by)) < 2 or "group" not in rows:
         return rows
     levels = {group: levels_of(group, by) for group in rows["group"].unique()}
-    return rows.assign(
-        **{name: [levels[group].get(name) for group in rows["group"]] for name in groupings(by)}
-    )
+    columns = pd.DataFrame([levels[group] for group in rows["group"]], rows.index, list(groupings(by)))
+    return pd.concat([rows, columns], axis=1)
 
 
 def levels_of(group: int | str, by: By) -> dict[str, str]:

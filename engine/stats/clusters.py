@@ -25,11 +25,11 @@ class Clusters:
     groups: int
 
     @classmethod
-    def of(cls, subjects: ArrayLike, group_of_photo: Integers | None = None, groups: int = 1) -> "Clusters":
+    def of(cls, subjects: ArrayLike, group_of_photo: ArrayLike | None = None, groups: int = 1) -> "Clusters":
         codes, distinct = pd.factorize(np.asarray(subjects))
         if group_of_photo is None or groups == 1:
             return cls(codes, np.zeros(len(distinct), dtype=np.intp), groups)
-        codes, keys = pd.factorize(group_of_photo.astype(np.intp) * len(distinct) + codes)
+        codes, keys = pd.factorize(np.asarray(group_of_photo, dtype=np.intp) * len(distinct) + codes)
         return cls(codes, keys // max(len(distinct), 1), groups)
 
     def among(self, kept: Mask) -> "Clusters":

@@ -68,7 +68,8 @@ def gap_interval(
     side = np.where(np.asarray(in_group, dtype=bool), 0, 1)
     age = np.asarray(ages, dtype=np.intp)
     known = ~np.isnan(numbers)
-    kept = known & (_by_age_and_side(age, side, known) > 0).all(axis=1)[age]
+    fewest_at_age = _by_age_and_side(age, side, known).min(axis=1)
+    kept = known & (fewest_at_age > 0)[age]
     if not kept.any():
         return Gap(reason=NO_SHARED_AGE)
     numbers, side, age, subject = numbers[kept], side[kept], age[kept], np.asarray(subjects)[kept]

@@ -142,10 +142,10 @@ def subjects_for_rate(target: float) -> int:
     return math.ceil(math.log(TAIL) / math.log1p(-target))
 
 
-def says_nothing(low: ArrayLike, high: ArrayLike) -> Mask:
-    """Whether each interval, in years, is too wide to be worth giving."""
+def says_nothing(low: ArrayLike, high: ArrayLike, widest: float = WIDEST_YEARS) -> Mask:
+    """Whether each interval reaches zero, and is also too wide to show that the value is small."""
     low, high = np.asarray(low), np.asarray(high)
-    return np.asarray((low <= 0) & (high >= 0) & (high - low > WIDEST_YEARS))
+    return np.asarray((low <= 0) & (high >= 0) & (high - low > widest))
 
 
 def _spread(numbers: Floats, clusters: Clusters, per_person: bool) -> Spread:
@@ -177,8 +177,7 @@ def _informative(found: Intervals) -> Intervals:
 def _t(subjects: Floats) -> Floats:
     # A quantile is slow, and many groups have the same number of subjects.
     freedom, places = np.unique(np.fmax(subjects - 1, 1), return_inverse=True)
-    quantiles: Floats = scipy.special.stdtrit(freedom, 1 - TAIL)[places]
-    return quantiles
+    return np.asarray(scipy.special.stdtrit(freedom, 1 - TAIL), dtype=float)[places]
 
 
 def _margin(spread: Spread, clusters: Clusters) -> Floats:
@@ -202,7 +201,8 @@ def _size_per_person(events: Floats, spread: Spread, clusters: Clusters) -> Floa
     observed = np.nan_to_num(subjects * spread.jackknife**2 / (rate * (1 - rate)), nan=1, posinf=1)
     ratio = (rarer_side * observed + 2) / (rarer_side + 2)
     if_independent = total(1 / clusters.sizes) / subjects
-    return subjects / np.clip(ratio, if_independent, 1)
+    size: Floats = subjects / np.clip(ratio, if_independent, 1)
+    return size
 
 
 def _clopper_pearson(spread: Spread, size: Floats) -> tuple[Floats, Floats]:

@@ -18,6 +18,8 @@ class Tries:
         self._enough = self._sets.sizes >= tries
         # Here each set takes the place of a photo.
         self._people = Clusters(self._sets.group, people.group, people.groups).among(self._enough)
+        self.counted = self._enough[self._sets.of_photo]
+        """Which photos are in a set that counts."""
         self.too_few_photos = (people.subjects - self._people.subjects).astype(np.intp)
         """For each group, the people who are left out because none of their sets counts."""
 

@@ -174,5 +174,5 @@ def _range_holds(cases: pd.DataFrame) -> pd.Series:
     """Whether the provider's own range holds the age, and NaN where either is unknown."""
     age, low, high = cases["age"], cases["estimate_low"], cases["estimate_high"]
     # A range of 8 to 12 holds a child of twelve and a half.
-    holds = (low <= age) & (np.floor(age) <= high)
+    holds: pd.Series = (low <= age) & (np.floor(age) <= high)
     return holds.astype(float).where(age.notna() & low.notna() & high.notna())

@@ -11,11 +11,11 @@ from ageaudit.engine.cases.groups import BY_AGE, MISSING, SKIN_TONE, By, groupin
 from ageaudit.engine.cases.minors import LEGAL_AGE, is_adult, is_minor
 from ageaudit.engine.cells import (
     TOO_FEW_PEOPLE,
+    WIDEST_SHARE,
     Column,
     Row,
     exact,
     is_missing,
-    is_vague_share,
     percent,
     signed,
     text,
@@ -25,6 +25,7 @@ from ageaudit.engine.export import records
 from ageaudit.engine.stats.arrays import Floats, Mask
 from ageaudit.engine.stats.clusters import Clusters
 from ageaudit.engine.stats.gaps import NO_SHARED_AGE, gap_interval
+from ageaudit.engine.stats.intervals import says_nothing
 from ageaudit.engine.stats.summaries import Summary
 from ageaudit.engine.tables.shared.caveats import PER_PERSON, independence, memorised, other_age
 from ageaudit.engine.tables.shared.request import Request
@@ -58,8 +59,9 @@ def _is_shown(row: Row) -> bool:
 def _interval(row: Row) -> str:
     if row["reason"] == NO_SHARED_AGE:
         return "no shared age"
-    is_vague = row["metric"] in RATES and is_vague_share(row["low"], row["high"]) and not _is_shown(row)
-    if is_missing(row["low"]) or is_vague:
+    if is_missing(row["low"]):
+        return TOO_FEW_PEOPLE
+    if row["metric"] in RATES and says_nothing(row["low"], row["high"], WIDEST_SHARE):
         return TOO_FEW_PEOPLE
     return f"{_difference(row, 'low')} to {_difference(row, 'high')}"
 

@@ -193,9 +193,11 @@ class SafeThresholdTable(ProviderTable):
             if search.subjects >= needed or search.oldest_passed(threshold).value > self.target:
                 reason = f"it {self._passes(search, threshold)}, and the target is at most {target}"
                 return _none_because(scale, [reason])
-        have = f"{counted_subjects(search.subjects, search.rules.oldest['has_subject'])} at age {age}"
         if self.tries:
-            have += f" with {counted(self.tries, 'photo')} or more"
+            people = counted(search.subjects, "person", "people")
+            have = f"{people} at age {age} with {counted(self.tries, 'photo')} or more"
+        else:
+            have = f"{counted_subjects(search.subjects, search.rules.oldest['has_subject'])} at age {age}"
         even = ", each with about as many photos" if search.subjects >= needed else ""
         reasons = [
             f"the study has {have}, and it takes at least {needed:,}{even} to show that at most {target} pass"

@@ -7,7 +7,10 @@ from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
+from ageaudit.engine.stats.effects import Effect
 from ageaudit.engine.stats.intervals import mae_interval, mean_interval, rate_interval, subjects_for_rate
+from ageaudit.engine.tables.shared.sentences import change
+from ageaudit.engine.tables.shared.table import EFFECT
 from tests.benchmarks.intervals import covered, tries_covered
 from tests.support.frames import cases_of
 from tests.support.tables import check
@@ -127,3 +130,12 @@ def test_a_check_fails_on_a_withheld_interval_however_wide_its_limit():
 def test_a_wide_interval_that_shows_a_large_error_is_kept():
     found = mae_interval([20, 35, 50, 65, 80], np.arange(5))
     assert found.low > 15 and found.high - found.low > 20
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "unit", "is_given"),
+    [(-53, 5, "years", False), (-53, 5, "points", True), (-53, 40, "points", False), (4, 40, "years", True)],
+)
+def test_an_effects_interval_is_given_only_if_it_says_something(low, high, unit, is_given):
+    cell = EFFECT[1].show({"effect": 4.5, "low": low, "high": high, "unit": unit})
+    assert (" to " in cell) == (" to " in change(Effect(4.5, low, high), unit)) == is_given

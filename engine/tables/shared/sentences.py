@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from ageaudit.engine.cases.frame import counted_subjects
 from ageaudit.engine.cases.outcomes import OutcomeSample
-from ageaudit.engine.cells import is_vague_share
+from ageaudit.engine.cells import WIDEST_SHARE, is_vague_share
 from ageaudit.engine.stats.effects import Effect
+from ageaudit.engine.stats.intervals import WIDEST_YEARS, says_nothing
 from ageaudit.engine.text import counted
 
 SYMPTOM = "The provider reports this itself, so it may be a symptom of the same mistake."
@@ -25,11 +26,16 @@ def smallness(effect: Effect, margin: float) -> list[str]:
     return ["The effect is small." if surely else "The effect is probably small."]
 
 
+def is_vague_effect(low: float, high: float, unit: str) -> bool:
+    """Whether the interval of a difference, in `years` or in `points`, tells a reader nothing."""
+    return bool(says_nothing(low, high, 100 * WIDEST_SHARE if unit == "points" else WIDEST_YEARS))
+
+
 def change(effect: Effect, unit: str) -> str:
     """Such as `1.8 years higher (1.1 to 2.5)`. The ends are signed in the direction that is named."""
     sign = 1 if effect.effect >= 0 else -1
     text = difference(effect.effect, unit)
-    if math.isnan(effect.low):
+    if math.isnan(effect.low) or is_vague_effect(effect.low, effect.high, unit):
         return f"{text} (too little data for an interval)"
     low, high = sorted((sign * effect.low, sign * effect.high))
     return f"{text} ({_amount(low)} to {_amount(high)})"

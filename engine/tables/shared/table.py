@@ -11,16 +11,26 @@ from typing import ClassVar
 import pandas as pd
 
 from ageaudit.engine.cases.groups import By, simplest, with_levels
-from ageaudit.engine.cells import Column, interval, number, signed, text
+from ageaudit.engine.cells import TOO_FEW_PEOPLE, Column, Row, interval, is_missing, number, signed, text
 from ageaudit.engine.stats.arrays import Floats
 from ageaudit.engine.stats.effects import Effect
 from ageaudit.engine.stats.intervals import Intervals
 from ageaudit.engine.tables.shared.request import Request
+from ageaudit.engine.tables.shared.sentences import is_vague_effect
 
 SUBJECTS = number("subjects")
 PHOTOS = number("n", "Photos")
 NOTE = text("reason", "Note")
-EFFECT = (number("effect", form=signed), interval("low", "high", signed))
+_EFFECT_BOUNDS = interval("low", "high", signed, of="effect")
+
+
+def _effect_bounds(row: Row) -> str:
+    if not is_missing(row["low"]) and is_vague_effect(row["low"], row["high"], row.get("unit", "years")):
+        return TOO_FEW_PEOPLE
+    return _EFFECT_BOUNDS.show(row)
+
+
+EFFECT = (number("effect", form=signed), replace(_EFFECT_BOUNDS, show=_effect_bounds))
 
 
 @dataclass(frozen=True, kw_only=True)
