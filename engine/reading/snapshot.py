@@ -142,5 +142,5 @@ class Snapshot:
         return self._tones
 
 
-def _category(codes: Array, levels: list[str]) -> pd.Categorical:
+def _category(codes: Array, levels: list[str]) -> Any:
     return pd.Categorical.from_codes(codes, pd.Index(levels), validate=False)

@@ -109,7 +109,7 @@ def _rows(asked: pd.DataFrame, by: By) -> pd.DataFrame:
     group_of_photo = pd.Categorical.from_codes(clusters.group[clusters.of_photo], pd.RangeIndex(len(names)))
     for side, suffix in (("a", ""), ("b", "_b")):
         own = asked[[f"absolute{suffix}", f"error{suffix}", f"estimate{suffix}"]].where(both)
-        by_group = own.groupby(group_of_photo, observed=False)
+        by_group = own.groupby(pd.CategoricalIndex(group_of_photo), observed=False)
         figures[f"mae_{side}"] = by_group[f"absolute{suffix}"].mean().to_numpy()
         figures[f"bias_{side}"] = by_group[f"error{suffix}"].mean().to_numpy()
         figures[f"lowest_{side}"] = by_group[f"estimate{suffix}"].min().to_numpy()

@@ -8,8 +8,9 @@ import math
 import scipy
 
 from ageaudit.engine.cells import Row
+from ageaudit.engine.stats.clusters import NO_SPREAD
 from ageaudit.engine.stats.effects import Effect
-from ageaudit.engine.stats.intervals import NO_SPREAD, TAIL
+from ageaudit.engine.stats.intervals import TAIL
 from ageaudit.engine.tables.shared.sentences import change
 from ageaudit.engine.text import counted
 
