@@ -289,6 +289,7 @@ def test_without_ages_each_younger_year_is_judged_too():
 def test_ranges_that_straddle_the_ages_are_not_passed_over():
     cases = people(*teens(40), (100, (10, 19), 26))
     assert "lies partly outside" in only(cases, "minors_passed", **TEENS)["sentence"]
+    assert "lies partly outside" in only(cases, "minors_passed", **TEENS, by=("age_band",))["sentence"]
     assert (
         overall_verdict(judge(people((100, 17, 19), (100, (10, 19), 26)), "minors_passed", max=0.05))
         == "not_shown"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ageaudit.engine.cases.filters import select
 from ageaudit.engine.cases.frame import answered
 from ageaudit.engine.cases.groups import BY_AGE
 from ageaudit.engine.cases.minors import passed
@@ -43,9 +44,10 @@ class LimitDoubts:
         if limit.figure != "unanswered":
             yield from self._declined(group)
         if limit.by and (years := self._untested_in_group(group, cases)):
-            yield self.no_photos_at(years, whose=f" in the group '{wording.group_in_words(group.name)}'")
+            name = wording.group_in_words(group.name)
+            yield self.no_photos_at(years, whose=f" in the group '{name}'")
         if not limit.judges_each_younger_year:
-            yield from self._straddling(group)
+            yield from self.about_ranges(group.at_any_age)
         if limit.figure == "minors_passed":
             yield from self._refuses_everybody(group)
         if limit.tries > 1:
@@ -120,9 +122,11 @@ class LimitDoubts:
                 yield declined_clause(verdict, most)
                 return
 
-    def _straddling(self, group: LimitGroup) -> Iterator[str]:
-        unsure = len(age_cover.straddling(group.at_any_age, self.ages))
-        if unsure > self.criteria.max_unanswered * (unsure + len(group.cases)):
+    def about_ranges(self, at_any_age: pd.DataFrame) -> Iterator[str]:
+        unsure = len(age_cover.straddling(at_any_age, self.ages))
+        if unsure and unsure > self.criteria.max_unanswered * (
+            unsure + len(select(at_any_age, ages=self.ages))
+        ):
             yield (
                 f"it leaves out {counted(unsure, 'photo')} whose age is a range that lies partly outside "
                 "the limit's ages (give exact ages, or make the limit's ages fit the ranges)"

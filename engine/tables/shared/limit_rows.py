@@ -91,7 +91,9 @@ class LimitJudge:
         groups = groups_of(self.cases, limit.by, self.ages, self.criteria.max_unanswered)
         shared_doubts = [*self.study_doubts, *self._one_sided(groups)]
         untested = self.doubts.untested_years(self._counted(select(self.cases, ages=self.ages)))
-        if untested and not limit.is_by_age:
+        if limit.is_by_age:
+            shared_doubts += self.doubts.about_ranges(self.cases)
+        elif untested:
             shared_doubts.append(self.doubts.no_photos_at(untested))
         if limit.kind == "gap":
             return self._gap_rows(groups, shared_doubts)
@@ -286,6 +288,8 @@ class LimitJudge:
         which = at + wording.bracketed(limit, levels)
         if limit.tries > 1:
             lacking = f"Nobody{which} has {limit.tries} answered photos from one year of age."
+            if not self.all_cases["has_subject"].any():
+                lacking += " Tries need labels that say who is in each photo."
         elif self.baseline is not None:
             lacking = f"No photo{which} was answered by both this and {printable(self.baseline.name)}."
         else:
