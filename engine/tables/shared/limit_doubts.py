@@ -58,7 +58,8 @@ class LimitDoubts:
         if outcome_of(self.limit, with_unknown) != "pass":
             yield (
                 f"{counted(sum(map(len, group.unknown)), 'photo')} of unknown group could belong to "
-                f"{wording.group_in_words(group.name)}, and the limit would then not be shown (fill in what is missing)"
+                f"'{wording.group_in_words(group.name)}', and the limit would then not be shown "
+                "(fill in what is missing)"
             )
 
     def about_overlap(self, one: LimitGroup, other: LimitGroup) -> Iterator[str]:
