@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 from ageaudit.db import results, steps, work
 from ageaudit.db.connection import Connection
+from ageaudit.engine.errors import JobStopped
 from ageaudit.engine.jobs.job import Job
 from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.engine.sources.settling import steps_changed
@@ -42,6 +44,11 @@ def _bring_into_line(job: Job, provider: WebApi, stored: steps.StoredStep, optio
             steps_changed(db)
         if work.latest_answer(db, provider.name) is None and (had_answers or not options.retry_failed):
             _refuse_unreadable(db, provider, stored.id)
+        if had_answers and not results.has_answers(db, stored.id):
+            raise JobStopped(
+                f"{printable(provider.path.name)}: [read] now takes every stored reply for a failure.",
+                "Check `error`, `bad_photo`, `retry` and `stop`. The earlier answers are unchanged.",
+            )
     if count and READING in differing:
         replies = counted(count, "stored reply", "stored replies")
         job.note(f"[read] has changed in {printable(provider.path.name)}. Read {replies} again.")
@@ -67,7 +74,10 @@ def _read_stored_replies(db: Connection, provider: WebApi, step_id: int) -> int:
     for part in work.stored_replies(db, step_id):
         by_variant: dict[int, dict[int, Result]] = defaultdict(dict)
         for one in part:
-            by_variant[one.variant_id][one.target_id] = _read(provider, one)
+            answer = _read(provider, one)
+            # A reply that was once read stays stored, in case the new rules are the ones at fault.
+            answer = replace(answer, retry=answer.retry and one.outcome == "failed")
+            by_variant[one.variant_id][one.target_id] = answer
         for variant_id, answers in by_variant.items():
             results.save(db, step_id, "target_id", answers, variant_id)
         work.restore_dates(db, step_id, part)

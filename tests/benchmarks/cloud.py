@@ -13,12 +13,14 @@ import boto3
 from azure.ai.vision.face import FaceClient
 from azure.core.credentials import AzureKeyCredential
 
+from ageaudit.engine.study import Study
 from tests.support import loopback
-from tests.support.servers import SERVERS
-from tests.support.servers.photos import labelled_folder
+from tests.support.servers import SERVERS, Vendor, age_for
+from tests.support.servers.photos import face, labelled_folder
 
 LATENCY, LIMIT = 0.3, 50
 PHOTOS, PHOTOS_IN_A_LOOP = 1500, 20
+VENDOR_PHOTOS = 1000
 
 
 def plain_loop(name, folder):
@@ -35,11 +37,14 @@ def plain_loop(name, folder):
         client.detect(image, return_face_id=False, return_face_attributes=["age"], **models)
 
 
-def command(name, folder, rate):
+def command(name, folder, rate, study=None):
     program = Path(sys.executable).with_name("ageaudit")
     arguments = f"run photos --labels labels.csv --provider {name} --allow-upload --rate {rate}".split()
     subprocess.run(
-        [program, *arguments, "--db", f"{name}{rate}.db"], cwd=folder.parent, check=True, capture_output=True
+        [program, *arguments, "--db", f"{study or name}{rate}.db"],
+        cwd=folder.parent,
+        check=True,
+        capture_output=True,
     )
 
 
@@ -53,6 +58,22 @@ def report(label, name, client, *arguments):
     print(f"{name:7}{label:22}{len(answered):7}{rate:10.1f}{rate / LIMIT:10.0%}{throttled:11}", flush=True)
 
 
+def report_vendor(send, folder):
+    """A fifth of requests fail and still count against the limit, so the share is of requests admitted."""
+    with Vendor(send=send, latency=LATENCY, limit=LIMIT, fault_share=0.2) as server:
+        os.environ.update(server.environment)
+        command(server.spec(folder.parent, name=send), folder, LIMIT, study=send)
+    study = Study.open(folder.parent / f"{send}{LIMIT}.db")
+    estimates = study.photos().set_index("file")[f"{send}.estimate"]
+    right = sum(estimates[f"{number}.png"] == age_for(face(number)) for number in range(VENDOR_PHOTOS))
+    seconds = max(each.finished for each in server.arrivals) - server.arrivals[0].time
+    admitted = sum(not each.over_limit for each in server.arrivals) / seconds
+    print(
+        f"{'api':7}{send:22}{right:7}{right / seconds:10.1f}{admitted:10.1f}{admitted / LIMIT:10.0%}",
+        flush=True,
+    )
+
+
 def main():
     loopback.confine()
     with tempfile.TemporaryDirectory() as scratch:
@@ -63,6 +84,16 @@ def main():
             report("plain SDK loop", name, plain_loop, folder)
             for rate in (LIMIT, 4 * LIMIT):
                 report(f"ageaudit --rate {rate}", name, command, folder, rate)
+    measure_vendor()
+
+
+def measure_vendor():
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) / "photos"
+        labelled_folder(folder, VENDOR_PHOTOS)
+        print(f"\n{'a fifth failing':29}{'right':>7}{'a second':>10}{'requests':>10}{'of limit':>10}")
+        for send in ("json", "multipart", "raw"):
+            report_vendor(send, folder)
 
 
 if __name__ == "__main__":

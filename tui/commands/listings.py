@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import MOST_ROWS, say, show
+from ageaudit.tui.commands.trial import show_trial
 
 if TYPE_CHECKING:
     from ageaudit.engine.cases.selection import Selection
@@ -57,11 +60,38 @@ def attributes(study: Study, form: str) -> None:
 @click.option(
     "--retire", metavar="NAME", help="Take it out of runs and analyses. Its answers stay, as NAME@1."
 )
+@click.option(
+    "--try",
+    "trial",
+    type=(str, options.PATH),
+    metavar="SPEC PHOTO",
+    help="Ask a provider about one photo, and show its reply and what was read from it. Nothing is stored.",
+)
+@click.option("--allow-upload", is_flag=True, help="Agree to send that photo to a remote provider.")
+@options.models
 @options.study
 @options.output
-def providers(study: Study, retire: str | None, form: str) -> None:
-    """List the providers and their versions, or retire one."""
-    if retire:
+def providers(
+    study: Study,
+    retire: str | None,
+    trial: tuple[str, Path] | None,
+    allow_upload: bool,
+    models: Path | None,
+    form: str,
+) -> None:
+    """List the providers and their versions, try one on a photo, or retire one."""
+    if trial and retire:
+        raise click.UsageError("Give --try or --retire, not both.")
+    if allow_upload and not trial:
+        raise click.UsageError("--allow-upload goes with --try.")
+    if trial:
+        from ageaudit.tui.commands.progress import watching
+
+        job = JobOptions(allow_upload=allow_upload, models=models)
+        with watching() as watcher:
+            tried = study.try_provider(*trial, options=job, watcher=watcher)
+        show_trial(tried, form)
+    elif retire:
         say(f"`{retire}` is retired. Its answers stay as `{study.retire(retire)}`.")
     else:
         show(study.table("versions"), form)

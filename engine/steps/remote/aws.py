@@ -1,8 +1,8 @@
 """The provider `aws`. Its SDK is slow to import, so it is loaded only to connect."""
 
 from ageaudit.engine.steps.remote.aws_responses import FIELDS, SETTINGS, TITLE, parse
-from ageaudit.engine.steps.remote.provider import Remote, RemoteProvider
-from ageaudit.engine.steps.remote.service import Connection, Limits, Price, Service, Tell
+from ageaudit.engine.steps.remote.provider import CloudProvider
+from ageaudit.engine.steps.remote.service import CloudService, Connection, Limits, Price, Tell
 
 
 def _destination() -> str:
@@ -17,7 +17,7 @@ def _connect(threads: int, tell: Tell) -> Connection:
     return RekognitionConnection(threads)
 
 
-AWS = Service(
+AWS = CloudService(
     title=TITLE,
     settings=SETTINGS,
     parse=parse,
@@ -30,7 +30,7 @@ AWS = Service(
 )
 
 
-class Rekognition(RemoteProvider):
+class Rekognition(CloudProvider):
     usage = "aws"
     attributes = tuple(field.attribute for field in FIELDS)
-    placement = Remote(AWS)
+    service = AWS

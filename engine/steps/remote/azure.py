@@ -1,8 +1,8 @@
 """The provider `azure`. Its SDK is slow to import, so it is loaded only to connect."""
 
 from ageaudit.engine.steps.remote.azure_responses import FIELDS, SETTINGS, TITLE, parse
-from ageaudit.engine.steps.remote.provider import Remote, RemoteProvider
-from ageaudit.engine.steps.remote.service import Connection, Limits, Price, Service, Tell
+from ageaudit.engine.steps.remote.provider import CloudProvider
+from ageaudit.engine.steps.remote.service import CloudService, Connection, Limits, Price, Tell
 
 
 def _destination() -> str:
@@ -17,7 +17,7 @@ def _connect(threads: int, tell: Tell) -> Connection:
     return Face(threads, tell)
 
 
-AZURE = Service(
+AZURE = CloudService(
     title=TITLE,
     settings=SETTINGS,
     parse=parse,
@@ -31,7 +31,7 @@ AZURE = Service(
 )
 
 
-class AzureFace(RemoteProvider):
+class AzureFace(CloudProvider):
     usage = "azure"
     attributes = tuple(field.attribute for field in FIELDS)
-    placement = Remote(AZURE)
+    service = AZURE

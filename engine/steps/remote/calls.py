@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import tenacity
 
-from ageaudit.engine.errors import AuditError, JobStopped
+from ageaudit.engine.errors import JobStopped
 from ageaudit.engine.steps.remote.pace import Abandoned, Pace
 from ageaudit.engine.steps.remote.service import Refused, Service, Tell, TryAgain
 from ageaudit.engine.steps.step import Result
@@ -36,8 +36,6 @@ class Allowance:
     """What one job may send: a rate for each service, and a cap on requests to all of them."""
 
     def __init__(self, *, rate: float | None, max_calls: int | None, tell: Tell) -> None:
-        if rate is not None and not 0 < rate < math.inf:
-            raise AuditError("The rate must be a number above 0.", "Give requests a second, as in --rate 5.")
         self.tell = tell
         self.calls = 0
         self.preparers = ThreadPoolExecutor(PREPARERS)
@@ -142,6 +140,10 @@ class Caller:
         if answer.raw is None:  # A proxy's page, say, which must not pass for "no face".
             raise TryAgain(answer.reason)
         return replace(answer, request=request, seconds=seconds)
+
+    def check(self) -> None:
+        """Raise whatever has stopped further pictures from being sent."""
+        self._pace.check()
 
     def close(self) -> None:
         self._connection.close()

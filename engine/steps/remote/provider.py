@@ -1,11 +1,12 @@
 """A provider that is sent each photo once, and what the user is told before any is."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from ageaudit.engine.steps.remote.parsing import LabelledFace
-from ageaudit.engine.steps.remote.service import Price, Service
+from ageaudit.engine.steps.remote.service import CloudService, Price, Service
 from ageaudit.engine.steps.step import Input, Placement, Provider, Result
 from ageaudit.engine.text import counted
 from ageaudit.engine.vision.boxes import Box, inside_picture
@@ -19,10 +20,9 @@ class Remote(Placement):
 
 
 class RemoteProvider(Provider):
-    placement: ClassVar[Remote]
-
-    def fingerprint(self) -> dict[str, str]:
-        return {"service": self.spec, **self.placement.service.settings}
+    @property
+    @abstractmethod
+    def placement(self) -> Remote: ...
 
     def run(self, inputs: Sequence[Input]) -> list[Result]:
         results = []
@@ -44,6 +44,17 @@ class RemoteProvider(Provider):
             wanted = LabelledFace((left, top, right, bottom), (round(width * scale), round(height * scale)))
         answer = self.placement.service.read(reply.raw, request, wanted)
         return replace(answer, request=reply.request, seconds=reply.seconds)
+
+
+class CloudProvider(RemoteProvider):
+    service: ClassVar[CloudService]
+
+    @property
+    def placement(self) -> Remote:
+        return Remote(self.service)
+
+    def fingerprint(self) -> dict[str, str]:
+        return {"service": self.spec, **self.service.settings}
 
 
 def consent_message(counts: Sequence[tuple[Service, int]]) -> str:

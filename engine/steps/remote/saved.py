@@ -7,7 +7,7 @@ import orjson
 
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.steps.remote.parsing import Node, load
-from ageaudit.engine.steps.remote.service import Service
+from ageaudit.engine.steps.remote.service import CloudService
 from ageaudit.engine.steps.step import Result
 from ageaudit.engine.text import printable
 
@@ -19,7 +19,7 @@ LONGEST = (
 )
 
 
-def read_responses(path: Path, service: Service) -> Iterator[tuple[str, Result]]:
+def read_responses(path: Path, service: CloudService) -> Iterator[tuple[str, Result]]:
     """Each photo's name with its answer. What cannot be read is a failed answer."""
     if not path.exists():
         raise AuditError(f"{printable(path)} does not exist.", "Name a folder of JSON files, or JSON Lines.")
@@ -39,7 +39,7 @@ def read_responses(path: Path, service: Service) -> Iterator[tuple[str, Result]]
         yield from _read_file(path / name, name, service)
 
 
-def _read_file(path: Path, name: str, service: Service) -> Iterator[tuple[str, Result]]:
+def _read_file(path: Path, name: str, service: CloudService) -> Iterator[tuple[str, Result]]:
     photo = name[: -len(".json")] if name.lower().endswith(".json") else name
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -63,7 +63,7 @@ def _name(record: Node) -> str | None:
     return next((name for key in NAME_KEYS if isinstance(name := record[key].value, str) and name), None)
 
 
-def _read_line(line: str, place: str, service: Service) -> tuple[str, Result]:
+def _read_line(line: str, place: str, service: CloudService) -> tuple[str, Result]:
     record = load(line)
     if name := _name(record):
         return name.removesuffix(".json"), _read_body(line, service)
@@ -71,7 +71,7 @@ def _read_line(line: str, place: str, service: Service) -> tuple[str, Result]:
     return place, Result("failed", reason=reason)
 
 
-def _read_body(text: str, service: Service) -> Result:
+def _read_body(text: str, service: CloudService) -> Result:
     """Keep the response alone: whatever was logged around it, such as headers, may hold a key."""
     record = load(text)
     body = next((record[key].value for key in BODY_KEYS if record[key].present), None)

@@ -1,5 +1,6 @@
 """What a remote service is, and what a connection to one may report."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -74,12 +75,8 @@ class Monitor:
 
 
 @dataclass(frozen=True, eq=False)
-class Service:
+class Service(ABC):
     title: str
-    settings: dict[str, str]
-    """Whatever changes the answers. A change here makes users pay for every photo again."""
-    parse: Callable[[str | bytes, LabelledFace | None], Result]
-    """Reads a live or a saved body. Whatever it is given, it returns an answer."""
     limits: Limits
     rate: float
     """Requests a second, unless the user sets another."""
@@ -90,10 +87,23 @@ class Service:
     connect: Callable[[int, Tell], Connection]
     """Takes the number of threads that will share the connection."""
 
+    @abstractmethod
     def read(self, body: str, request: Mapping[str, Value], wanted: LabelledFace | None) -> Result:
         """Read a live body, given the record of the request that it answered."""
-        return self.parse(body, wanted)
 
     def monitor(self, earlier: Result | None, tell: Tell) -> Monitor:
         """`earlier` is an answer that the study already holds from this service."""
         return Monitor()
+
+
+@dataclass(frozen=True, eq=False)
+class CloudService(Service):
+    """A service whose requests and replies are built in."""
+
+    settings: dict[str, str]
+    """Whatever changes the answers. A change here makes users pay for every photo again."""
+    parse: Callable[[str | bytes, LabelledFace | None], Result]
+    """Reads a live or a saved body. Whatever it is given, it returns an answer."""
+
+    def read(self, body: str, request: Mapping[str, Value], wanted: LabelledFace | None) -> Result:
+        return self.parse(body, wanted)

@@ -4,6 +4,7 @@ import pytest
 
 from ageaudit.engine.steps.remote import calls
 from tests.support.servers import SERVERS, Vendor
+from tests.support.servers.audits import VendorAudit
 
 
 @pytest.fixture(params=["aws", "azure"])
@@ -29,3 +30,8 @@ def serve(monkeypatch):
             return server
 
         yield start
+
+
+@pytest.fixture
+def audit(serve, tmp_path, in_process):
+    return VendorAudit(tmp_path, serve("vendor"))

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from ageaudit.engine.errors import AuditError, JobStopped
+from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.engine.steps.remote import calls, pace, service
 from ageaudit.engine.steps.remote.calls import Abandoned, Allowance, Caller
 from ageaudit.engine.steps.step import Result
@@ -54,6 +55,7 @@ def test_an_answer_keeps_the_body_and_how_it_was_asked(serve, name):
     assert answer.request.items() >= SERVICES[name].settings.items()
     assert answer.request["endpoint"] == server.url.removeprefix("http://")
     assert answer.request["encoding"] == "png"
+    assert answer.seconds > 0
     assert allowance.calls == len(server.arrivals) == 1
 
 
@@ -237,4 +239,4 @@ def test_a_picture_that_cannot_go_costs_no_call(serve, name):
 @pytest.mark.parametrize("rate", [0, -1, float("nan"), float("inf")])
 def test_a_rate_must_be_a_positive_number(rate):
     with pytest.raises(AuditError, match="above 0"):
-        Allowance(rate=rate, max_calls=None, tell=print)
+        JobOptions(rate=rate)

@@ -7,6 +7,7 @@ import threading
 import time
 import zlib
 from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -41,6 +42,9 @@ class Arrival:
     fault: str | None = None
     status: int | None = None
     finished: float | None = None
+    over_limit: bool = False
+    path: str = ""
+    headers: object = None
 
 
 class Server:
@@ -74,6 +78,11 @@ class Server:
     def __exit__(self, *_):
         self.close()
 
+    def secure(self, context):
+        """Speak HTTPS from now on."""
+        self._http.context = context
+        self.url = self.url.replace("http:", "https:")
+
     def close(self):
         self._http.shutdown()
         self._http.server_close()
@@ -89,7 +98,7 @@ class Server:
             while self._admitted and self._admitted[0] <= arrival.time - 1:
                 self._admitted.popleft()
             if self.limit and len(self._admitted) >= self.limit:
-                arrival.fault = "throttle"
+                arrival.fault, arrival.over_limit = "throttle", True
                 return arrival
             self._admitted.append(arrival.time)
             arrival.fault = self.script.popleft() if self.script else self.fault(image)
@@ -120,6 +129,13 @@ class Server:
 
 class _Http(ThreadingHTTPServer):
     request_queue_size = 256
+    context = None
+
+    def get_request(self):
+        connection, address = super().get_request()
+        if self.context:
+            connection = self.context.wrap_socket(connection, server_side=True)
+        return connection, address
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -139,6 +155,7 @@ class _Handler(BaseHTTPRequestHandler):
         if len(self.body) < length:
             raise ConnectionError
         arrival = server.admit(server.image(self))
+        arrival.path, arrival.headers = self.path, self.headers
         response = server.respond(self, arrival)
         if arrival.fault != "throttle":
             wait = HANG_SECONDS if arrival.fault == "hang" else server.latency
@@ -147,6 +164,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.close_connection = arrival.fault in ("drop", "cut")
         if arrival.fault == "drop":
             return
+        if isinstance(response.body, Iterator):
+            self.stream(response)
+            return
         body = (response.body if isinstance(response.body, str) else json.dumps(response.body)).encode()
         self.send_response(response.status)
         headers = {"Content-Type": server.CONTENT_TYPE, "Content-Length": len(body)} | response.headers
@@ -154,6 +174,14 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body[: len(body) // 2] if arrival.fault == "cut" else body)
+
+    def stream(self, response):
+        """A body of no stated length, which ends when its pieces do."""
+        self.close_connection = True
+        self.send_response(response.status)
+        self.end_headers()
+        for piece in response.body:
+            self.wfile.write(piece)
 
     def log_message(self, *_):
         pass
