@@ -148,14 +148,12 @@ def identify(job: Job, provider: Provider, setup: Setup, executor: Executor, opt
 
 def _answers_as_before(job: Job, provider: Provider, step_id: int, executor: Executor) -> bool:
     """Ask again about a few photos, for a change that no file shows, such as one behind a web address."""
-    sample = [target for target, _ in work.answered_sample(job.db, step_id, RECHECKED_PHOTOS)]
+    sample = work.answered_sample(job.db, step_id, RECHECKED_PHOTOS)
     if len(sample) * 2 > executor.limits.calls_left:  # Else a small cap would never get beyond this check.
         sample = sample[: int(executor.limits.calls_left // 2)]
         if not sample:
             job.warn(f"--max-calls leaves no call to check that `{provider.name}` answers as it did before.")
-    for target in sample:
-        before = work.needed_result(job.db, step_id, target.id)
-        assert before is not None
+    for target, before in sample:
         known = planning.stored_results(job.db, target, planning.needed_measures(job.db, [provider]))
         task = Task((target,), (provider,), (known | {DETECT: Result("ok", box=before.box)},))
         outcome = _ask_within_limits(executor, provider, task)

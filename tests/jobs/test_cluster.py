@@ -53,6 +53,19 @@ def test_results_equal_a_local_run_although_a_worker_is_killed(tmp_path, cluster
     )
 
 
+def test_batches_and_the_cap_hold_with_a_cluster(lab, cluster):
+    cluster.wait_for_workers(2)
+    lab.draw(8)
+    (lab.home / "batched.py").write_text("guess = lambda images, boxes: [len(images)] * len(images)")
+    lab.run(f"own=py:{lab.home / 'batched.py'}:guess,batch=4", scheduler=cluster.scheduler_address)
+    assert lab.study.photos()["own.estimate"].tolist() == [4] * 8
+    assert "on this machine and not the cluster" in lab.notes.text
+
+    with pytest.raises(JobStopped, match="cap of 5 calls"):
+        lab.run(lab.model(), scheduler=cluster.scheduler_address, max_calls=5, rate=20)
+    assert lab.calls == lab.study.photos()["guess.estimate"].count() == 5
+
+
 def test_a_worker_that_lacks_something_is_named_at_the_start(tmp_path, cluster):
     cluster.wait_for_workers(2)
     (other := tmp_path / YUNET.name).write_bytes(b"another model")

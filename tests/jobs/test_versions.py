@@ -31,6 +31,28 @@ def test_a_retrained_model_starts_a_new_version(lab):
     assert "stay as `guess@1`" in lab.notes.text
 
 
+@pytest.mark.parametrize(
+    ("before", "now", "is_new"),
+    [
+        ("dict(decision=True, over=18)", "dict(decision=False, over=18)", True),
+        ("dict(decision=True, over=18)", "dict(decision=True, over=21)", True),
+        ("dict(decision=True, over=18)", "dict(score=1, over=18)", True),
+        ("dict(decision=False, over=18)", "None", True),
+        ("dict(score=0.5, over=18)", "dict(score=0.5005, over=18)", True),
+        ("dict(score=0.5, over=18)", "dict(score=0.5000001, over=18)", False),
+        ("dict(low=4, high=8)", "dict(low=3, high=9)", True),
+        ("dict(low=4, high=8)", "dict(low=4, high=8)", False),
+    ],
+)
+def test_the_recheck_compares_every_kind_of_answer(lab, in_process, monkeypatch, before, now, is_new):
+    lab.draw(2)
+    spec = lab.model("return eval(os.environ['service_says'])")
+    for reply in (before, now):
+        monkeypatch.setenv("service_says", reply)
+        status = lab.run(spec)
+    assert ("guess@1" in set(status["stage"])) == is_new
+
+
 def test_changed_source_starts_a_new_version_and_analysing_never_imports_it(lab):
     lab.draw(2)
     lab.run(lab.model())

@@ -58,13 +58,17 @@ def _fitted(labels):
     if len(labels) == 1:
         truth = torch.tensor([AGE_OF_TONE[tone] for tone in tones])
     else:
-        truth = torch.tensor([labels.index(BAND_OF_TONE[tone]) for tone in tones])
+        truth = torch.tensor([labels.index(_band_of(tone, labels)) for tone in tones])
     optimiser = torch.optim.Adam(network.parameters(), 0.01)
     for _ in range(150):
         optimiser.zero_grad()
         network(pixel_values=pixels, labels=truth).loss.backward()
         optimiser.step()
     return network, processor
+
+
+def _band_of(tone, labels):
+    return BAND_OF_TONE[tone] if BAND_OF_TONE[tone] in labels else labels[-1]
 
 
 class Hub(ThreadingHTTPServer):

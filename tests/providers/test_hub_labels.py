@@ -59,7 +59,7 @@ def test_labels(label, band):
 @pytest.mark.parametrize(
     ("labels", "config", "message"),
     [
-        ([f"LABEL_{n}" for n in range(9)], {}, "not ages: `LABEL_0`.* and 5 more.*id2label"),
+        ([f"LABEL_{n}" for n in range(9)], {}, "not ages: `LABEL_0`.* and 6 more.*id2label"),
         ([], {}, "not ages: `LABEL_0`, `LABEL_1`"),
         (["young", "middle", "old"], {}, "not ages: `young`"),
         (["0-2", "3-9", "no face"], {}, "not ages: `no face`"),

@@ -26,7 +26,10 @@ def require_extra() -> None:
 
 def fetch_settings(repository: str, revision: str | None) -> Path:
     """Fetch all but the weights into the hub's cache. The folder is named after the revision's commit."""
-    return _fetch(repository, revision, [CONFIG, *PROCESSOR_FILES])
+    from huggingface_hub.utils import disable_progress_bars
+
+    with disable_progress_bars():  # These files are tiny.
+        return _fetch(repository, revision, [CONFIG, *PROCESSOR_FILES])
 
 
 def fetch_weights(repository: str, commit: str) -> None:

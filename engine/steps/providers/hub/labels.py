@@ -16,7 +16,7 @@ from ageaudit.engine.steps.step import Result
 from ageaudit.engine.text import printable
 from ageaudit.engine.vision.raster import Array
 
-LABELS_QUOTED = 4
+LABELS_QUOTED = 3
 LOWEST_TOP_AGE = 15
 """Bare numbers that all lie below this are the numbers of classes, and not ages."""
 
@@ -171,5 +171,5 @@ def _bands_of(labels: list[str], model: str) -> tuple[Band, ...]:
 
 
 def _quoted(labels: list[str]) -> str:
-    shown = ", ".join(f"`{printable(label[:40])}`" for label in labels[:LABELS_QUOTED])
+    shown = ", ".join(f"`{printable(label)}`" for label in labels[:LABELS_QUOTED])
     return shown + (f" and {len(labels) - LABELS_QUOTED:,} more" if len(labels) > LABELS_QUOTED else "")
