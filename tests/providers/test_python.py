@@ -119,7 +119,7 @@ def test_specs(given, name, text):
 
 @pytest.mark.parametrize("settings", ["gpu", "batch", "batch=two", "batch=2,batch=3", "own_process=no"])
 def test_a_setting_that_would_do_nothing_is_refused(settings):
-    with pytest.raises(AuditError, match="setting|batch"):
+    with pytest.raises(AuditError, match=r"setting|batch"):
         registry.parse(f"py:m:f,{settings}")
 
 
