@@ -6,14 +6,16 @@ from typing import Self
 from ageaudit.engine.api.appearance import Describing
 from ageaudit.engine.api.edits import Edits
 from ageaudit.engine.api.imports import Imports
+from ageaudit.engine.api.trying import Trying
 from ageaudit.engine.api.work import Work
 from ageaudit.engine.reading.photo import Photo
 from ageaudit.engine.report.api import Reports
+from ageaudit.engine.steps.trial import Trial
 
-__all__ = ["Photo", "Study"]
+__all__ = ["Photo", "Study", "Trial"]
 
 
-class Study(Work, Imports, Reports, Edits, Describing):
+class Study(Work, Trying, Imports, Reports, Edits, Describing):
     """One audit, in one SQLite file. It holds no connection open, and threads may share it."""
 
     @classmethod

@@ -24,7 +24,7 @@ from ageaudit.engine.sources.importing import Provider
 from ageaudit.engine.sources.names import Names, all_names
 from ageaudit.engine.sources.tables import Table
 from ageaudit.engine.steps import registry
-from ageaudit.engine.steps.remote.provider import RemoteProvider
+from ageaudit.engine.steps.remote.provider import CloudProvider
 from ageaudit.engine.text import printable
 
 WriteResults = Callable[[Connection, int, Provider, slice, range], None]
@@ -98,7 +98,7 @@ def import_responses(
     finish: Callable[[], None],
 ) -> None:
     step = registry.parse(service)
-    if not isinstance(step, RemoteProvider) or step.spec not in ("aws", "azure"):
+    if not isinstance(step, CloudProvider):
         raise AuditError(f"`{step.name}` has no saved responses.", "Give --responses aws or azure.")
     read = _begin(study, [step.name])
     read.add_labels(labels, options)

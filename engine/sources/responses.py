@@ -15,7 +15,7 @@ from ageaudit.engine.sources import tables
 from ageaudit.engine.sources.importing import study_names
 from ageaudit.engine.sources.names import Names
 from ageaudit.engine.sources.tables import Table
-from ageaudit.engine.steps.remote.provider import RemoteProvider
+from ageaudit.engine.steps.remote.provider import CloudProvider
 from ageaudit.engine.steps.remote.saved import read_responses
 from ageaudit.engine.steps.step import Input
 from ageaudit.engine.text import counted, printable
@@ -36,7 +36,7 @@ def label_boxes(db: Connection | None, label_tables: Sequence[Table]) -> dict[st
 
 
 def read_saved(
-    path: Path, step: RemoteProvider, names: Names, boxes: dict[str, list[str]]
+    path: Path, step: CloudProvider, names: Names, boxes: dict[str, list[str]]
 ) -> tuple[Table, list[Result], str]:
     """A row for each labelled face that a response is about, the answer for each row, and a note."""
     if not names.current:
@@ -44,7 +44,7 @@ def read_saved(
             "Saved responses hold no true ages, and the study has no photos yet.",
             "Give a table with --labels, or start with `ageaudit run PHOTOS`.",
         )
-    saved = list(read_responses(path, step.placement.service))
+    saved = list(read_responses(path, step.service))
     matches = names.match([name for name, _ in saved], by_stem=True)
     replies = _one_each((file, reply) for file, (_, reply) in zip(matches, saved, strict=True) if file)
     if not replies:
@@ -77,7 +77,7 @@ def read_saved(
     return table, list(answers.values()), note
 
 
-def _in_box(step: RemoteProvider, reply: Result, photo: Path | None, box: str) -> Result:
+def _in_box(step: CloudProvider, reply: Result, photo: Path | None, box: str) -> Result:
     """Setting a service's faces against a label's box takes the photo's size."""
     label_box = parse_box(box)
     try:

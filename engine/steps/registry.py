@@ -64,6 +64,8 @@ def parse(given: str) -> Provider:
     name, spec = split_name(given)
     kind = _kind_of(spec)
     resolved = kind.resolve(spec) if kind else None
+    if not kind and (spec.endswith(".toml") or "://" in given):  # An address may hold a key.
+        raise AuditError("A web API is named by a file that describes it.", "Write api:FILE.toml.")
     if not (kind and resolved):
         usages = ", ".join(_load(place).usage for place in PROVIDERS.values())
         raise AuditError(
