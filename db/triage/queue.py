@@ -59,16 +59,18 @@ _VERDICT = f"""CASE WHEN {_DOUBT} IS NOT NULL THEN 'possible_minor'
     ELSE 'possible_minor' END"""
 
 
-def _parts(lookup: Lookup) -> list[_Part]:
+def _parts(lookup: Lookup, *, of_one_file: bool = False) -> list[_Part]:
     """The queue, in order. What is cleared comes last, so that nothing else can hide behind it."""
     # An answer on another scale than the rule's counts as none.
     is_answer = f"r.outcome = 'ok' AND r.{lookup.column} IS NOT NULL AND r.over_age IS :over"
+    # One file's faces are found from the file. The whole queue is read in the order of the answers' index.
+    pair = "triage_faces f CROSS JOIN results r" if of_one_file else "results r CROSS JOIN triage_faces f"
     answered = _Part(
         f"""p.file, f.number, t.box, {_DOUBT}, r.estimate, r.score, r.decision, {_VERDICT} AS verdict,
         'ok' AS state, NULL""",
-        f"""results r INDEXED BY results_by_answer CROSS JOIN triage_faces f ON f.target_id = r.target_id
+        f"""{pair} ON f.target_id = r.target_id
         CROSS JOIN targets t ON t.id = f.target_id {_FILES_OF_FACE} {_JUDGED_TARGET}""",
-        f"r.step_id = :provider_id AND {is_answer}",
+        f"r.step_id = :provider_id AND r.variant_id = 0 AND {is_answer}",
         f"{ANSWER}, r.target_id, p.file",
     )
     unanswered = _Part(
@@ -131,9 +133,9 @@ def rows(
     if judged is not None:
         wanted.append("j.id IS NOT NULL" if judged else "j.id IS NULL")
     if file is not None:
-        wanted.append("p.file = :file")
+        wanted.append("p.file = :file AND p.image_id IS (SELECT image_id FROM photos WHERE file = :file)")
     found: list[tuple[Any, ...]] = []
-    for part in _parts(lookup):
+    for part in _parts(lookup, of_one_file=file is not None):
         query = f"""SELECT {part.columns}, (SELECT sha256 FROM images WHERE id = p.image_id),
             j.judgement, j.examiner, j.made, t.id, p.id
             FROM {part.tables} WHERE {part.condition} AND {" AND ".join(wanted)}

@@ -97,13 +97,23 @@ class Summary:
             return f"{sentence}."
         return f"{sentence}, and leaves {rule.adults_flagged:.0%} of its adults to be reviewed."
 
+    @property
+    def unfinished(self) -> str | None:
+        """What is still to do, if anything."""
+        if not self.terms.listed:
+            return "Unfinished: the folder has not been listed to its end, so some files may have no row."
+        waiting = self.count(outcome="pending")
+        return (
+            f"Unfinished: {counted(waiting, 'file or face is', 'files or faces are')} to do."
+            if waiting
+            else None
+        )
+
     def warnings(self) -> Iterator[str]:
-        """Reasons not to rely on the queue as it stands."""
-        terms, audit, rule = self.terms, self.terms.audit, self.terms.rule
-        if not terms.listed:
-            yield "Unfinished: the folder has not been listed to its end, so some files may have no row."
-        elif waiting := self.count(outcome="pending"):
-            yield f"Unfinished: {counted(waiting, 'file or face is', 'files or faces are')} still to do."
+        """Reasons not to rely on the queue as it stands. `unfinished` comes first."""
+        audit, rule = self.terms.audit, self.terms.rule
+        if self.unfinished:
+            yield self.unfinished
         if audit is None or rule is None:
             return
         if rule.lacks:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 ROWS_SHOWN = 50
 YOUNGEST_FOLLOWED = 10
-FOLLOW_SECONDS = 0.5
+FOLLOW_SECONDS = 2
 
 _case_file = click.option(
     "--db", type=options.PATH, metavar="FILE", help="The case file. Default: AGEAUDIT_DB, else study.db."
@@ -177,12 +177,14 @@ class _Youngest(Watcher):
         self._display.warn(text)
 
     def progress(self, stages: Sequence[Progress]) -> None:
+        from ageaudit.engine.triage.backlog import FILES
+
         self._display.progress(stages)
-        is_working = any(0 < stage.done < stage.total for stage in stages)
-        if is_working and time.monotonic() >= self._next_look:
-            start = time.monotonic()
+        has_answers = any(stage.done for stage in stages if stage.stage != FILES)
+        is_working = any(stage.done < stage.total for stage in stages)
+        if has_answers and is_working and time.monotonic() >= self._next_look:
             self._name_youngest()
-            self._next_look = start + max(FOLLOW_SECONDS, 50 * (time.monotonic() - start))
+            self._next_look = time.monotonic() + FOLLOW_SECONDS
 
     def _name_youngest(self) -> None:
         from ageaudit.engine.export import records
