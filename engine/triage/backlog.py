@@ -31,6 +31,8 @@ class Backlog:
         self.search_id = step_ids[self.search]
         self.helpers = helpers
         self.unsearched: deque[int] = deque()
+        self.has_rows = False
+        """Whether this job has stored any result about a face yet."""
         self._seen: set[int] = set()
         self._feeds: list[_Feed] = []
 
@@ -122,6 +124,7 @@ class FaceRecorder(Recorder):
         backlog, db = self._backlog, self._backlog.job.db
         super()._store([self._without_helpers(task, outcome) for task, outcome in finished])
         searched = [(task, outcome) for task, outcome in finished if task.steps == (backlog.search,)]
+        backlog.has_rows |= len(searched) < len(finished)
         found: dict[int, Result] = {}
         for task, outcome in searched:
             faces = [] if outcome.bad_image else detections(outcome.results[0][0])

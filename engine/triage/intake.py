@@ -47,6 +47,8 @@ class IntakeLane(Lane):
 
     def _submit_next(self, wanted: Iterator[Task]) -> bool:
         is_far_ahead = len(self._backlog.unsearched) >= HASHED_AHEAD
+        if is_far_ahead and not self._backlog.has_rows:  # The workers need the cores to load their models.
+            return False
         to_hash = [] if is_far_ahead else list(islice(self._unhashed, HASHED_AHEAD))
         if self._files is None and not to_hash:
             return False
