@@ -77,7 +77,7 @@ class Clusters:
         """Each group's sum of values that are one to a cluster."""
         values = np.asarray(by_cluster, dtype=float)
         if self.groups == 1:
-            return values.sum(keepdims=True)
+            return np.array([values.sum()])
         return np.bincount(self.group, values, self.groups).astype(float, copy=False)
 
     def count(self, photos: ArrayLike) -> Integers:

@@ -39,7 +39,8 @@ class Summary:
         group = clusters.group[clusters.of_photo]
         if not self._per_person:
             by_group = pd.Categorical.from_codes(group, pd.RangeIndex(clusters.groups))
-            return pd.Series(self._values).groupby(by_group, observed=False).median().to_numpy()
+            medians = pd.Series(self._values).groupby(pd.CategoricalIndex(by_group), observed=False).median()
+            return np.asarray(medians, dtype=float)
         order = np.lexsort([self._values, group])
         ordered = pd.Series(self._values[order], index=group[order])
         weights = pd.Series(self._weights[clusters.of_photo][order], index=ordered.index)
@@ -47,7 +48,7 @@ class Summary:
         # Where exactly half of the weight lies on each side of a gap, the median is the middle of the gap.
         lower = ordered[past_half >= -ROUNDING].groupby(level=0).first()
         upper = ordered[past_half > ROUNDING].groupby(level=0).first()
-        return ((lower + upper) / 2).reindex(range(clusters.groups)).to_numpy()
+        return np.asarray(((lower + upper) / 2).reindex(range(clusters.groups)), dtype=float)
 
     @np.errstate(invalid="ignore")
     def _mean_of(self, values: Floats) -> Floats:

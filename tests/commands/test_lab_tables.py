@@ -105,3 +105,14 @@ def test_gaps_name_the_group_that_is_worse_off(audit):
 def test_the_report_names_no_subject(audit):
     lab, _ = audit
     assert "person-1" not in lab.study.report(lab.home / "r.html", provider="v").read_text()
+
+
+def test_a_folder_names_its_photos_source_and_an_imported_table_its_own_rows(lab):
+    lab.draw(4)
+    lab.run(lab.model())
+    lab.study.import_table(
+        lab.table("more.csv", "file,age,v", "001A05.JPG,5,6", "z.jpg,9,7"), estimates=["v"]
+    )
+    rows = lab.study.accuracy(by="source").set_index(["provider", "group"])["n"]
+    folder = lab.photos.name
+    assert rows.to_dict() == {("guess", folder): 4, ("v", folder): 1, ("v", "more.csv"): 1}
