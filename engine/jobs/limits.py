@@ -9,6 +9,9 @@ from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.engine.steps.step import Provider, Step
 from ageaudit.engine.text import counted
 
+LEEWAY = 1.05
+"""A function's request leaves a varying time after its call starts, so calls are spread a little wider."""
+
 
 class Pacer:
     """Hands out one function's calls evenly, so that no second sees more of them start than the rate.
@@ -20,7 +23,7 @@ class Pacer:
     def __init__(self, rate: float) -> None:
         self._gap = 1 / rate
         self._calls_in_window = max(1, math.floor(rate))
-        self._window = self._calls_in_window / rate
+        self._window = LEEWAY * self._calls_in_window / rate
         self._out = 0
         self._starts: list[float] = []
         self._next = -math.inf

@@ -104,6 +104,43 @@ def test_one_bad_photo_in_a_batch_costs_one_answer(lab, fault, reason, options):
     assert reason in lab.study.photo("002A09.JPG").answers["guess"].reason
 
 
+def test_a_crash_in_the_pool_costs_the_batches_nothing(lab):
+    lab.draw(7)
+    (lab.photos / "002A09.JPG").write_bytes(jpeg(99, size=140))
+    (lab.home / "crash.py").write_text(
+        "import os\nguess = lambda image, box: len(image) == 140 and os._exit(9) or 5"
+    )
+    status = lab.run(batched(lab), f"crash=py:{lab.home / 'crash.py'}:guess")
+    assert (counts(status, "guess"), counts(status, "crash")) == ({"ok": 8}, {"ok": 7, "failed": 1})
+    assert set(lab.study.photos()["guess.size"]) == {4}
+
+
+def test_a_photo_that_is_excluded_while_it_waits_is_not_asked_about(lab):
+    last = lab.draw(20)[-1]
+    (lab.home / "hold").touch()
+    process = lab.start(
+        lab.photos, "--provider", batched(lab, "while (HERE / 'hold').exists(): time.sleep(0.02)")
+    )
+    wait_for(lambda: lab.calls)
+    lab.study.exclude(last, reason="not a child")
+    (lab.home / "hold").unlink()
+    process.communicate()
+    assert (process.returncode, lab.calls) == (0, 19)
+
+
+def test_only_the_shared_workers_are_held_to_one_thread(lab, monkeypatch):
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
+    lab.draw(1)
+    source = """
+from threadpoolctl import threadpool_info
+guess = lambda *_: max(one["num_threads"] for one in threadpool_info() if "openblas" in one["internal_api"])
+"""
+    spec = lab.model(source=source)
+    lab.run(f"shared={spec}", f"own={spec},own_process")
+    threads = lab.study.photos()[["shared.estimate", "own.estimate"]].to_numpy().tolist()
+    assert threads == [[1, min(2, len(os.sched_getaffinity(0)))]]
+
+
 def test_a_file_that_is_cut_off_never_reaches_a_batch(lab):
     lab.draw(5)
     (lab.photos / "002A09.JPG").write_bytes(jpeg(99)[:1500])

@@ -29,7 +29,7 @@ class NotebookFunction(Provider):
     """The digests of its code and of the values that it uses. None where only the study's record is known."""
     pickled: bytes = field(default=b"", compare=False, repr=False)
 
-    usage = "a function, from Python"
+    usage = "a function (from Python)"
     needs = (DETECT,)
     runs_users_code = True
     loads_to_identify = True
