@@ -26,6 +26,7 @@ TABLES = {
     "descriptions": ".descriptions:DescriptionsTable",
     "dose_response": ".dose_response:DoseResponseTable",
     "effect_by_age": ".effect_by_age:EffectByAgeTable",
+    "estimates": ".estimates:EstimatesTable",
     "exclusions": ".exclusions:ExclusionsTable",
     "findings": ".findings:FindingsTable",
     "gaps": ".gaps:GapsTable",
