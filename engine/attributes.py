@@ -11,6 +11,7 @@ OLDEST = 120
 """The highest age that a label or an estimate may give, and the upper end of an open range such as "70+"."""
 LARGE_ERROR = 5.0
 """Years: the paper's split between low and high errors."""
+PLAIN_ENDS = ("lowest", "highest")
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,21 @@ class Attribute:
     rough: bool = False
     """Whether it is wrong too often, or was checked on too few photos, to be taken at its word."""
     rough_levels: tuple[str, ...] = ()
+    ends: tuple[str, str] = PLAIN_ENDS
+    """What a sentence calls a number's low and high ends, as in "the sharpest quarter"."""
 
 
 def number(
-    name: str, unit: str, meaning: str, *, title: str = "", caveat: str = "", fault: Fault | None = None
+    name: str,
+    unit: str,
+    meaning: str,
+    *,
+    title: str = "",
+    caveat: str = "",
+    fault: Fault | None = None,
+    ends: tuple[str, str] = PLAIN_ENDS,
 ) -> Attribute:
-    return Attribute(name, "number", unit, meaning, title, caveat, fault)
+    return Attribute(name, "number", unit, meaning, title, caveat, fault, ends=ends)
 
 
 def is_estimate(value: float) -> bool:

@@ -1,5 +1,7 @@
 """The tables that test what goes with the error."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from ageaudit.engine.api.base import Ages, Conditions, Providers, StudyBase, described_by
@@ -20,11 +22,18 @@ class Findings(StudyBase):
         threshold: float | None = None,
         legal_age: int = LEGAL_AGE,
         margin: float | None = None,
+        only: str | Sequence[str] = (),
         provider: Providers = None,
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:
-        table = FindingsTable(outcome=outcome, threshold=threshold, legal_age=legal_age, margin=margin)
+        table = FindingsTable(
+            outcome=outcome,
+            threshold=threshold,
+            legal_age=legal_age,
+            margin=margin,
+            only=tuple(as_list(only)),
+        )
         return self._rows(table, provider, ages, where)
 
     @described_by(EffectByAgeTable)
@@ -32,35 +41,53 @@ class Findings(StudyBase):
         self,
         attribute: str,
         *,
-        outcome: str = "absolute",
+        outcome: str | None = None,
+        threshold: float | None = None,
+        legal_age: int = LEGAL_AGE,
         shape: str = "linear",
         provider: Providers = None,
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:
-        table = EffectByAgeTable(attribute=attribute, outcome=outcome, shape=shape)
+        table = EffectByAgeTable(
+            attribute=attribute, outcome=outcome, threshold=threshold, legal_age=legal_age, shape=shape
+        )
         return self._rows(table, provider, ages, where)
 
     @described_by(SlicesTable)
     def slices(
         self,
         *,
+        outcome: str | None = None,
+        threshold: float | None = None,
+        legal_age: int = LEGAL_AGE,
         seed: int = 0,
         limit: int = 10,
         provider: Providers = None,
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:
-        return self._rows(SlicesTable(seed=seed, limit=limit), provider, ages, where)
+        table = SlicesTable(outcome=outcome, threshold=threshold, legal_age=legal_age, seed=seed, limit=limit)
+        return self._rows(table, provider, ages, where)
 
     @described_by(WhatIfTable)
     def whatif(
         self,
         *,
+        outcome: str | None = None,
+        threshold: float | None = None,
+        legal_age: int = LEGAL_AGE,
         reject: Conditions = (),
         seed: int = 0,
         provider: Providers = None,
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:
-        return self._rows(WhatIfTable(reject=tuple(as_list(reject)), seed=seed), provider, ages, where)
+        table = WhatIfTable(
+            outcome=outcome,
+            threshold=threshold,
+            legal_age=legal_age,
+            reject=tuple(as_list(reject)),
+            seed=seed,
+        )
+        return self._rows(table, provider, ages, where)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from ageaudit.engine.cases.answers import answer_of
 from ageaudit.engine.stats.arrays import Floats
 
 _MOST_COMPARED = 20_000
@@ -14,12 +15,12 @@ def is_own(attribute: str, provider: str) -> bool:
 
 
 class EchoDetector:
-    """Tells whether an attribute is worked out from the estimate or the error, and so explains nothing."""
+    """Tells whether an attribute is worked out from the answer or the error, and so explains nothing."""
 
     def __init__(self, cases: pd.DataFrame) -> None:
         self._keys = []
-        for name in ("absolute", "error", "estimate"):
-            key = cases[name].to_numpy(dtype=float)
+        for column in (cases["absolute"], cases["error"], answer_of(cases)):
+            key = column.to_numpy(dtype=float)
             order = np.argsort(key)[: np.count_nonzero(~np.isnan(key))]
             order = order[:: len(order) // _MOST_COMPARED + 1]
             self._keys.append((order, key[order]))

@@ -6,17 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ageaudit.engine.attributes import LARGE_ERROR
-from ageaudit.engine.cases.answers import answer_of, has_answer, passes, scale_of
+from ageaudit.engine.cases.answers import has_answer, passes, scale_of, usual_threshold
 from ageaudit.engine.cases.frame import within
 from ageaudit.engine.cases.minors import LEGAL_AGE, is_minor
 from ageaudit.engine.errors import AuditError, unknown
-from ageaudit.engine.stats.arrays import Floats, Mask
+from ageaudit.engine.stats.arrays import Floats, Integers, Mask
+from ageaudit.engine.stats.design import block_order
 from ageaudit.engine.stats.samples import Sample
-
-MOST_PHOTOS = 10
-
-SHARE_PASSED_BY_DEFAULT = 0.25
-"""A score has no scale of its own, so its default threshold is the one that passes this share of minors."""
 
 
 @dataclass(frozen=True)
@@ -86,28 +82,16 @@ def outcome_for(cases: pd.DataFrame, name: str | None, threshold: float | None, 
                 f"The outcome {name} has no threshold.", "Leave the threshold out, or use the outcome passed."
             )
         return outcome
-    if threshold is None and scale.gives != "decision":
-        threshold = legal_age if scale.is_age else _default_score(cases, legal_age)
-    return replace(outcome, threshold=scale.threshold(threshold), legal_age=legal_age)
-
-
-def _default_score(cases: pd.DataFrame, legal_age: int) -> float:
-    """The score that about a quarter of the minors reach. It is above the lowest, so that not all pass."""
-    scores = answer_of(cases)[is_minor(cases, legal_age)].dropna()
-    if scores.empty:
-        return 0.0  # There is no minor to test, so any threshold will do.
-    usual = scores.quantile(1 - SHARE_PASSED_BY_DEFAULT, interpolation="higher")
-    if usual == scores.min() < scores.max():
-        return float(scores[scores > usual].min())
-    return float(usual)
+    threshold = usual_threshold(cases, legal_age) if threshold is None else scale.threshold(threshold)
+    return replace(outcome, threshold=threshold, legal_age=legal_age)
 
 
 @dataclass(frozen=True)
 class OutcomeSample(Sample):
-    """The cases that have the outcome. `rows` picks them from any column of the cases frame."""
+    """The cases that have the outcome. `rows` picks them, in order, from any column of the cases frame."""
 
     outcome: Outcome
-    rows: Mask | slice
+    rows: Integers | slice
     has_subject: Mask
 
     def take(self, column: pd.Series) -> Floats:
@@ -119,8 +103,14 @@ def sample_of(
 ) -> OutcomeSample:
     values = outcome.values(cases)
     kept = ~np.isnan(values) if among is None else among & ~np.isnan(values)
-    rows = slice(None) if kept.all() else kept
-    subject = pd.factorize(cases["subject"].to_numpy()[rows])[0]
+    rows: Integers | slice = slice(None) if kept.all() else np.flatnonzero(kept)
+    subject, subjects = pd.factorize(cases["subject"].to_numpy()[rows])
+    if len(subjects) < len(subject):
+        order, subject = block_order(subject)
+        rows = order if isinstance(rows, slice) else rows[order]
+    group = cases["group"].cat.codes.to_numpy()[rows]
+    # Renumbered, so that an age with none of these photos leaves no gap.
+    group = (np.cumsum(np.bincount(group) > 0) - 1)[group]
     return OutcomeSample(
         is_rate=outcome.is_rate,
         outcome=outcome,
@@ -128,10 +118,18 @@ def sample_of(
         values=values[rows],
         subject=subject,
         has_subject=cases["has_subject"].to_numpy()[rows],
-        group=cases["group"].cat.codes.to_numpy()[rows].astype(np.intp),
+        group=group,
         age=cases["age_low"].to_numpy(dtype=float)[rows],
-        weight=np.minimum(1.0, MOST_PHOTOS / np.bincount(subject))[subject],
     )
+
+
+def thinned(cases: pd.DataFrame, chosen: Mask, *, most: int, seed: int) -> pd.DataFrame:
+    """The chosen cases in a fixed order or, of very many, a random part, which bounds a search's cost."""
+    rows = np.flatnonzero(chosen)
+    rows = rows[np.argsort(cases.index.to_numpy()[rows], kind="stable")]
+    if len(rows) > most:
+        rows = rows[np.sort(np.random.default_rng(seed).choice(len(rows), most, replace=False))]
+    return cases.iloc[rows]
 
 
 def choosing_half(cases: pd.DataFrame, *, seed: int) -> Mask:

@@ -150,7 +150,7 @@ def _products(
         if finding.attribute not in made:
             made = {finding.attribute: terms_of(sample, values_of(finding.attribute))}
         term = made[finding.attribute].shapes[finding.shape]
-        matrix[index] = np.sqrt(term.weight) * term.values
-        cross[index] = (term.weight * term.values) @ term.outcome
+        matrix[index] = term.fit.model.whiten(term.values)
+        cross[index] = term.contrast @ term.outcome
     blocks = (matrix[:, start : start + _BLOCK].astype(float) for start in range(0, len(sample), _BLOCK))
     return sum((block @ block.T for block in blocks), np.zeros((len(found), len(found)))), cross

@@ -1,18 +1,21 @@
-"""How much one attribute moves an outcome among photos of the same age, with the subject as the unit.
+"""How much one attribute moves an outcome among photos of the same age.
 
-The model is a weighted least-squares regression of the outcome on the attribute, with a fixed effect for
-each age group. Age is partialled out of both first, which gives the same slope (the Frisch-Waugh-Lovell
-theorem). Two tests judge the slope, and the more cautious one counts:
+The model is a linear mixed model: the outcome on the attribute, with a fixed effect for each age group and a
+random intercept for each subject, fitted by generalised least squares. So one person's photos are compared
+with each other as well as with other people's. Age is partialled out of both sides first, which gives the
+same slope (the Frisch-Waugh-Lovell theorem).
 
-- A cluster-robust score test (Rotnitzky and Jewell, 1990) takes its variance from the subjects' own
-  contributions. No single subject can then be significant, but a few low errors under a rare flag fool it.
-- A model-based Wald test takes its variance from the spread at each age, with an exchangeable correlation
-  among a subject's photos, as in GEE (Liang and Zeger, 1986). A rare flag cannot fool it, but one extreme
-  error can.
+A slope's standard error can be had in two ways, and the more cautious one always counts:
+
+- The model-based one comes from the spread at each age and the correlation among a subject's photos. A few
+  low errors under a rare flag cannot fool it, but one extreme error can, and so can a wrong model.
+- The cluster-robust, or sandwich, one comes from the subjects' own contributions (Liang and Zeger, 1986). It
+  needs no model of the noise, but it does need many subjects.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from statistics import NormalDist
 from typing import Literal
 
@@ -20,12 +23,20 @@ import numpy as np
 
 from ageaudit.engine.stats.arrays import Floats, Mask
 from ageaudit.engine.stats.multiple_testing import LEVEL
-from ageaudit.engine.stats.samples import AgeAdjuster, Sample
+from ageaudit.engine.stats.saddlepoint import normal_p
+from ageaudit.engine.stats.samples import Fit, Sample
 
 Obstacle = Literal["no_values", "constant", "follows_age"]
 
 SHAPES = ("linear", "curved")
+FEWEST_SUBJECTS = 5
+"""An effect that fewer subjects carry than this, by Kish's effective number, is not tested."""
+POWER = 0.8
+"""An effect counts as detectable if this share of such studies would find it."""
+
 _Z = NormalDist().inv_cdf(1 - LEVEL / 2)
+_BEYOND_DOUBT = 6.0
+"""So many standard errors, by both of the interval's tests, leave a sharper test nothing to decide."""
 _LEAST_VARIANCE_LEFT = 0.01
 """With less than this share of its variance left after age, an attribute is age by another name."""
 
@@ -38,18 +49,31 @@ class Scale:
     centre: float
     step: float
 
+    def scaled(self, values: Floats) -> Floats:
+        return values if self.is_flag else (values - self.centre) / self.step
+
 
 def scale_of(values: Floats) -> Scale:
     known = np.isfinite(values)
-    values = values if known.all() else values[known]
-    if ((values == 0) | (values == 1)).all():
+    if ((values == 0) | (values == 1) | ~known).all():
         return Scale(is_flag=True, centre=0.0, step=1.0)
-    return Scale(is_flag=False, centre=float(values.mean()), step=float(values.std()) or 1.0)
+    present = known_values(values, known)
+    centre = float(present.mean())
+    deviations = present - centre
+    return Scale(is_flag=False, centre=centre, step=math.sqrt(deviations @ deviations / len(present)) or 1.0)
+
+
+def known_values(values: Floats, known: Mask) -> Floats:
+    """`values[known]`, but quicker."""
+    return values if known.all() else values.take(np.flatnonzero(known))
 
 
 @dataclass(frozen=True)
 class Effect:
-    """`low` and `high` are NaN when the interval has no ends. All is NaN when nothing can be compared."""
+    """`low` and `high` are NaN when the interval has no ends, and `p` when too few subjects carry the effect.
+
+    All is NaN when nothing can be compared.
+    """
 
     effect: float = math.nan
     low: float = math.nan
@@ -58,14 +82,69 @@ class Effect:
     explained: float = 0.0
     """The weighted sum of squares that the effect accounts for."""
 
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+    def is_within(self, margin: float) -> bool:
+        """Whether the whole interval is nearer to zero than the margin: a test of equivalence."""
+        return -margin < self.low and self.high < margin
+
+    def detectable(self, tests: int) -> float:
+        """The minimum detectable effect (Bloom, 1995), if it is the only real one among so many tests."""
+        standard_error = (self.high - self.low) / (2 * _Z)
+        normal = NormalDist()
+        return (normal.inv_cdf(1 - LEVEL / (2 * max(tests, 1))) + normal.inv_cdf(POWER)) * standard_error
+
 
 @dataclass(frozen=True)
 class Term:
-    """One shape of an attribute, and the outcome, each less what age explains. A curve has no line in it."""
+    """One column of the regression, less what age and any term `beside` it explain."""
 
+    fit: Fit
     values: Floats
-    outcome: Floats
-    weight: Floats
+    contrast: Floats
+    """What each photo's outcome is multiplied by, on the way to the slope."""
+    beside: "Term | None" = None
+
+    @property
+    def outcome(self) -> Floats:
+        return self.fit.outcome
+
+    @property
+    def weight(self) -> Floats:
+        """0 for a photo that lacks the attribute."""
+        return self.fit.model.weight
+
+    @cached_property
+    def information(self) -> float:
+        return float(self.contrast @ self.values)
+
+    def slope_of(self, values: Floats) -> float:
+        return float(self.contrast @ values) / self.information
+
+    def without(self, other: "Term") -> "Term | None":
+        """This term beside another one of the same fit, or None if that explains nearly all of it."""
+        slope = other.slope_of(self.values)
+        rest = Term(
+            self.fit, self.values - slope * other.values, self.contrast - slope * other.contrast, other
+        )
+        return rest if rest.information > _LEAST_VARIANCE_LEFT * self.information else None
+
+
+def term_of(fit: Fit, values: Floats, beside: Term | None = None) -> Term | None:
+    """The term for these finite values, or None if too little is left of them to give a slope."""
+    model, term = fit.model, _partialled(fit, values, beside)
+    total = model.weighted(values) @ values
+    variance = total - (model.weight @ values) ** 2 / model.total_weight
+    left = model.weighted(term.values) @ term.values
+    return term if left > max(_LEAST_VARIANCE_LEFT * variance, 1e-12 * total) else None
+
+
+def _partialled(fit: Fit, values: Floats, beside: Term | None) -> Term:
+    if beside is not None:
+        values = values - beside.slope_of(values) * beside.values
+    return Term(fit, *fit.model.adjust(values), beside)
 
 
 @dataclass(frozen=True)
@@ -78,81 +157,121 @@ class Terms:
 
 
 def terms_of(sample: Sample, values: Floats, scale: Scale | None = None) -> Terms:
-    """The shapes that can be tested, over the photos that have the attribute."""
+    """A line, and a square beside it, over the photos that have the attribute, if they can be tested."""
     known = np.isfinite(values)
-    scale = scale or scale_of(values)
-    if not known.any():
+    present = known_values(values, known)
+    scale = scale or scale_of(present)
+    if not len(present):
         return Terms(known, scale, {}, "no_values")
-    if values.min(where=known, initial=np.inf) == values.max(where=known, initial=-np.inf):
+    if present.min() == present.max():
         return Terms(known, scale, {}, "constant")
-    scaled = (values - scale.centre) / scale.step
-    if known.all():
-        adjust, outcome = sample.adjust, sample.adjusted
-    else:
-        scaled[~known] = 0.0
-        adjust = sample.adjuster(sample.weight * known)
-        outcome = adjust(sample.values)
-    line = adjust(scaled)
-    if not _has_variance_left(line, scaled, adjust):
+    scaled = scale.scaled(values)
+    if len(present) < len(values):
+        scaled = scaled.copy()
+        scaled[np.flatnonzero(~known)] = 0.0
+    fit = sample.fit(known)
+    line = term_of(fit, scaled)
+    if line is None:
         return Terms(known, scale, {}, "follows_age")
-    shapes = {"linear": Term(line, outcome, adjust.weight)}
-    if not scale.is_flag:
-        projector = adjust.weight * line
-        projector /= projector @ line
-        square = scaled**2
-        curve = adjust(square)
-        curve -= (projector @ curve) * line
-        if _has_variance_left(curve, square, adjust):
-            # The outcome keeps its line. Taken out, one far photo could tilt it, and all the others
-            # would then seem to agree on a bend.
-            shapes["curved"] = Term(curve, outcome, adjust.weight)
-    return Terms(known, scale, shapes)
+    curve = None if scale.is_flag else term_of(fit, scaled**2, beside=line)
+    return Terms(known, scale, {"linear": line} if curve is None else {"linear": line, "curved": curve})
 
 
-def _has_variance_left(rest: Floats, whole: Floats, adjust: AgeAdjuster) -> bool:
-    """Whether enough variance is left in the residual, `rest`, for a slope to mean anything."""
-    weighted = adjust.weight * whole
-    total = weighted @ whole
-    variance = total - weighted.sum() ** 2 / adjust.weight.sum()
-    return bool(weighted @ rest > max(_LEAST_VARIANCE_LEFT * variance, 1e-12 * total))
+@dataclass(frozen=True)
+class _Slope:
+    """The slope of the outcome on a term, with each subject's part in it.
+
+    The outcome keeps the effect of any term beside this one. Were a line taken out of it, one far photo could
+    tilt that line, and all the others would then seem to agree on a bend.
+    """
+
+    value: float
+    residuals: Floats
+    """Each subject's pull on the slope, once it is fitted. They add up to zero."""
+    leverage: Floats
+    """Each subject's share of the information. They add up to one."""
+    noise_weights: Floats
+    """What each photo's standardised error is multiplied by, up to a constant."""
+    model_error: float
+
+    @cached_property
+    def effective_subjects(self) -> float:
+        return 1 / float(self.leverage @ self.leverage)
 
 
-def estimate_effect(sample: Sample, term: Term | None) -> Effect:
-    """The slope of the outcome on one term, with its 95% interval and two-sided p-value.
+def _slope(sample: Sample, term: Term) -> _Slope:
+    noise = sample.noise
+    leverage = sample.by_subject(term.contrast, term.values)
+    information = float(leverage.sum())
+    leverage /= information
+    scores = sample.by_subject(term.contrast, term.outcome)
+    scores /= information
+    value = float(scores.sum())
+    by_photo = term.contrast * noise.spread
+    by_subject = sample.by_subject(by_photo)
+    variance = (1 - noise.correlation) * (by_photo @ by_photo) + noise.correlation * (by_subject @ by_subject)
+    return _Slope(value, scores - value * leverage, leverage, by_photo, math.sqrt(variance) / information)
 
-    The p-value is the larger of the two tests'. The interval holds every slope that either test accepts.
+
+def estimate_effect(sample: Sample, term: Term | None, *, test: bool = True) -> Effect:
+    """The slope of the outcome on one term, with its 95% interval and, if `test`, its two-sided p-value.
+
+    The interval holds every slope that a model-based Wald test or a cluster-robust score test accepts. Unless
+    both reject zero at 5%, the p-value is the larger of theirs. If they do, `_sharp_p` says how sure the
+    effect is. So a p-value under 5% needs all of these tests, and stays valid.
     """
     if term is None:
         return Effect()
-    weighted = term.weight * term.values
-    scores, information = (
-        sample.by_subject(weighted * term.outcome),
-        sample.by_subject(weighted * term.values),
-    )
-    score, total_information = float(scores.sum()), float(information.sum())
-    effect = score / total_information
-
-    spread, correlation = sample.noise
-    by_photo = weighted * spread
-    by_subject = sample.by_subject(by_photo)
-    model_error = math.sqrt(
-        (1 - correlation) * (by_photo @ by_photo) + correlation * (by_subject @ by_subject)
-    )
-    z = min(abs(score) / model_error, _score_z(scores))
-
-    half_width = _Z * model_error / total_information
+    slope = _slope(sample, term)
+    scores = slope.residuals + slope.value * slope.leverage
+    z = min(abs(slope.value) / slope.model_error, _score_z(scores))
+    half_width = _Z * slope.model_error
     if sample.is_rate:
-        # Wilson's bound for no events: both tests take a few photos that all agree as certain.
-        # It stops short of a zero that the tests reject.
-        wilson = 100 * _Z**2 / (total_information**2 / float(information @ information) + _Z**2)
-        half_width = max(half_width, min(wilson, abs(effect) * _Z / z) if z > _Z else wilson)
-    below, above = _score_interval(scores - effect * information, information)
-    low, high = effect + np.minimum(below, -half_width), effect + np.maximum(above, half_width)
-    return Effect(effect, float(low), float(high), math.erfc(z / math.sqrt(2)), score * effect)
+        # Both tests take a few photos that all agree as certain, so a rate has a least width. That stops
+        # short of a zero that the tests reject.
+        wilson = no_event_bound(slope.effective_subjects)
+        half_width = max(half_width, min(wilson, abs(slope.value) * _Z / z) if z > _Z else wilson)
+    below, above = _score_interval(slope)
+    effect = Effect(
+        effect=slope.value,
+        low=slope.value + float(np.minimum(below, -half_width)),
+        high=slope.value + float(np.maximum(above, half_width)),
+        explained=slope.value**2 * term.information,
+    )
+    if not test or slope.effective_subjects < FEWEST_SUBJECTS:
+        return effect
+    if z <= _Z or not effect.excludes_zero:
+        return replace(effect, p=max(normal_p(z), LEVEL))
+    if z > _BEYOND_DOUBT:
+        return replace(effect, p=normal_p(z))
+    return replace(effect, p=_sharp_p(sample, term, slope))
+
+
+def no_event_bound(subjects: float) -> float:
+    """The upper end of Wilson's interval (1927), as a percentage, when none of the subjects has the event."""
+    return 100 * _Z**2 / (subjects + _Z**2)
+
+
+def _sharp_p(sample: Sample, term: Term, slope: _Slope) -> float:
+    """The p-value of the slope that weighs each age by its precision, which is the more powerful test.
+
+    It is the larger of two: the model-based one with a saddlepoint tail, and that of a cluster-robust Wald
+    test. A rate is not reweighted, since its most precise ages are those at which nothing happens.
+    """
+    direction = slope.value
+    if not sample.is_rate:
+        fit = sample.fit(term.weight > 0, by_precision=True)
+        beside = term.beside and _partialled(fit, term.beside.values, None)
+        slope = _slope(sample, _partialled(fit, term.values, beside))
+    if slope.value * direction <= 0:
+        return 1.0
+    model_p = sample.noise.distribution.p_value(slope.value / slope.model_error, slope.noise_weights)
+    robust_error = math.sqrt(slope.residuals @ slope.residuals)
+    return max(model_p, normal_p(slope.value / robust_error) if robust_error else 0.0)
 
 
 def _score_z(scores: Floats) -> float:
-    """The score test's statistic: the smaller of those with and without the subject who helps it most."""
+    """The score test's statistic: the lesser of those with and without the subject who helps most."""
     total, squares = float(scores.sum()), float(scores @ scores)
     best = float(scores.max() if total > 0 else -scores.min())
     if abs(total) <= best or squares - best**2 <= 1e-12 * squares:
@@ -160,16 +279,19 @@ def _score_z(scores: Floats) -> float:
     return min(abs(total) / math.sqrt(squares), (abs(total) - best) / math.sqrt(squares - best**2))
 
 
-def _score_interval(residuals: Floats, information: Floats) -> tuple[float, float]:
-    """The score test inverted, as in Fieller's method: the offsets from the estimate that it accepts."""
-    a = float(information.sum() ** 2 - _Z**2 * (information @ information))
-    if a <= 0:
+def _score_interval(slope: _Slope) -> tuple[float, float]:
+    """The offsets from the slope that a cluster-robust score test accepts (Rotnitzky and Jewell, 1990).
+
+    The test is inverted as in Fieller's method. With too few subjects it accepts any slope, and gives NaN.
+    """
+    quadratic = 1 - _Z**2 / slope.effective_subjects
+    if quadratic <= 0:
         return math.nan, math.nan
-    b = _Z**2 * float(residuals @ information)
-    root = math.sqrt(b**2 + a * _Z**2 * float(residuals @ residuals))
-    return (-b - root) / a, (-b + root) / a
+    linear = _Z**2 * float(slope.residuals @ slope.leverage)
+    root = math.sqrt(linear**2 + quadratic * _Z**2 * float(slope.residuals @ slope.residuals))
+    return (-linear - root) / quadratic, (-linear + root) / quadratic
 
 
-def flag_effect(sample: Sample, flag: Floats) -> Effect:
+def flag_effect(sample: Sample, flag: Floats, *, test: bool = True) -> Effect:
     """The photos with a flag against the others of the same age."""
-    return estimate_effect(sample, terms_of(sample, flag).shapes.get("linear"))
+    return estimate_effect(sample, terms_of(sample, flag).shapes.get("linear"), test=test)

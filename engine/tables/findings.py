@@ -2,28 +2,27 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.cases.columns import column, column_names
+from ageaudit.engine.cases.columns import column, column_names, is_category
 from ageaudit.engine.cases.echoes import EchoDetector
 from ageaudit.engine.cases.minors import minor_ages
 from ageaudit.engine.cases.outcomes import OUTCOMES, OutcomeSample, sample_of
-from ageaudit.engine.cells import chance, number, signed, text, unless_same
+from ageaudit.engine.cells import Column, Row, chance, is_missing, number, signed, text, unless_same, years
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.collinearity import Found, Role, adjust_for_each_other
 from ageaudit.engine.stats.multiple_testing import benjamini_hochberg
-from ageaudit.engine.tables.shared.attribute_tests import (
-    checked_against_age_ranges,
-    judged,
-    tests_of,
-)
+from ageaudit.engine.tables.shared.age_doubts import AgeDoubts
+from ageaudit.engine.tables.shared.attribute_tests import judged, tests_of
+from ageaudit.engine.tables.shared.catalogue import is_described, title_of
 from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence, memorised
-from ageaudit.engine.tables.shared.finding import Finding, compares, sentence
+from ageaudit.engine.tables.shared.finding import FLAG_COMPARES, Finding, compares, sentence
 from ageaudit.engine.tables.shared.outcome_table import OutcomeTable, outcome_cells
+from ageaudit.engine.tables.shared.plain_words import BRACKETS, amount
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import EFFECT, SUBJECTS, effect_cells
 from ageaudit.engine.text import counted
@@ -31,12 +30,19 @@ from ageaudit.engine.text import counted
 COLUMNS = (
     "attribute", "shape", "effect", "low", "high", "unit", "compares", "p", "q", "verdict", "small", "n",
     "subjects", "subjects_with", "adjusted", "story", "stands_in_for", "own", "echo", "leads", "sentence",
-    "outcome", "threshold",
+    "detectable", "outcome", "threshold",
 )  # fmt: skip
 
 NOT_AMONG_MINORS = "It is small over all ages together, but it is not ruled out among minors alone."
 MOST_ADJUSTED = 200
 """Only the surest findings are set against each other, since each takes a column of memory."""
+QUARTERS_APART = 2.54
+"""How many standard deviations lie between the means of a normal distribution's outer quarters."""
+
+
+def _detectable(row: Row) -> str:
+    """Shown only where it helps to read the verdict."""
+    return "" if row["verdict"] != "unclear" or is_missing(row["detectable"]) else years(row["detectable"])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,45 +50,68 @@ class FindingsTable(OutcomeTable):
     """What goes with the error: adjusted for age, clustered by subject, and corrected for the many tests.
 
     There is a row for each attribute and shape, the most important first. Those marked `leads` are the short
-    list: the rest of the found ones repeat or follow from them.
+    list: the rest of the found ones repeat or follow from them. `detectable` is the smallest effect that
+    the test would find four times in five.
 
     Args:
         outcome: `absolute` or `signed` error, `large` for one over 5 years, `passed` for a minor who passes
             as an adult, or `no_estimate`. By default it is `absolute`, or `passed` if a threshold is given
             or the provider gives no ages.
-        threshold: The estimate or score from which a minor passes. By default, the legal age, or the score
-            that a quarter of the minors reach. A decision needs none.
+        threshold: The estimate or score from which a minor passes. By default, the legal age, or a score's
+            equal-error point. A decision needs none.
         legal_age: The age of adulthood.
         margin: An effect surely within this of zero is ruled out. By default, half a year or 5 points.
+        only: Test just these attributes, named in advance. Fewer tests need less correction.
     """
 
     margin: float | None = None
+    only: tuple[str, ...] = ()
 
     keys = ("provider", *COLUMNS)
     columns = (
         text("attribute"), text("shape"), *EFFECT, number("q", "q", chance), text("verdict"), SUBJECTS,
         unless_same("adjusted", "effect", signed), text("stands_in_for"),
+        Column("detectable", "Detectable", _detectable),
     )  # fmt: skip
-    empty = "There is nothing to test: no photo here has both an estimate and an attribute."
+    empty = "There is nothing to test: no photo here has both an answer and an attribute."
+
+    def needs(self) -> Sequence[str] | None:
+        return self.only or None
 
     def rows(self, cases: pd.DataFrame, provider: str, discarded: int = 0) -> pd.DataFrame:
         sample = sample_of(cases, self.outcome_for(cases))
         margin = sample.outcome.margin if self.margin is None else self.margin
         if not 0 < margin < math.inf:
             raise AuditError(f"The margin cannot be {margin:g}.", f"Give more than 0 {sample.outcome.unit}.")
-        names = column_names(cases) if len(sample) else []
-        tests = [test for name in names for test in tests_of(cases, sample, name, provider)]
+        names = self._names(cases) if len(sample) else []
+        tests = [test for name in names for test in tests_of(cases, sample, name, provider, margin)]
+        if self.only and not any(map(is_described, names)):
+            discarded = 0  # They were tries at a described flag, and this family has none.
         p_values = np.array([test.effect.p for test in tests])
-        q_values = benjamini_hochberg(p_values, tests=int(np.isfinite(p_values).sum()) + discarded)
-        tests = [judged(test, float(q), margin) for test, q in zip(tests, q_values, strict=True)]
-        tests = checked_against_age_ranges(cases, sample, tests)
+        family = int(np.isfinite(p_values).sum()) + discarded
+        q_values = benjamini_hochberg(p_values, tests=family)
+        doubts = AgeDoubts(cases, sample)
+        tests = [
+            doubts.checked(judged(test, sample.outcome, float(q), margin))
+            for test, q in zip(tests, q_values, strict=True)
+        ]
         found = _with_roles(cases, sample, [test for test in tests if test.verdict == "found"])
         rest = sorted((test for test in tests if test.verdict != "found"), key=_least_sure_last)
         tests = _by_importance(found) + rest
-        table = pd.DataFrame([_row(cases, sample, test, margin) for test in tests], columns=COLUMNS)
+        table = pd.DataFrame([_row(cases, sample, test, margin, family) for test in tests], columns=COLUMNS)
         # A count with gaps would otherwise turn into floats.
         table["subjects_with"] = pd.Series([test.subjects_with for test in tests], dtype=object)
         return table.astype(dict.fromkeys(["small", "own", "echo", "leads"], bool))
+
+    def _names(self, cases: pd.DataFrame) -> list[str]:
+        """The columns to test. A category that is named without a level stands for all of its levels."""
+        if not self.only:
+            return column_names(cases)
+        names = []
+        for name in self.only:
+            is_whole_category = "." in name and name in cases and is_category(cases[name])
+            names += column_names(cases[[name]]) if is_whole_category else [name]
+        return list(dict.fromkeys(names))
 
     def frame_of(self, request: Request) -> pd.DataFrame:
         """Nothing is ruled out unless it is among minors alone too, since adults could cancel it."""
@@ -114,6 +143,8 @@ class FindingsTable(OutcomeTable):
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if rows.empty:
+            if self.outcome == "passed" or self.threshold is not None or not request.scale().is_age:
+                yield f"Who passes is tested among minors (under {self.legal_age}) alone."
             return
         verdicts, distinct = Counter(rows["verdict"]), int(rows["leads"].sum())
         found = f"{verdicts['found']:,} found"
@@ -124,6 +155,7 @@ class FindingsTable(OutcomeTable):
             f"{verdicts['ruled_out']:,} ruled out. Effects are in {rows['unit'].iloc[0]}."
         )
         yield from self.who_passes(request, rows)
+        yield from _what_could_be_detected(rows)
 
     def warnings(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         yield from memorised(request)
@@ -131,9 +163,35 @@ class FindingsTable(OutcomeTable):
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if (rows["verdict"] == "found").any():
             yield ASSOCIATION
+            yield BRACKETS
+        if self.only:
+            yield (
+                "Only the named attributes count in the correction. That is sound if they were chosen before "
+                "anyone looked at these results."
+            )
         if (rows["verdict"] == "unclear").mean() > 0.5:
             yield "Unclear means too little evidence, not no effect."
         yield from independence(request)
+
+
+def _what_could_be_detected(rows: pd.DataFrame) -> Iterator[str]:
+    """The median of `detectable` for flags and for numbers, as a difference between two sets of photos."""
+    tested = rows[(rows["shape"] == "linear") & rows["detectable"].notna()]
+    is_flag, unit = tested["compares"] == FLAG_COMPARES, rows["unit"].iloc[0]
+    kinds = (
+        (tested[is_flag], 1.0, "photos with and without", "a typical feature"),
+        (tested[~is_flag], QUARTERS_APART, "the highest and lowest quarters for", "a typical measure"),
+    )
+    sizes = []
+    for part, factor, between, typical in kinds:
+        size = factor * part["detectable"].median()
+        if len(part) and (unit == "years" or size < 100):
+            what = title_of(part["attribute"].iloc[0]) if len(part) == 1 else typical
+            sizes.append(f"{amount(size)} {unit} between {between} {what}")
+    if sizes:
+        yield f"The smallest difference that this study could have detected is about {', or '.join(sizes)}."
+    else:
+        yield "This study has too little data to detect an effect of any size."
 
 
 def _with_roles(cases: pd.DataFrame, sample: OutcomeSample, found: list[Finding]) -> list[Finding]:
@@ -175,8 +233,11 @@ def _least_sure_last(test: Finding) -> tuple[bool, bool, float, str, str]:
     return untested, test.verdict == "ruled_out", p, test.attribute, test.shape
 
 
-def _row(cases: pd.DataFrame, sample: OutcomeSample, test: Finding, margin: float) -> dict[str, object]:
+def _row(
+    cases: pd.DataFrame, sample: OutcomeSample, test: Finding, margin: float, family: int
+) -> dict[str, object]:
     role = test.role
+    detectable = math.nan if math.isnan(test.effect.p) else test.effect.detectable(family)
     return {
         "attribute": test.attribute,
         "shape": test.shape,
@@ -197,5 +258,6 @@ def _row(cases: pd.DataFrame, sample: OutcomeSample, test: Finding, margin: floa
         "echo": test.echo,
         "leads": test.leads,
         "sentence": sentence(cases, sample, test, margin),
+        "detectable": math.nan if sample.is_rate and detectable > 100 else detectable,
         **outcome_cells(sample.outcome),
     }

@@ -13,8 +13,8 @@ from ageaudit.engine.cases.echoes import EchoDetector, is_own
 from ageaudit.engine.cases.filters import Condition, meets
 from ageaudit.engine.cases.frame import attribute_names
 from ageaudit.engine.cases.groups import BAND_STARTS
-from ageaudit.engine.cases.outcomes import OutcomeSample, choosing_half, sample_of
-from ageaudit.engine.cells import chance, number, text, years
+from ageaudit.engine.cases.outcomes import Outcome, OutcomeSample, choosing_half, sample_of, thinned
+from ageaudit.engine.cells import chance, number, percent, text, years
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.arrays import Floats, Mask
 from ageaudit.engine.stats.effects import Effect, flag_effect, scale_of
@@ -22,14 +22,16 @@ from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
 from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence
 from ageaudit.engine.tables.shared.cuts import tail_conditions
+from ageaudit.engine.tables.shared.outcome_table import OutcomeTable, outcome_cells
+from ageaudit.engine.tables.shared.plain_words import against_others, condition_in_words, listed
 from ageaudit.engine.tables.shared.request import Request
-from ageaudit.engine.tables.shared.sentences import SYMPTOM, change, evidence, smallness
-from ageaudit.engine.tables.shared.table import EFFECT, SUBJECTS, CasesTable, effect_cells
+from ageaudit.engine.tables.shared.sentences import SYMPTOM, evidence, smallness
+from ageaudit.engine.tables.shared.table import EFFECT, SUBJECTS, effect_cells
 from ageaudit.engine.text import counted
 
 COLUMNS = (
     "slice", "conditions", "photos", "n", "subjects", "mae", "effect", "low", "high", "p", "q", "verdict",
-    "own", "sentence",
+    "own", "sentence", "rate", "unit", "outcome", "threshold",
 )  # fmt: skip
 MOST_CONDITIONS = 3
 TAILS = (0.1, 0.25, 0.5)
@@ -42,7 +44,7 @@ _LEAST_Z = 2.5
 
 
 @dataclass(frozen=True, kw_only=True)
-class SlicesTable(CasesTable):
+class SlicesTable(OutcomeTable):
     """The worst combinations of up to three conditions, the confirmed ones first and worst first.
 
     `photos` counts all that meet the conditions. Every other figure comes from the subjects that the
@@ -50,6 +52,9 @@ class SlicesTable(CasesTable):
     something that the provider reports itself is marked `own`.
 
     Args:
+        outcome: `absolute`, `large`, `passed` or `no_estimate`, as in `findings` and with the same default.
+        threshold: For the outcome `passed`, as in `findings`.
+        legal_age: The age of adulthood.
         seed: Chooses which half of the subjects is searched.
         limit: The most slices for each provider.
     """
@@ -60,25 +65,28 @@ class SlicesTable(CasesTable):
     keys = ("provider", *COLUMNS)
     columns = (
         text("slice"), text("verdict"), *EFFECT, number("n", "Held-out photos"), SUBJECTS,
-        number("mae", "MAE", years), number("q", "q", chance),
+        number("mae", "MAE", years), number("rate", "Rate", percent), number("q", "q", chance),
     )  # fmt: skip
     empty = "No slice stands out."
 
-    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
+    def rows(self, cases: pd.DataFrame, provider: str, discarded: int = 0) -> pd.DataFrame:
         if self.limit < 1:
             raise AuditError(f"Cannot list {self.limit} slices.", "Ask for 1 or more.")
+        outcome = self.harm_for(cases)
         choosing = choosing_half(cases, seed=self.seed)
-        held = sample_of(cases, among=~choosing)
-        picks = _search(
-            _thinned(cases, choosing & cases["absolute"].notna().to_numpy(), self.seed), self.limit
+        held = sample_of(cases, outcome, among=~choosing)
+        searched = thinned(
+            cases, choosing & ~np.isnan(outcome.values(cases)), most=_MOST_SEARCHED, seed=self.seed
         )
+        picks = _search(searched, outcome, self.limit)
         members = [np.logical_and.reduce([meets(cases, part).to_numpy() for part in pick]) for pick in picks]
         effects = [flag_effect(held, member[held.rows].astype(float)) for member in members]
-        # Only a worse error confirms a slice: the opposite result must not count as one.
+        # Only a worse outcome confirms a slice: the opposite result must not count as one.
         effects = [effect if effect.effect > 0 else replace(effect, p=1.0) for effect in effects]
-        q_values = benjamini_hochberg(np.array([effect.p for effect in effects]))
+        p_values = np.array([effect.p for effect in effects])
+        q_values = benjamini_hochberg(p_values, discarded=discarded)
         rows = [
-            _row(held, *parts, provider=provider)
+            _row(cases, held, _Slice(*parts), provider)
             for parts in zip(picks, members, effects, q_values, strict=True)
         ]
         table = pd.DataFrame(rows, columns=COLUMNS)
@@ -89,60 +97,57 @@ class SlicesTable(CasesTable):
         if len(rows):
             confirmed = (rows["verdict"] == "found").sum()
             yield f"{confirmed:,} of {counted(len(rows), 'slice')} confirmed on held-out photos."
+        yield from self.who_passes(request, rows)
 
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         yield ASSOCIATION
         yield from independence(request)
 
 
-def _row(
-    held: OutcomeSample,
-    pick: list[Condition],
-    member: Mask,
-    effect: Effect,
-    q: float,
-    *,
-    provider: str,
-) -> dict[str, object]:
-    conditions = [str(condition) for condition in pick]
-    name = " and ".join(conditions)
-    inside = member[held.rows]
+@dataclass(frozen=True)
+class _Slice:
+    conditions: list[Condition]
+    members: Mask
+    """Which of all the cases meet them."""
+    effect: Effect
+    q: float
+
+
+def _row(cases: pd.DataFrame, held: OutcomeSample, tested: _Slice, provider: str) -> dict[str, object]:
+    conditions = [str(condition) for condition in tested.conditions]
+    outcome, effect, inside = held.outcome, tested.effect, tested.members[held.rows]
     subjects = held.subjects_in(inside)
-    own = any(is_own(condition.attribute, provider) for condition in pick)
-    verdict = "found" if q < LEVEL else "ruled_out" if effect.high < held.outcome.margin else "unclear"
-    sentence = None
-    if verdict == "found":
-        claim = (
-            f"Photos with {name}: error {change(effect, 'years')} than others of the same age, "
-            f"{evidence(held, subjects)}. None of them was used in the search."
-        )
-        sentence = " ".join([claim, *smallness(effect, held.outcome.margin)])
-        if own:
-            sentence += f" {SYMPTOM}"
-    mae = float(held.values[inside].mean()) if subjects else math.nan
+    mean = float(held.values[inside].mean()) if subjects else math.nan
+    own = any(is_own(condition.attribute, provider) for condition in tested.conditions)
+    verdict, sentence = "unclear", None
+    if tested.q < LEVEL:
+        which = listed([condition_in_words(cases, condition) for condition in tested.conditions], "and")
+        parts = [
+            f"Photos {which}: {against_others(outcome, effect, mean)}, {evidence(held, subjects)}.",
+            "None of them was used in the search.",
+            *smallness(effect, outcome.margin),
+            SYMPTOM if own else "",
+        ]
+        verdict, sentence = "found", " ".join(part for part in parts if part)
+    elif effect.high < outcome.margin:
+        verdict = "ruled_out"
     return {
-        "slice": name,
+        "slice": " and ".join(conditions),
         "conditions": conditions,
-        "photos": int(member.sum()),
+        "photos": int(tested.members.sum()),
         "n": int(inside.sum()),
         "subjects": subjects,
-        "mae": mae,
+        "mae": math.nan if outcome.is_rate else mean,
         **effect_cells(effect),
         "p": effect.p,
-        "q": q,
+        "q": tested.q,
         "verdict": verdict,
         "own": own,
         "sentence": sentence,
+        "rate": mean / 100 if outcome.is_rate else math.nan,
+        "unit": outcome.unit,
+        **outcome_cells(outcome),
     }
-
-
-def _thinned(cases: pd.DataFrame, chosen: Mask, seed: int) -> pd.DataFrame:
-    """The chosen cases in a fixed order, or a random part of very many, which bounds the search's cost."""
-    rows = np.flatnonzero(chosen)
-    rows = rows[np.argsort(cases.index.to_numpy()[rows], kind="stable")]
-    if len(rows) > _MOST_SEARCHED:
-        rows = np.sort(np.random.default_rng(seed).choice(rows, _MOST_SEARCHED, replace=False))
-    return cases.iloc[rows]
 
 
 def _conditions(cases: pd.DataFrame) -> list[Condition]:
@@ -208,14 +213,14 @@ class _Search:
         return inside
 
 
-def _search(cases: pd.DataFrame, limit: int) -> list[list[Condition]]:
-    sample = sample_of(cases)
+def _search(cases: pd.DataFrame, outcome: Outcome, limit: int) -> list[list[Condition]]:
+    sample = sample_of(cases, outcome)
     if len(sample.photos) <= FEW_SUBJECTS:
         return []
     conditions = _conditions(cases)
     members = np.empty((len(conditions), len(cases)), dtype=np.float32)
     for member, condition in zip(members, conditions, strict=True):
-        member[:] = meets(cases, condition).to_numpy()
+        member[:] = meets(cases, condition).to_numpy()[sample.rows]
     search = _Search(sample, members, cost=2 * math.log(len(conditions)))
     residuals = _whitened_residuals(sample)
     picks: list[tuple[int, ...]] = []
@@ -233,13 +238,10 @@ def _search(cases: pd.DataFrame, limit: int) -> list[list[Condition]]:
 
 
 def _whitened_residuals(sample: OutcomeSample) -> Floats:
-    """Errors made about independent, with no age trend and unit variance, so a slice's sum gives its z."""
-    spread, shared = sample.noise
-    # Clipped, since one wild error would otherwise make every slice that holds it look bad.
-    scaled = np.clip(sample.adjusted / spread, -4, 4)
-    photos = sample.photos
-    common = 1 - np.sqrt((1 - shared) / (1 + (photos - 1) * shared))
-    residuals = sample.adjust(
-        scaled - (common * np.bincount(sample.subject, scaled) / photos)[sample.subject]
-    )
-    return residuals / (float(residuals.std()) or 1.0) if np.abs(scaled).max() > 1e-3 else 0 * residuals
+    """Outcomes made about independent, with no age trend and unit variance, so a slice's sum gives its z."""
+    if np.abs(sample.noise.standardised).max() < 1e-3:
+        return np.zeros(len(sample))
+    # Errors are clipped, since one wild error would otherwise make every slice that holds it look bad.
+    scaled = sample.adjusted if sample.is_rate else np.clip(sample.noise.standardised, -4, 4)
+    residuals = sample.adjust(sample.fit().model.whiten(scaled))
+    return residuals / (float(residuals.std()) or 1.0)

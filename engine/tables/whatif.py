@@ -11,22 +11,31 @@ from ageaudit.engine.cases.columns import is_category
 from ageaudit.engine.cases.filters import Condition, meets, parse_condition
 from ageaudit.engine.cases.frame import attribute_names
 from ageaudit.engine.cases.groups import SKIN_TONE, age_bands, split
-from ageaudit.engine.cases.outcomes import OutcomeSample, choosing_half, sample_of
-from ageaudit.engine.cells import Column, interval, number, percent, text, years
+from ageaudit.engine.cases.outcomes import Outcome, OutcomeSample, choosing_half, sample_of, thinned
+from ageaudit.engine.cells import Column, interval, number, percent, plain, text, years
 from ageaudit.engine.stats.arrays import Mask
 from ageaudit.engine.stats.effects import Effect, flag_effect, scale_of
 from ageaudit.engine.stats.intervals import mae_interval, rate_interval
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
 from ageaudit.engine.tables.findings import FindingsTable
-from ageaudit.engine.tables.shared.catalogue import fault_of
+from ageaudit.engine.tables.shared.catalogue import fault_of, is_described, title_of
 from ageaudit.engine.tables.shared.cuts import tail_conditions
+from ageaudit.engine.tables.shared.outcome_table import OutcomeTable, outcome_cells
+from ageaudit.engine.tables.shared.plain_words import (
+    against_others,
+    amount,
+    capitalised,
+    condition_in_words,
+    listed,
+)
 from ageaudit.engine.tables.shared.request import Request
-from ageaudit.engine.tables.shared.sentences import change, evidence
-from ageaudit.engine.tables.shared.table import PHOTOS, CasesTable, effect_cells
+from ageaudit.engine.tables.shared.sentences import evidence
+from ageaudit.engine.tables.shared.table import PHOTOS, effect_cells
 
 COLUMNS = (
     "by", "group", "n", "subjects", "lost", "lost_share", "lost_low", "lost_high", "mae_before", "mae_after",
     "mae_after_low", "mae_after_high", "effect", "low", "high", "rules", "held_out", "sentence",
+    "rate_before", "rate_after", "rate_after_low", "rate_after_high", "unit", "outcome", "threshold",
 )  # fmt: skip
 
 _ENDS = {"high": (">=",), "low": ("<=",), "either": ("<=", ">=")}
@@ -34,15 +43,20 @@ _ENDS = {"high": (">=",), "low": ("<=",), "either": ("<=", ">=")}
 
 MOST_LOST = 0.3
 _SHARES = (0.05, 0.1, 0.2)
+_MOST_SEARCHED = 100_000
+"""So many photos are enough to tell whether a fault stands in for something else."""
 
 
 _SPLIT = Column(
     "by", "By", lambda row: "face in photo" if row["by"] == SKIN_TONE else row["by"], numeric=False
 )
+_RULES = Column(
+    "rules", "Rules", lambda row: plain(row["rules"]) if row["by"] == "all" else "", numeric=False
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class WhatIfTable(CasesTable):
+class WhatIfTable(OutcomeTable):
     """The error, and the photos lost, if those that meet any rule were rejected.
 
     There is a row for all photos, for each age band, and for each third of how light the face appears.
@@ -50,6 +64,9 @@ class WhatIfTable(CasesTable):
     just by losing the ages that are hardest.
 
     Args:
+        outcome: `absolute`, `large`, `passed` or `no_estimate`, as in `findings` and with the same default.
+        threshold: For the outcome `passed`, as in `findings`.
+        legal_age: The age of adulthood.
         reject: Conditions such as `face.blur > 0.5`, which are judged on every photo. Without any, rules
             on capture faults are chosen on half of the subjects and judged on the others.
         seed: Chooses that half.
@@ -62,41 +79,78 @@ class WhatIfTable(CasesTable):
     columns = (
         _SPLIT, text("group"), PHOTOS, number("lost_share", "Lost", percent),
         interval("lost_low", "lost_high", percent), number("mae_before", "MAE before", years),
-        number("mae_after", "MAE after", years),
+        number("mae_after", "MAE after", years), number("rate_before", "Rate before", percent),
+        number("rate_after", "Rate after", percent), _RULES,
     )  # fmt: skip
 
-    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
+    def rows(self, cases: pd.DataFrame, provider: str, discarded: int = 0) -> pd.DataFrame:
+        outcome = self.harm_for(cases)
         rules = [parse_condition(given, attribute_names(cases)) for given in self.reject]
         judged = np.ones(len(cases), dtype=bool)
         if not rules:
             choosing = choosing_half(cases, seed=self.seed)
-            rules, judged = _choose(cases, sample_of(cases, among=choosing)), ~choosing
+            rules, judged = _choose(cases, sample_of(cases, outcome, among=choosing), discarded), ~choosing
         rejected = _rejected(cases, rules)
-        shared = {"rules": [str(rule) for rule in rules], "held_out": not self.reject}
+        shared = {"rules": [str(rule) for rule in rules], "held_out": not self.reject, "unit": outcome.unit}
         rows = []
         for by, group, members in _groups(cases):
-            sample = sample_of(cases, among=judged & members)
+            sample = sample_of(cases, outcome, among=judged & members)
             if not len(sample):
                 continue
             lost = rejected[sample.rows]
-            effect = flag_effect(sample, lost.astype(float))
+            effect = flag_effect(sample, lost.astype(float), test=by == "all")
             sentence = None
-            if by == "all":
-                claim = _sentence(sample, lost, rules, effect) if rules else _why_no_rule(cases)
-                sentence = " ".join([claim, *_proxies(cases, rules)])
-            figures = _figures(sample, lost) | effect_cells(effect)
+            if by == "all" and not rules:
+                sentence = _why_no_rule(cases, outcome)
+            elif by == "all":
+                # A rule on a described flag is the last of several tries, and any might have shown a gain.
+                tries = 1 + discarded if any(is_described(rule.attribute) for rule in rules) else 1
+                parts = [_trade(cases, sample, lost, rules), _gain(sample, lost, effect, tries)]
+                sentence = " ".join(part for part in (*parts, *self._proxies(cases, outcome, rules)) if part)
+            figures = _figures(sample, lost) | effect_cells(effect) | outcome_cells(outcome)
             rows.append({"by": by, "group": group, **figures, **shared, "sentence": sentence})
         table = pd.DataFrame(rows, columns=COLUMNS)
         # With no rule, no group can lose a photo, and an interval would suggest otherwise.
         return table if rules else table.head(1).assign(lost_low=np.nan, lost_high=np.nan)
 
+    def _proxies(self, cases: pd.DataFrame, outcome: Outcome, rules: list[Condition]) -> list[str]:
+        """A fault can be a mere sign of a fact about the person, as narrow eyes are of glasses."""
+        faults = _faults(cases)
+        used = sorted(faults.keys() & {rule.attribute for rule in rules})
+        facts = [
+            name
+            for name in attribute_names(cases)
+            if name.startswith(("label.", "skin.")) and name not in faults
+        ]
+        if not used or not facts:
+            return []
+        findings = FindingsTable(
+            outcome=self.outcome, threshold=self.threshold, legal_age=self.legal_age, only=(*used, *facts)
+        )
+        searched = thinned(cases, ~np.isnan(outcome.values(cases)), most=_MOST_SEARCHED, seed=self.seed)
+        strongest = findings.rows(searched, provider="").drop_duplicates("attribute")
+        causes = strongest.set_index("attribute")["stands_in_for"][used].dropna()
+        return [
+            f"{capitalised(title_of(str(name)))} may only stand in for {title_of(cause)}, which a retake may "
+            "not change."
+            for name, cause in causes.items()
+            if cause not in used
+        ]
+
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         yield from rows["sentence"].dropna()
+        yield from self.who_passes(request, rows)
 
 
 def _figures(sample: OutcomeSample, lost: Mask) -> dict[str, float]:
+    """The cells on what is lost, and those on the MAE or on the rate, whichever the outcome has."""
     share = rate_interval(lost, sample.subject)
-    after = mae_interval(sample.values[~lost], sample.subject[~lost])
+    if sample.is_rate:
+        measure, before = "rate", float(sample.values.mean()) / 100
+        after = rate_interval(sample.values[~lost] > 0, sample.subject[~lost])
+    else:
+        measure, before = "mae", float(sample.values.mean())
+        after = mae_interval(sample.values[~lost], sample.subject[~lost])
     return {
         "n": len(sample),
         "subjects": len(sample.photos),
@@ -104,10 +158,10 @@ def _figures(sample: OutcomeSample, lost: Mask) -> dict[str, float]:
         "lost_share": share.value,
         "lost_low": share.low,
         "lost_high": share.high,
-        "mae_before": float(sample.values.mean()),
-        "mae_after": after.value,
-        "mae_after_low": after.low,
-        "mae_after_high": after.high,
+        f"{measure}_before": before,
+        f"{measure}_after": after.value,
+        f"{measure}_after_low": after.low,
+        f"{measure}_after_high": after.high,
     }
 
 
@@ -125,57 +179,55 @@ def _groups(cases: pd.DataFrame) -> Iterator[tuple[str, str, Mask]]:
             yield by, str(group), groups.cat.codes.to_numpy() == code
 
 
-def _why_no_rule(cases: pd.DataFrame) -> str:
+def _why_no_rule(cases: pd.DataFrame, outcome: Outcome) -> str:
     if not _faults(cases):
         return "These photos have no measure of a capture fault, so nothing is rejected."
-    return "On half of the study, no capture fault was shown to raise the error, so nothing is rejected."
+    reason = f"On half of the study, no capture fault was shown to raise the {outcome.noun}"
+    return f"{reason}, so nothing is rejected."
 
 
-def _sentence(sample: OutcomeSample, lost: Mask, rules: list[Condition], effect: Effect) -> str:
-    start = f"Rejecting photos with {' or '.join(map(str, rules))} loses"
+def _trade(cases: pd.DataFrame, sample: OutcomeSample, lost: Mask, rules: list[Condition]) -> str:
+    """What the rules cost, and the figure before and after."""
+    start = f"Rejecting photos {listed([condition_in_words(cases, rule) for rule in rules], 'or')} loses"
+    photos = "the minors' photos" if sample.outcome.name == "passed" else "the photos"
     if lost.all() or not lost.any():
-        return f"{start} {'all' if lost.all() else 'none'} of them."
-    sentence = (
-        f"{start} {lost.mean():.1%} of them and takes the MAE from {sample.values.mean():.2f} to "
-        f"{sample.values[~lost].mean():.2f} years, {evidence(sample, len(sample.photos))}."
-    )
+        return f"{start} {'all' if lost.all() else 'none'} of {photos}."
+    before, after = sample.values.mean(), sample.values[~lost].mean()
+    if sample.is_rate:
+        change = f"{sample.outcome.noun} from {amount(before)}% to {amount(after)}%"
+    else:
+        change = f"mean error from {before:.2f} to {after:.2f} years"
+    source = evidence(sample, len(sample.photos))
+    return f"{start} {lost.mean():.1%} of {photos} and takes the {change}, {source}."
+
+
+def _gain(sample: OutcomeSample, lost: Mask, effect: Effect, tries: int) -> str:
+    """Whether the rejected photos are worse than kept ones of the same age."""
+    if lost.all() or not lost.any():
+        return ""
     if np.isnan(effect.effect):
-        return f"{sentence} The rejected and the kept photos share no age, so age may be the whole reason."
-    sentence += f" At the same age, the rejected photos' error is {change(effect, 'years')}"
-    return sentence + ("." if effect.low > 0 else ", so no gain is shown.")
-
-
-def _proxies(cases: pd.DataFrame, rules: list[Condition]) -> list[str]:
-    """A fault can be a mere sign of a fact about the person, as narrow eyes are of glasses."""
-    faults = _faults(cases)
-    used = sorted(faults.keys() & {rule.attribute for rule in rules})
-    facts = [
-        name for name in attribute_names(cases) if name.startswith(("label.", "skin.")) and name not in faults
-    ]
-    if not used or not facts:
-        return []
-    others = set(attribute_names(cases)) - {*used, *facts}
-    strongest = (
-        FindingsTable().rows(cases.drop(columns=list(others)), provider="").drop_duplicates("attribute")
+        return "The rejected and the kept photos share no age, so age may be the whole reason."
+    claim = capitalised(
+        against_others(sample.outcome, effect, sample.values[lost].mean(), "the rejected photos")
     )
-    causes = strongest.set_index("attribute")["stands_in_for"][used].dropna()
-    return [
-        f"{name} may only stand in for {cause}, which a retake may not change."
-        for name, cause in causes.items()
-        if cause not in used
-    ]
+    if effect.low > 0 and effect.p * tries < LEVEL:
+        return f"{claim}."
+    if effect.low > 0:
+        return f"{claim}, but that could be chance, so no gain is shown."
+    return f"{claim}, so no gain is shown."
 
 
-def _choose(cases: pd.DataFrame, sample: OutcomeSample) -> list[Condition]:
+def _choose(cases: pd.DataFrame, sample: OutcomeSample, discarded: int) -> list[Condition]:
     """Add the surest rule, then the surest among the photos that it keeps, until none is left."""
     options = {rule: _rejected(cases, rule) for rule in _options(cases, sample)}
     chosen: list[Condition] = []
     kept = np.zeros(len(cases), dtype=bool)
     kept[sample.rows] = True
     while options:
-        rest = sample_of(cases, among=kept)
+        rest = sample_of(cases, sample.outcome, among=kept)
         effects = [flag_effect(rest, lost[rest.rows].astype(float)) for lost in options.values()]
-        q_values = benjamini_hochberg(np.array([effect.p for effect in effects]))
+        p_values = np.array([effect.p for effect in effects])
+        q_values = benjamini_hochberg(p_values, discarded=discarded)
         worthy = {
             rule: float(f"{effect.explained:.9g}")
             for (rule, lost), effect, q in zip(options.items(), effects, q_values, strict=True)

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from statsmodels.stats.multitest import multipletests
 
 from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.errors import AuditError
@@ -46,8 +47,8 @@ def test_findings_come_first_with_their_sentences(cases):
     assert (table["low"][:2] < [1, 2]).all() and (table["high"][:2] > [1, 2]).all()
     flag, people = table.iloc[1], cases["subject"][cases["label.flag"] == 1].nunique()
     assert flag["sentence"] == (
-        f"Photos with label.flag: error {flag.effect:.1f} years higher ({flag.low:.1f} to {flag.high:.1f}) "
-        f"than others of the same age, from {people} of 1,000 people."
+        f"Flag: the error is {flag.effect:.1f} years larger in these photos than in others of the same age "
+        f"({flag.low:.1f} to {flag.high:.1f}), from {people} of 1,000 people."
     )
 
 
@@ -55,7 +56,9 @@ def test_a_curve_is_stated_with_both_of_its_ends(cases):
     curve = found(worsen(cases, 3 * (cases["face.yaw"].abs() > 19.2))).loc["face.yaw"]
     assert curve["shape"] == "curved" and curve["leads"]
     ends = re.search(
-        r"it is (\S+) years higher at (\S+) or less, and (\S+) years higher at (\S+) or", curve["sentence"]
+        r"Head turn: the error is (\S+) years larger in the [a-z ]+ tenth \((\S+) degrees or less\) "
+        r"than in the middle .+, and (\S+) years larger in the [a-z ]+ tenth \((\S+) degrees or more\)",
+        curve["sentence"],
     )
     assert [float(end) for end in ends.groups()] == pytest.approx([3, -19.2, 3, 19.2], rel=0.15)
 
@@ -70,7 +73,8 @@ def test_a_found_rate_has_an_interval_that_excludes_zero():
 def test_a_lower_error_is_said_to_be_lower(cases):
     cases["label.flag"] = 1 - cases["label.flag"]
     flag = found(cases).loc["label.flag"]
-    assert f"{-flag.effect:.1f} years lower ({-flag.high:.1f} to {-flag.low:.1f})" in flag["sentence"]
+    assert f"{-flag.effect:.1f} years smaller in these photos" in flag["sentence"]
+    assert f"({-flag.high:.1f} to {-flag.low:.1f})" in flag["sentence"]
 
 
 def test_without_subjects_photos_are_said_to_be_taken_as_independent(cases):
@@ -85,8 +89,9 @@ def test_the_margin_decides_what_is_small_and_what_is_ruled_out(cases):
 
 
 def test_an_uncorrected_hint_is_said_to_be_possible_chance():
-    table = findings(simulate("2,000 x 1", seed=1, attributes=90), provider="model")
+    table = findings(simulate("2,000 x 1", seed=1, attributes=90), provider="model").dropna(subset="p")
     hints = (table["verdict"] == "unclear") & ((table["low"] > 0) | (table["high"] < 0))
+    hints &= table[["low", "high"]].abs().max(axis=1) >= 0.5  # Any smaller effect matters little anyway.
     assert hints.any()
     assert table["sentence"].str.contains("could be chance").tolist() == hints.tolist()
 
@@ -157,7 +162,11 @@ def test_a_great_effect_is_not_taken_for_an_echo(cases):
 
 def test_columns_that_cannot_be_tested_say_why(cases):
     cases = cases.assign(**{"label.same": 0.1, "label.empty": np.nan, "label.months": cases["age"] * 12})
-    table = findings(cases, provider="model").tail(3)
+    cases["label.rare"] = 1.0 * (cases["subject"] < 4)
+    table = findings(cases, provider="model").set_index("attribute")
+    assert table.loc["label.rare", "sentence"].startswith("Fewer than 5 people would decide")
+    assert table.loc["label.rare", ["p", "q", "detectable"]].isna().all()
+    table = table.loc[["label.empty", "label.months", "label.same"]]
     assert table["sentence"].tolist() == [
         "No photo has a value for it.",
         "It hardly varies among photos of the same age.",
@@ -315,3 +324,58 @@ def test_who_passes_is_tested_among_minors_at_the_threshold(cases):
     flag = row_for(cases, "label.flag", outcome="passed", threshold=21, legal_age=16)
     assert flag[["verdict", "unit", "outcome", "threshold"]].tolist() == ["found", "points", "passed", 21]
     assert flag["n"] == (cases["age"] < 16).sum()
+
+
+def test_no_sentence_holds_a_raw_name(cases):
+    cases["label.near"] = cases["face.blur"] + 0.3 * noise(cases, 1)
+    cases["model.doubt"] = cases["face.blur"] + 1.2 * noise(cases, 2)
+    cases["label.the_site"] = pd.Categorical.from_codes(cases.index % 3, ["a", "b", "c"])
+    said = found(worsen(cases, 3 * (cases["label.the_site"] == "b")))["sentence"]
+    assert said["label.near"].endswith("It is a near-copy of blur.")
+    assert said["label.the_site=b"].startswith("The site (b): ")
+    assert said["model.doubt"].startswith("Doubt (according to model): ")
+    assert not said.str.contains(r"[a-z]\.[a-z]|[_=]").any()
+
+
+def test_a_number_that_is_mostly_one_value_is_stated_with_its_true_shares(cases):
+    cases["label.faces"] = np.where(cases.index % 20 == 0, 2.0 + cases.index % 3, 1.0)
+    said = row_for(worsen(cases, 4 * (cases["label.faces"] > 1)), "label.faces")["sentence"]
+    size = re.search(r"is (\S+) years larger in the highest 5% than in the lowest 95%", said)
+    assert float(size[1]) == pytest.approx(4, abs=0.4)
+
+
+@pytest.mark.parametrize("share", [0.02, 0.002])
+def test_a_number_whose_extreme_does_harm_is_never_ruled_out(share):
+    cases = simulate(np.ones(20_000, int), seed=0, attributes=0)
+    rng = np.random.default_rng(0)
+    cases["label.wide"], cases["label.inert"] = rng.random((2, len(cases)))
+    # The harm is made up for nearby, so that neither a line nor a curve sees it.
+    worst, next_worst = cases["label.wide"] > 1 - share, cases["label.wide"].between(0.9, 1 - share)
+    table = findings(worsen(cases, 1 + 3 * worst - 3 * share / (0.1 - share) * next_worst)).set_index(
+        "attribute"
+    )
+    assert set(table.loc["label.inert", "verdict"]) == {"ruled_out"}
+    assert set(table.loc["label.wide", "verdict"]) == {"unclear"}
+    assert table.loc["label.wide", "sentence"].str.contains(f"larger in the highest {100 * share:g}%").all()
+
+
+def test_named_attributes_are_their_own_family(cases):
+    everything = findings(cases).set_index(["attribute", "shape"])
+    table = findings(cases, only=("label.normal_9", "label.kind_10", "label.kind_10=b"))
+    named = table.set_index(["attribute", "shape"])
+    assert set(table["attribute"]) == {"label.normal_9", *(f"label.kind_10={level}" for level in "abc")}
+    assert len(table) == 5 and named["p"].tolist() == everything.loc[named.index, "p"].tolist()
+    assert table["q"].tolist() == pytest.approx(multipletests(table["p"], method="fdr_bh")[1])
+    assert (named["detectable"] < everything.loc[named.index, "detectable"]).all()
+
+
+def test_discarded_descriptions_count_only_in_a_family_with_a_described_flag(cases):
+    cases["appearance.scarf"] = 1.0 * (noise(cases) > 1)
+    [plain] = findings(cases, only=("label.flag",), discarded=3).itertuples()
+    [described] = findings(cases, only=("appearance.scarf",), discarded=3).itertuples()
+    assert plain.q == plain.p and described.q == pytest.approx(min(4 * described.p, 1))
+
+
+def test_the_detectable_effect_of_one_test_is_2_8_standard_errors(cases):
+    [row] = findings(cases, only=("label.flag",)).itertuples()
+    assert row.detectable == pytest.approx(2.8 * (row.high - row.low) / 3.92, rel=0.001)

@@ -1,6 +1,9 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
+from statsmodels.stats.multitest import multipletests
 
 from ageaudit.engine.cases.filters import parse_condition, select
 from ageaudit.engine.cases.frame import attribute_names, with_errors
@@ -69,3 +72,29 @@ def test_a_slice_on_the_providers_own_report_is_marked(cases):
     row = slices(cases, provider="model").iloc[0]
     assert row["own"] and "symptom" in row["sentence"]
     assert not slices(cases, provider="other")["own"].any()
+
+
+def test_a_slice_is_said_in_plain_words(cases):
+    planted = (cases["label.hat"] == 0) & (cases["face.yaw"] >= cases["face.yaw"].quantile(0.75))
+    sentence = found(worsen(cases, 6 * (planted & (cases["age"] < 13))))["sentence"].iloc[0]
+    assert re.match(
+        r"Photos at ages under 13, in the [a-z ]+ quarter for head turn \(\d+ degrees or more\) "
+        r"and without hat: the error is [56]\.\d years larger in these photos than in others of the same age",
+        sentence,
+    )
+
+
+def test_slices_of_the_minors_who_pass(cases):
+    planted = (cases["label.hat"] == 1) & (cases["label.the site"] == "a")
+    cases = with_errors(cases.assign(estimate=cases["estimate"] + 30 * planted))
+    row = slices(cases, threshold=25).iloc[0]
+    assert set(row["conditions"]) == {"label.hat = 1", '"label.the site" = a'}
+    assert row["n"] == (planted & (cases["age"] < 18) & ~choosing_half(cases, seed=0)).sum()
+    assert row["rate"] == 1 and "the share of minors passed is 100.0% in these photos" in row["sentence"]
+
+
+def test_discarded_descriptions_count_as_tests(cases):
+    table = slices(worsen(cases, 1.2 * cases["label.hat"]), discarded=40)
+    p = table["p"].dropna()
+    expected = multipletests([*p, *np.ones(40)], method="fdr_bh")[1][: len(p)]
+    assert table["q"].dropna().tolist() == pytest.approx(expected, rel=1e-9, abs=0)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ageaudit.engine.cases.filters import Condition, parse_condition
-from ageaudit.engine.cases.frame import attribute_names
+from ageaudit.engine.cases.frame import attribute_names, with_errors
 from ageaudit.engine.cases.outcomes import choosing_half
 from tests.support.simulate import simulate, worsen
 from tests.support.tables import whatif
@@ -72,8 +72,8 @@ def test_chosen_rules_keep_most_photos(cases):
     ("rule", "words"),
     [
         (Condition("age", ">=", 18.0), "age may be the whole reason"),
-        (Condition("face.blur", ">=", 0.0), "loses all of them"),
-        (Condition("face.blur", "<", 0.0), "loses none of them"),
+        (Condition("face.blur", ">=", 0.0), "loses all of the photos"),
+        (Condition("face.blur", "<", 0.0), "loses none of the photos"),
     ],
 )
 def test_rules_that_prove_nothing_say_so(cases, rule, words):
@@ -83,4 +83,27 @@ def test_rules_that_prove_nothing_say_so(cases, rule, words):
 def test_a_fault_that_only_marks_a_fact_about_the_person_is_called_out(cases):
     cases["face.eyes_open"] = cases["face.noise"] - 0.6 * cases["label.flag"]
     sentence = whatif(worsen(cases, 5 * cases["label.flag"]))["sentence"][0]
-    assert "face.eyes_open may only stand in for label.flag" in sentence
+    assert "How open the eyes are may only stand in for flag" in sentence
+
+
+def test_a_rule_is_judged_on_the_minors_that_it_stops(cases):
+    cases = with_errors(cases.assign(estimate=cases["estimate"] + 12 * (cases["face.blur"] > 0.9)))
+    assert whatif(cases, threshold=21)["rules"][0] in (["face.blur >= 0.89"], ["face.blur >= 0.9"])
+    overall = whatif(cases, threshold=21, reject=["face.blur > 0.9"]).iloc[0]
+    minors = cases[cases["age"] < 18]
+    passed, kept = minors["estimate"] >= 21, minors["face.blur"] <= 0.9
+    assert overall[["n", "rate_before", "rate_after"]].tolist() == pytest.approx(
+        [len(minors), passed.mean(), passed[kept].mean()]
+    )
+    assert f"minors passed from {passed.mean():.1%} to {passed[kept].mean():.1%}" in overall["sentence"]
+    assert "face.blur" not in overall["sentence"] and np.isnan(overall["mae_before"])
+
+
+def test_discarded_descriptions_count_against_a_rule(cases):
+    cases["appearance.scarf"] = cases["label.flag"]
+    weak = worsen(cases, 0.45 * cases["label.flag"])
+    rule = ["appearance.scarf = yes"]
+    assert "no gain" not in whatif(weak, reject=rule)["sentence"][0]
+    assert "could be chance" in whatif(weak, reject=rule, discarded=10**6)["sentence"][0]
+    blurred = worsen(cases, 0.8 * (cases["face.blur"] > 0.8))
+    assert whatif(blurred)["rules"][0] and not whatif(blurred, discarded=10**15)["rules"][0]

@@ -7,7 +7,7 @@ the kinds that fool ordinary tests: rare flags, long tails, gaps, and ties to ag
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.cases.frame import with_errors
+from ageaudit.engine.cases.frame import attribute_names, with_errors
 
 DESIGNS = {
     "30 x 30": np.full(30, 30),
@@ -52,6 +52,32 @@ def worsen(cases, years):
     """Add `years` (one value a photo) to the absolute error, keeping each error's direction."""
     direction = np.where(cases["error"] < 0, -1.0, 1.0)
     return with_errors(cases.assign(estimate=cases["estimate"] + direction * np.asarray(years)))
+
+
+def mislabel(cases, *, seed, years, share=0.1):
+    """The same estimates, but this share of the ages is wrong, by about `years` or, given None, at random."""
+    rng = np.random.default_rng([seed, 1])
+    age = cases["age"].to_numpy()
+    wrong = rng.permutation(age) if years is None else np.round(age + rng.normal(0, years, len(age))).clip(0)
+    label = np.where(rng.random(len(age)) < share, wrong, age)
+    return with_errors(cases.assign(age_low=label, age_high=label))
+
+
+def shuffle_attributes(cases, *, seed, within):
+    """Attributes parted from the errors, by shuffling them between subjects or `within` each one.
+
+    Between subjects, each takes the attributes of another who has as many photos. So each keeps its
+    structure: what one person's photos share, they still share.
+    """
+    rng = np.random.default_rng([seed, 2])
+    subject = cases["subject"].to_numpy()
+    photos = np.bincount(subject)[subject]
+    place = rng.permutation(subject.max() + 1)[subject]
+    takers = np.lexsort((subject, photos))
+    givers = np.lexsort((rng.random(len(cases)), subject if within else place, photos))
+    source = np.empty(len(cases), dtype=int)
+    source[takers] = givers
+    return cases.assign(**{name: cases[name].array[source] for name in attribute_names(cases)})
 
 
 def _attribute(number, rng, subject, maturity):

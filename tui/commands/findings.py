@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -27,12 +28,44 @@ if TYPE_CHECKING:
     from ageaudit.engine.tables.result import TableResult
 
 
+_OUTCOMES = {
+    "absolute": "the absolute error",
+    "signed": "the signed error",
+    "large": "an error over 5 years",
+    "passed": "a minor passing as an adult",
+    "no_estimate": "getting no estimate",
+}
+_HARMS = [name for name in _OUTCOMES if name != "signed"]
+
+
+def _outcome_option(names: Sequence[str]) -> options.Decorator:
+    meanings = [_OUTCOMES[name] for name in names]
+    return click.option(
+        "--outcome",
+        type=click.Choice(names),
+        help=f"What to test: {', '.join(meanings[:-1])}, or {meanings[-1]}. Default: absolute, or passed if "
+        "there is a threshold or the provider gives no ages.",
+    )
+
+
+_threshold_option = click.option(
+    "--threshold",
+    type=float,
+    metavar="T",
+    help="The estimate or score from which a minor passes. Default: the legal age, or a score's equal-error "
+    "point.",
+)
+
+
 @click.command()
+@_outcome_option(list(_OUTCOMES))
+@_threshold_option
+@options.legal_age
 @click.option(
-    "--outcome",
-    type=click.Choice(["absolute", "signed", "large", "no_estimate"]),
-    default="absolute",
-    help="The absolute error, the signed error, an error over 5 years, or getting no estimate.",
+    "--only",
+    multiple=True,
+    metavar="ATTRIBUTE",
+    help="Test just this attribute, chosen in advance, which gives more power. Repeatable.",
 )
 @click.option(
     "--margin", type=options.POSITIVE, help="The effect too small to matter: 0.5 years, or 5 points."
@@ -49,7 +82,10 @@ if TYPE_CHECKING:
 @options.output
 def findings(
     study: Study,
-    outcome: str,
+    outcome: str | None,
+    threshold: float | None,
+    legal_age: int,
+    only: tuple[str, ...],
     margin: float | None,
     everything: bool,
     by_age: str | None,
@@ -59,23 +95,31 @@ def findings(
     scope: Scope,
     form: str,
 ) -> None:
-    """Test what drives the error.
+    """Test what drives the error, or which minors pass.
 
     Effects are adjusted for age, clustered by subject, and corrected for the many tests. Each verdict is
     found, ruled_out or unclear. CSV and JSON hold every test.
     """
     if errors != "all" and not paper:
         raise click.UsageError("--errors goes with --paper. For large errors, use --outcome large.")
+    if only and (paper or by_age):
+        raise click.UsageError("--only does not go with --paper or --by-age.")
+    if paper and (outcome == "passed" or threshold is not None):
+        raise click.UsageError("--paper is about the absolute error, and not about who passes.")
+    tested = {"outcome": outcome, "threshold": threshold, "legal_age": legal_age}
     if paper:
         show(study.table("strong_cells", {"errors": errors}, **scope), form)
     elif by_age:
-        how = {"attribute": by_age, "outcome": outcome, "shape": "curved" if curved else "linear"}
+        how = tested | {"attribute": by_age, "shape": "curved" if curved else "linear"}
         show(study.table("effect_by_age", how, **scope), form)
     else:
-        result = study.table("findings", {"outcome": outcome, "margin": margin}, **scope)
+        how = tested | {"margin": margin, "only": only}
+        result = study.table("findings", how, **scope)
         if not export(result.rows, form):
+            # Whoever names attributes wants each one's result.
+            everything = everything or bool(only)
             _print_findings(result, everything=everything)
-            _print_hidden_findings(study, result.rows, outcome, margin, scope)
+            _print_hidden_findings(study, result.rows, how, scope)
             print_notes(result)
             _say_what_is_next(result.rows, everything=everything)
         print_warnings(result)
@@ -88,26 +132,28 @@ def _print_findings(result: TableResult, *, everything: bool) -> None:
     nothing = "Nothing was found." if len(tests) else None
     if len(tests) and tests["p"].isna().all():
         nothing = tests["sentence"].iloc[0]
-    print_rows(result.table, tests if everything else tests[tests["verdict"] == "found"], empty=nothing)
-    print_sentences(tests[tests["leads"]], named=tests["provider"].nunique() > 1)
+    if len(tests) or not result.why_empty:
+        print_rows(result.table, tests if everything else tests[tests["verdict"] == "found"], empty=nothing)
+        print_sentences(tests[tests["leads"].astype(bool)], named=tests["provider"].nunique() > 1)
     print_headline(result)
 
 
-def _print_hidden_findings(
-    study: Study, tests: pd.DataFrame, outcome: str, margin: float | None, scope: Scope
-) -> None:
-    """What the tests over all ages, and over the photos that have an estimate, cannot show."""
-    from ageaudit.engine.cases.minors import MINORS
+def _print_hidden_findings(study: Study, tests: pd.DataFrame, how: dict[str, Any], scope: Scope) -> None:
+    """What the tests over all ages, and over the photos that have an answer, cannot show."""
+    from ageaudit.engine.cases.minors import minor_ages
     from ageaudit.tui.commands.summary import print_sentences
 
     more = {}
-    if scope.get("ages") is None:  # Effects on minors and on adults can cancel out.
-        minors = study.findings(outcome=outcome, margin=margin, **scope | {"ages": MINORS})
-        if not minors["n"].equals(tests["n"]):
-            more[f"Among minors alone (--ages {MINORS})"] = minors
-    if outcome == "absolute" and study.accuracy(**scope)["no_estimate"].any():
+    # Effects on minors and on adults can cancel out. Who passes is already about minors alone.
+    about_all_ages = list(tests.loc[tests["outcome"] != "passed", "provider"].unique())
+    if scope.get("ages") is None and about_all_ages:
+        ages = minor_ages(how["legal_age"])
+        minors = study.findings(**how, **scope | {"ages": ages, "provider": about_all_ages})
+        if minors["n"].sum() < tests.loc[tests["outcome"] != "passed", "n"].sum():
+            more[f"Among minors alone (--ages {ages})"] = minors
+    if tests["outcome"].isin(["absolute", "passed"]).any() and len(study.unanswered(limit=1, **scope)):
         more["Photos that get no estimate (--outcome no_estimate)"] = study.findings(
-            outcome="no_estimate", **scope
+            outcome="no_estimate", only=how["only"], **scope
         )
     for title, found in more.items():
         if found["leads"].any():
@@ -120,30 +166,46 @@ def _say_what_is_next(tests: pd.DataFrame, *, everything: bool) -> None:
     factors = [f"--factor {name}" for name, factor in FACTORS.items() if found & set(factor.attributes)]
     if factors:
         say(f"`ageaudit stress {' '.join(factors)}` tests for cause.", "dim")
-    if not everything:
+    if len(tests) and not everything:
         say("--all shows every test.", "dim")
 
 
 @click.command()
+@_outcome_option(_HARMS)
+@_threshold_option
+@options.legal_age
 @click.option("--limit", type=options.COUNT, default=10, show_default=True, help="Slices for each provider.")
 @options.seed
 @options.scope
 @options.study
 @options.output
-def slices(study: Study, limit: int, seed: int, scope: Scope, form: str) -> None:
+def slices(
+    study: Study,
+    outcome: str | None,
+    threshold: float | None,
+    legal_age: int,
+    limit: int,
+    seed: int,
+    scope: Scope,
+    form: str,
+) -> None:
     """Find the worst combinations of conditions.
 
     Slices of up to three conditions are discovered on some subjects, and reported on the others.
     """
     from ageaudit.tui.commands.summary import print_sentences
 
-    result = study.table("slices", {"seed": seed, "limit": limit}, **scope)
+    tested = {"outcome": outcome, "threshold": threshold, "legal_age": legal_age}
+    result = study.table("slices", tested | {"seed": seed, "limit": limit}, **scope)
     show(result, form)
     if form == "table":
         print_sentences(result.rows[result.rows["verdict"] == "found"])
 
 
 @click.command()
+@_outcome_option(_HARMS)
+@_threshold_option
+@options.legal_age
 @click.option(
     "--reject",
     multiple=True,
@@ -154,13 +216,23 @@ def slices(study: Study, limit: int, seed: int, scope: Scope, form: str) -> None
 @options.scope
 @options.study
 @options.output
-def whatif(study: Study, reject: tuple[str, ...], seed: int, scope: Scope, form: str) -> None:
+def whatif(
+    study: Study,
+    outcome: str | None,
+    threshold: float | None,
+    legal_age: int,
+    reject: tuple[str, ...],
+    seed: int,
+    scope: Scope,
+    form: str,
+) -> None:
     """See what rejecting poor photos would gain and cost.
 
     Gives the error before and after, and the share of photos lost in each age band and each third of
     how light the face appears.
     """
-    show(study.table("whatif", {"reject": reject, "seed": seed}, **scope), form)
+    tested = {"outcome": outcome, "threshold": threshold, "legal_age": legal_age}
+    show(study.table("whatif", tested | {"reject": reject, "seed": seed}, **scope), form)
 
 
 @click.command()

@@ -1,9 +1,8 @@
 """What the steps declare about each attribute: its title, its caveat, its fault, and whether it is rough."""
 
-import re
 from functools import cache
 
-from ageaudit.engine.attributes import Attribute, Fault
+from ageaudit.engine.attributes import PLAIN_ENDS, Attribute, Fault
 from ageaudit.engine.steps import registry
 
 APPEARANCE = "appearance."
@@ -12,6 +11,7 @@ DESCRIBED = "This flag comes from a description in words, and its precision is u
 
 _AMBIGUOUS = {"size"}
 """From another source, these short names need not mean what our own measures do."""
+_EVERYDAY_UNITS = {"degrees", "pixels"}
 
 
 def title_of(name: str) -> str:
@@ -19,12 +19,33 @@ def title_of(name: str) -> str:
     declared = _measured(name)
     if is_described(name):
         return f"the described flag “{name.removeprefix(APPEARANCE).replace('_', ' ')}” (precision unknown)"
-    if declared and declared.title:
-        details = name.split("=")[1:]
-        if is_rough(name):
-            details.append("rough")
-        return f"{declared.title} ({', '.join(details)})" if details else declared.title
-    return re.sub(r"^(face|label)\.|_|(?<=^image)\.", " ", name).strip()
+    attribute, _, level = name.partition("=")
+    source, _, short_name = attribute.partition(".")
+    title = (declared and declared.title) or (short_name or source).replace("_", " ").strip()
+    details = []
+    if level:
+        details.append(f"{declared.unit} {level}" if declared and declared.unit else level)
+    if is_rough(name):
+        details.append("rough")
+    if source == "image" and not (declared and declared.title):
+        title = f"image {title}"
+    elif short_name and not declared and source not in ("face", "label"):
+        details.append(f"according to {source}")
+    return f"{title} ({', '.join(details)})" if details else title
+
+
+def end_of(name: str, *, is_high: bool) -> str:
+    """What a sentence calls one end of a number's range, such as `blurriest`."""
+    declared = _measured(name)
+    low, high = declared.ends if declared else PLAIN_ENDS
+    return high if is_high else low
+
+
+def everyday_unit_of(name: str) -> str:
+    """A number's unit, if it is one that a reader can picture. Angles in a colour space are not."""
+    declared = _measured(name)
+    is_everyday = declared is not None and declared.unit in _EVERYDAY_UNITS and not name.startswith("skin.")
+    return declared.unit if declared and is_everyday else ""
 
 
 def caveat_of(name: str) -> str:

@@ -3,16 +3,23 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from ageaudit.engine.cases.columns import column
-from ageaudit.engine.cases.outcomes import OutcomeSample
+from ageaudit.engine.cases.outcomes import Outcome, OutcomeSample
+from ageaudit.engine.stats.arrays import Floats
 from ageaudit.engine.stats.collinearity import Role
 from ageaudit.engine.stats.effects import Effect, Obstacle, Scale
-from ageaudit.engine.tables.shared.catalogue import caveat_of
-from ageaudit.engine.tables.shared.rough import marked
-from ageaudit.engine.tables.shared.sentences import SYMPTOM, change, difference, evidence, rounded, smallness
+from ageaudit.engine.stats.extremes import End, compare_ends
+from ageaudit.engine.tables.shared.catalogue import caveat_of, title_of
+from ageaudit.engine.tables.shared.plain_words import (
+    against_others,
+    bound_in_words,
+    capitalised,
+    comparison,
+    end_in_words,
+)
+from ageaudit.engine.tables.shared.sentences import SYMPTOM, evidence, rounded, smallness
 
 OBSTACLES: dict[Obstacle | None, str] = {
     None: "",
@@ -20,6 +27,11 @@ OBSTACLES: dict[Obstacle | None, str] = {
     "constant": "It is the same in every photo.",
     "follows_age": "It hardly varies among photos of the same age.",
 }
+FLAG_COMPARES = "with against without"
+
+_NEVER_HAPPENS = {"no_estimate": "Every photo has an estimate.", "passed": "No minor is passed."}
+_END_SHARES = {"linear": (0.25, 0.1, 0.02), "curved": (0.1, 0.25, 0.02)}
+"""How much of the photos, at each end of a number, its sentence compares: the first share that shows it."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +48,12 @@ class Finding:
     own: bool
     obstacle: str
     """Why this test cannot rule the attribute out."""
+    extremes: tuple[End, ...] = ()
+    """For a number that may be found or ruled out, the outcome at the far ends of its range."""
     q: float = math.nan
     verdict: str = "unclear"
     withheld: str = ""
-    """Why it is `unclear`, although its own test would have found it."""
+    """Why it is `unclear`, although its own test would have found it or ruled it out."""
     small: bool = False
     echo: bool = False
     role: Role | None = None
@@ -52,58 +66,98 @@ class Finding:
 
 def compares(scale: Scale, shape: str) -> str:
     if scale.is_flag:
-        return "with against without"
+        return FLAG_COMPARES
     if shape == "linear":
         return f"for each {rounded(scale.step)} more"
     return f"at {rounded(scale.step)} either side of the mean"
 
 
 def sentence(cases: pd.DataFrame, sample: OutcomeSample, finding: Finding, margin: float) -> str | None:
-    effect, name = finding.effect, finding.attribute
-    if finding.withheld:
-        return finding.withheld
+    """A finding in words: the attribute, a size that a person can picture, how sure it is, and caveats."""
     if finding.verdict != "found":
-        if finding.verdict == "unclear" and (effect.low > 0 or effect.high < 0):
-            return "Its interval excludes zero, but among so many tests that could be chance."
-        if sample.outcome.name == "no_estimate" and not sample.values.any():
-            return "Every photo has an estimate."
-        return finding.obstacle or None
-    result = f"{sample.outcome.noun} {change(effect, sample.outcome.unit)}"
-    source, step = evidence(sample, finding.subjects), compares(finding.scale, finding.shape)
+        return _why_not_found(sample, finding)
+    name, values = finding.attribute, sample.take(column(cases, finding.attribute))
     if finding.subjects_with is not None:
+        stated = finding.effect
+        claim = against_others(sample.outcome, stated, sample.values[values == 1].mean())
         source = evidence(sample, finding.subjects_with, among=finding.subjects)
-        parts = [f"Photos with {marked(name)}: {result} than others of the same age, {source}."]
-    elif finding.shape == "linear":
-        parts = [f"Higher {name}: {result} {step}, at the same age, {source}."]
     else:
-        parts = [f"A curve in {name}: {result} than a straight trend gives, {step}, {source}."]
-        parts += _ends(sample, column(cases, name))
-    return " ".join(parts + _caveats(finding, margin))
+        claim, stated = _claim_about_number(sample, finding, values)
+        source = f"at the same age, {evidence(sample, finding.subjects)}"
+    steeper = _steeper_extreme(sample.outcome, finding, stated, margin)
+    size_notes = [steeper] if steeper else smallness(stated, margin)
+    parts = [f"{capitalised(title_of(name))}: {claim}, {source}.", *size_notes, *_caveats(finding)]
+    return " ".join(part for part in parts if part)
 
 
-def _ends(sample: OutcomeSample, attribute: pd.Series) -> list[str]:
-    """A curve may be a U or a rise that levels off. The outer tenths show which."""
-    values = sample.take(attribute)
-    low, high = np.quantile(values[np.isfinite(values)], (0.1, 0.9), method="nearest")
-    parts = (values <= low, (low < values) & (values < high), values >= high)
-    if not parts[1].any():
-        return []
-    under, middle, over = (np.average(sample.adjusted[part], weights=sample.weight[part]) for part in parts)
-    unit = sample.outcome.unit
-    return [
-        f"Against the middle values, it is {difference(under - middle, unit)} at {rounded(low)} or less, "
-        f"and {difference(over - middle, unit)} at {rounded(high)} or more."
-    ]
+def _why_not_found(sample: OutcomeSample, finding: Finding) -> str | None:
+    if sample.outcome.name in _NEVER_HAPPENS and not sample.values.any():
+        return _NEVER_HAPPENS[sample.outcome.name]
+    is_hint = finding.verdict == "unclear" and finding.effect.excludes_zero and not math.isnan(finding.q)
+    if is_hint and not finding.withheld:
+        return "There is a hint of an effect, but it could be chance."
+    return finding.withheld or finding.obstacle or None
 
 
-def _caveats(finding: Finding, margin: float) -> list[str]:
+def _claim_about_number(sample: OutcomeSample, finding: Finding, values: Floats) -> tuple[str, Effect]:
+    """The claim, and the largest effect that it states.
+
+    A line compares one end with the other. A curve may be a U or a rise that levels off, so it compares each
+    end with the middle.
+    """
+    name, outcome, is_curved = finding.attribute, sample.outcome, finding.shape == "curved"
+    for share in _END_SHARES[finding.shape]:
+        low, high = compare_ends(sample, values, share, with_middle=is_curved)
+        if is_curved:
+            ends, there = [end for end in (low, high) if not math.isnan(end.effect.low)], "the middle"
+            direction = finding.effect.effect
+        else:
+            # The sentence is about the end at which the outcome is higher.
+            higher, lower = (high, low) if finding.effect.effect > 0 else (low, high)
+            ends, there = [higher], end_in_words(name, is_high=lower.is_high, share=lower.share)
+            direction = 1.0
+        if not any(end.effect.excludes_zero and end.effect.effect * direction > 0 for end in ends):
+            continue
+        clauses = [comparison(outcome, end.effect, end.mean, _place(name, end), there) for end in ends]
+        largest = max((end.effect for end in ends), key=lambda effect: abs(effect.effect))
+        return f"the {outcome.noun} is {', and '.join(clauses)}", largest
+    # No part of the range shows it alone, so the sentence falls back on the fitted line or curve.
+    here = "photos a typical distance from the average" if is_curved else "photos a typical distance above it"
+    there = "a straight trend" if is_curved else "average photos"
+    mean = sample.values.mean() + finding.effect.effect
+    return f"the {outcome.noun} is {comparison(outcome, finding.effect, mean, here, there)}", finding.effect
+
+
+def _place(name: str, end: End) -> str:
+    bound = bound_in_words(name, ">=" if end.is_high else "<=", end.cut)
+    return end_in_words(name, is_high=end.is_high, share=end.share) + bound
+
+
+def at_extreme(outcome: Outcome, name: str, end: End) -> str:
+    """A clause on the photos at one far end of a number's range."""
+    return against_others(outcome, end.effect, end.mean, _place(name, end))
+
+
+def _steeper_extreme(outcome: Outcome, finding: Finding, stated: Effect, margin: float) -> str:
+    """A sentence on an extreme that surely matters, and where the effect is over twice the one stated."""
+    for end in finding.extremes:
+        matters = end.effect.low > margin or end.effect.high < -margin
+        if matters and abs(end.effect.effect) > 2 * abs(stated.effect):
+            return f"At the extreme, {at_extreme(outcome, finding.attribute, end)}."
+    return ""
+
+
+def _caveats(finding: Finding) -> list[str]:
     if finding.role is None:
-        return ["It is worked out from the estimate or the error, so it explains nothing."]
-    # A curve that is slight one step out can be steep at its ends, which the sentence has given.
-    caveats = smallness(finding.effect, margin) if finding.shape == "linear" else []
+        return ["It is worked out from the provider's answer or its error, so it explains nothing."]
+    caveats = []
     if finding.role.stands_in_for:
-        caveats.append(f"It may only stand in for {marked(finding.role.stands_in_for)}.")
+        caveats.append(f"It may only stand in for {_other(finding.role.stands_in_for, finding)}.")
     elif not finding.stands_alone:
-        caveats.append(f"It is a near-copy of {marked(finding.role.head)}.")
-    caveats.append(caveat_of(finding.attribute))
-    return [note for note in (*caveats, SYMPTOM if finding.own else "", finding.obstacle) if note]
+        caveats.append(f"It is a near-copy of {_other(finding.role.head, finding)}.")
+    return [*caveats, caveat_of(finding.attribute), SYMPTOM if finding.own else "", finding.obstacle]
+
+
+def _other(name: str, finding: Finding) -> str:
+    title = title_of(name)
+    return f"another measure of {title}" if title == title_of(finding.attribute) else title

@@ -1,0 +1,104 @@
+"""The plain words that findings, slices and what-ifs share, so that all three say a result the same way."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from ageaudit.engine.cases.columns import is_category
+from ageaudit.engine.cases.filters import Condition, meets
+from ageaudit.engine.cases.outcomes import Outcome
+from ageaudit.engine.stats.effects import Effect, scale_of
+from ageaudit.engine.tables.shared.catalogue import end_of, everyday_unit_of, title_of
+from ageaudit.engine.tables.shared.sentences import is_vague_effect, rounded
+
+BRACKETS = "The figures in brackets are 95% intervals."
+
+_FRACTIONS = {"half": 0.5, "third": 1 / 3, "quarter": 0.25, "fifth": 0.2, "tenth": 0.1}
+_BOUNDS = {"<": "under {}", "<=": "{} or less", ">": "over {}", ">=": "{} or more", "=": "{}", "!=": "not {}"}
+
+
+def amount(value: float) -> str:
+    """To one decimal, unless that would print an end that excludes zero as 0.0."""
+    return f"{value:z.1f}" if abs(value) >= 0.095 or abs(value) < 1e-4 else f"{value:.1g}"
+
+
+def brackets(effect: Effect, unit: str) -> str:
+    """The interval, such as `(1.1 to 2.5)`. Its ends are signed in the direction of the effect."""
+    if math.isnan(effect.low) or is_vague_effect(effect.low, effect.high, unit):
+        return "(too little data for an interval)"
+    low, high = (effect.low, effect.high) if effect.effect >= 0 else (-effect.high, -effect.low)
+    if not effect.excludes_zero:
+        return f"({low:z.1f} to {high:z.1f})"
+    return f"({amount(low)} to {amount(high)})"
+
+
+def comparison(outcome: Outcome, effect: Effect, mean: float, here: str, there: str) -> str:
+    """Such as `2.2 years larger in these photos than in others (1.7 to 2.7)`.
+
+    A rate also gives `mean`, its percentage here, since points alone are hard to picture.
+    """
+    more, less = ("larger", "smaller") if outcome.name == "absolute" else ("higher", "lower")
+    size = f"{amount(abs(effect.effect))} {outcome.unit} {more if effect.effect >= 0 else less}"
+    if outcome.is_rate:
+        return f"{amount(mean)}% in {here}, {size} than in {there} {brackets(effect, outcome.unit)}"
+    return f"{size} in {here} than in {there} {brackets(effect, outcome.unit)}"
+
+
+def against_others(outcome: Outcome, effect: Effect, mean: float, here: str = "these photos") -> str:
+    """A whole clause on some photos against all the others of their age."""
+    return f"the {outcome.noun} is {comparison(outcome, effect, mean, here, 'others of the same age')}"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def listed(parts: Sequence[str], word: str) -> str:
+    """Such as `a, b and c`, where the word is `and`."""
+    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} {word} {parts[-1]}"
+
+
+def share_in_words(share: float) -> str:
+    """A fraction's name if the share is within a tenth of it, and otherwise a percentage."""
+    for name, fraction in _FRACTIONS.items():
+        if abs(share - fraction) <= fraction / 10:
+            return name
+    if 0.01 <= share <= 0.99:
+        return f"{share:.0%}"
+    return f"{100 * share:.1g}%" if share < 0.01 else f"{min(share, 0.999):.1%}"
+
+
+def end_in_words(name: str, *, is_high: bool, share: float) -> str:
+    """Such as `the blurriest quarter`."""
+    return f"the {end_of(name, is_high=is_high)} {share_in_words(share)}"
+
+
+def bound_in_words(name: str, op: str, value: float) -> str:
+    """Such as ` (20 degrees or more)`. It is empty if the attribute's unit would mean nothing to a reader."""
+    unit = everyday_unit_of(name)
+    return f" ({_BOUNDS[op].format(f'{rounded(value)} {unit}')})" if unit else ""
+
+
+def condition_in_words(cases: pd.DataFrame, condition: Condition) -> str:
+    """What follows the word "photos", such as `with glasses` or `in the blurriest tenth for blur`."""
+    name, op, value = condition.attribute, condition.op, condition.value
+    title, values = title_of(name), cases[name]
+    if value is None:
+        return f"with {'no' if op == '=' else 'a'} value for {title}"
+    if is_category(values):
+        level = f"{value:g}" if isinstance(value, float) else value
+        return f"{'with' if op == '=' else 'without'} {title_of(f'{name}={level}')}"
+    met = meets(cases, condition).to_numpy()
+    if "." in name and met.any() and scale_of(values.to_numpy(dtype=float)).is_flag:
+        held = np.unique(values.to_numpy()[met])
+        if len(held) == 1:
+            return f"{'with' if held[0] else 'without'} {title}"
+    bound = _BOUNDS[op].format(rounded(value) if isinstance(value, float) else value)
+    if name == "age":
+        return f"at age {bound}" if op in ("=", "<=", ">=") else f"at ages {bound}"
+    if "." not in name or op in ("=", "!=") or met.sum() in (0, values.count()):
+        return f"with {title} ({bound})"
+    end = end_in_words(name, is_high=op.startswith(">"), share=met.sum() / values.count())
+    return f"in {end} for {title}{bound_in_words(name, op, float(value))}"
