@@ -19,10 +19,10 @@ from ageaudit.engine.triage.rule import as_percent
 from ageaudit.engine.triage.summary import NOT_PROOF, OUTCOMES, Summary
 
 _MEANINGS = {
-    "minor": "the audit rules out an adult",
-    "possible_minor": "it rules out neither",
+    "minor": "lower than adults usually get",
+    "possible_minor": "it could be either",
     "no_estimate": "never cleared",
-    "adult": "it rules out a minor",
+    "adult": "higher than minors usually get",
 }
 
 

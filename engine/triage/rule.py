@@ -38,7 +38,7 @@ class Rule:
 
     @property
     def why_nobody_is_cleared(self) -> str:
-        return f"The audit can clear nobody: {'; '.join(self.lacks)}."
+        return "The audit can clear nobody. " + " ".join(self.lacks)
 
     def stored(self) -> dict[str, Any]:
         """As plain values. JSON has no infinity, so an age with no limit has null."""
@@ -81,10 +81,10 @@ def _lacks(audit: Audit, audited: Audited, legal_age: int, miss_rate: float) -> 
     def shortfall(found: int, needed: int, who: str) -> Iterator[str]:
         if found < needed:
             people = counted(found, "person", "people") if audit.has_subjects else counted(found, "photo")
-            yield f"it has {people}{who}, where a miss rate of {as_percent(miss_rate)} needs {needed:,}"
+            yield f"It has {people}{who}, where a miss rate of {as_percent(miss_rate)} needs {needed:,}."
 
     if audit.unfinished:
-        yield f"it is unfinished, with {counted(audit.unfinished, 'photo')} still to do"
+        yield f"It is unfinished, with {counted(audit.unfinished, 'photo')} still to do."
     yield from shortfall(len(set(audited.subject)), calibration.subjects_needed(miss_rate), "")
     fewest = calibration.subjects_within_reach(audited, miss_rate)
     near = max(legal_age - 1 - audited.reach, 0)

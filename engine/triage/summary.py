@@ -88,7 +88,7 @@ class Summary:
                 return f"Nobody is called adult: the audit does not show that under {rate} of minors pass."
             when = "the provider passes it"
         else:
-            when = f"its {'estimate' if terms.scale.is_age else 'score'} is above {limit:.4g}"
+            when = f"its {'estimate' if terms.scale.is_age else 'score'} is above {limit:g}"
         sentence = (
             f"A face is called adult only if {when}. By the audit, that clears at most {rate} of people "
             f"at any age under {terms.legal_age}"
@@ -101,7 +101,7 @@ class Summary:
     def unfinished(self) -> str | None:
         """What is still to do, if anything."""
         if not self.terms.listed:
-            return "Unfinished: the folder has not been listed to its end, so some files may have no row."
+            return "Unfinished: the folder has not been listed to its end. Some files may have no row."
         waiting = self.count(outcome="pending")
         return (
             f"Unfinished: {counted(waiting, 'file or face is', 'files or faces are')} to do."
@@ -123,8 +123,8 @@ class Summary:
             yield f"The miss rate may not hold, since these faces are unlike the audit's. They are {how}."
         if audit.saw_whole_photos:
             yield (
-                "The miss rate may not hold: the provider is sent each face's crop here, but was audited on "
-                "whole photos. An audit whose labels have boxes sends it crops too."
+                "The miss rate may not hold, since the provider was audited on whole photos. Here it is sent "
+                "each face's crop, as it would be in an audit whose labels have boxes."
             )
 
     def notes(self) -> Iterator[str]:

@@ -120,10 +120,10 @@ def small_audit(case, people, **options):
 @pytest.mark.parametrize(
     ("people", "lack"),
     [
-        ([(17, 15), (17, 19)] * 5, "it has 10 photos, where a miss rate of 5% needs 19"),
-        ([(8, 6), (9, 11)] * 12, "it has 0 photos aged 15 or over, where a miss rate of 5% needs 15"),
-        ([(20, 18), (21, 23)] * 12, "it has 0 photos under 18"),
-        ([("10-19", 15), ("20-29", 25)] * 12, "it has 12 photos aged 15 or over"),
+        ([(17, 15), (17, 19)] * 5, "It has 10 photos, where a miss rate of 5% needs 19"),
+        ([(8, 6), (9, 11)] * 12, "It has 0 photos aged 15 or over, where a miss rate of 5% needs 15"),
+        ([(20, 18), (21, 23)] * 12, "It has 0 photos under 18"),
+        ([("10-19", 15), ("20-29", 25)] * 12, "It has 12 photos aged 15 or over"),
     ],
 )
 def test_a_small_audit_clears_nobody_and_says_what_it_lacks(case, people, lack):
@@ -145,7 +145,7 @@ def test_an_unfinished_audit_clears_nobody(case):
         small_audit(case, [(17, 15), (17, 19)] * 14, max_calls=25)
     summary = case.triage(audit=case.home / "small" / "study.db")
     assert case.rows("verdict") == [("possible_minor",)]
-    assert next(summary.warnings()).endswith("it is unfinished, with 3 photos still to do.")
+    assert next(summary.warnings()).endswith("It is unfinished, with 3 photos still to do.")
 
 
 def test_corrections_and_exclusions_count(case):
