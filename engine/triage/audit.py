@@ -20,7 +20,7 @@ from ageaudit.engine.cases.answers import Gives, Scale, answer_of
 from ageaudit.engine.cases.frame import answered, counted_subjects
 from ageaudit.engine.cases.seen_before import SEEN_BEFORE, seen_before
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.jobs import versioning
+from ageaudit.engine.jobs import rereading, versioning
 from ageaudit.engine.jobs.executors import Executor
 from ageaudit.engine.jobs.job import Job
 from ageaudit.engine.jobs.options import JobOptions, Watcher
@@ -155,10 +155,11 @@ def _cases(view: View, provider: str) -> pd.DataFrame:
 def _name_in_audit(audit: OpenAudit, provider: Provider, executor: Executor, options: JobOptions) -> str:
     """The audit's name for the provider, by the same test of versions that `run` makes."""
     changes = []
-    with connect(audit.copy) as db:
+    with connect(audit.copy, write=True) as db:
         on_audit = Job(db, 0, Watcher())
         for stored in audit.candidates:
             named = replace(provider, name=stored.name)
+            rereading.read_again(on_audit, [named], options)
             version = versioning.identify(on_audit, named, provider.setup, executor, options)
             if version.change is None:
                 return stored.name

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ageaudit.db import results
 from ageaudit.db.triage import work
-from ageaudit.db.work import Target
+from ageaudit.db.work import Target, tried_targets
 from ageaudit.engine.jobs import planning
 from ageaudit.engine.jobs.dispatch import is_remote
 from ageaudit.engine.jobs.job import Job, Meter
@@ -31,6 +31,8 @@ class Backlog:
         self.search_id = step_ids[self.search]
         self.helpers = helpers
         self.unsearched: deque[int] = deque()
+        self.is_listed = False
+        """Whether every file's image has been added."""
         self.has_rows = False
         """Whether this job has stored any result about a face yet."""
         self._seen: set[int] = set()
@@ -72,13 +74,23 @@ class _Feed(Iterator[Task]):
         self._searches = backlog.search in steps
         self._backlog = backlog
         self._ready: deque[Task] = deque()
+        self._put_off: deque[Task] = deque()
+        """Requests that have failed before. They go last, or one that stops the job would stop every job."""
+        remote = [backlog.step_ids[step] for step in steps if is_remote(step)]
+        self._failed_before = {
+            target for step_id in remote for target in tried_targets(backlog.job.db, step_id)
+        }
 
     def __next__(self) -> Task:
         while not self._ready:
             if self.images:
-                self._ready += self._face_tasks(self.images.popleft())
+                for task in self._face_tasks(self.images.popleft()):
+                    queue = self._put_off if task.targets[0].id in self._failed_before else self._ready
+                    queue.append(task)
             elif self._searches and self._backlog.unsearched:
                 self._ready += self._search_task(self._backlog.unsearched.popleft())
+            elif self._put_off and self._backlog.is_listed and not self._backlog.unsearched:
+                return self._put_off.popleft()
             else:
                 raise StopIteration
         return self._ready.popleft()

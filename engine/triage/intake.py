@@ -98,4 +98,5 @@ class IntakeLane(Lane):
                 self._not_met.clear()
                 case_file.set_listed(db, True)
             state.mark_changed(db)
+        self._backlog.is_listed = self._files is None and not self._unhashed
         return []

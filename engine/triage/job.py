@@ -15,7 +15,7 @@ from ageaudit.db.triage import case_file, work
 from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.errors import AuditError, JobStopped
 from ageaudit.engine.ingest.folder import require_readable
-from ageaudit.engine.jobs import dispatch, versioning
+from ageaudit.engine.jobs import dispatch, rereading, versioning
 from ageaudit.engine.jobs.executors import Executor
 from ageaudit.engine.jobs.job import Job, started
 from ageaudit.engine.jobs.options import GivenProvider, JobOptions, Watcher
@@ -24,6 +24,7 @@ from ageaudit.engine.sources import relocation
 from ageaudit.engine.steps import registry
 from ageaudit.engine.steps.measures.every_face import EveryFace
 from ageaudit.engine.steps.measures.face import FaceMeasures
+from ageaudit.engine.steps.remote.provider import Remote
 from ageaudit.engine.steps.step import DETECT, Measure, Provider, Step
 from ageaudit.engine.text import printable
 from ageaudit.engine.triage import audit as audits
@@ -132,40 +133,52 @@ def _register(
     options: JobOptions,
 ) -> dict[Step, int]:
     """Store the steps and the rule in one go, so that answers are never judged by another version's audit."""
-    db, setup = job.db, provider.setup
+    db, setup, before = job.db, provider.setup, case_file.settings(job.db)
+    audit, packed = audits.read(open_audit, provider, executor, options) if open_audit else (None, None)
+    keeps_audit = before.audit is not None and audit is None and not asked.forget_audit
+    if not keeps_audit:  # A kept audit holds only for replies that are read as they were.
+        rereading.read_again(job, [provider], options)
     version = versioning.identify(job, provider, setup, executor, options)
-    settings = case_file.settings(db)
-    settings = replace(
-        settings,
-        legal_age=_given(asked.legal_age, settings.legal_age),
-        miss_rate=_given(asked.miss_rate, settings.miss_rate),
-        listed=False,
-    )
-    audit, packed, rule = None, None, None
-    if open_audit:
-        audit, packed = audits.read(open_audit, provider, executor, options)
-    elif settings.audit and not asked.forget_audit:
+    if keeps_audit and before.audit:
         _require_audited_version(db, version)
-        audit, packed = audits.Audit(**settings.audit), case_file.audited(db)
-    if audit and packed:
-        rule = rules.make_rule(audit, audits.unpack(audit, packed), settings.legal_age, settings.miss_rate)
-    settings = replace(settings, audit=vars(audit) if audit else None, rule=rule.stored() if rule else None)
+        audit, packed = audits.Audit(**before.audit), case_file.audited(db)
 
+    legal_age, miss_rate = (
+        _given(asked.legal_age, before.legal_age),
+        _given(asked.miss_rate, before.miss_rate),
+    )
+    rule = None
+    if audit and packed:
+        rule = rules.make_rule(audit, audits.unpack(audit, packed), legal_age, miss_rate)
+    with job.commit():
+        step_ids = _register_steps(job, version, options)
+        settings = case_file.Settings(
+            provider_id=step_ids[provider],
+            legal_age=legal_age,
+            miss_rate=miss_rate,
+            audit=vars(audit) if audit else None,
+            rule=rule.stored() if rule else None,
+            listed=False,
+        )
+        case_file.save(db, settings, packed)
+        if rule and rule.lacks:  # Said now, and not only after hours of work.
+            job.warn(rule.why_nobody_is_cleared)
+    return step_ids
+
+
+def _register_steps(job: Job, version: versioning.Version, options: JobOptions) -> dict[Step, int]:
+    provider, setup = version.provider, version.provider.setup
     search, face = EveryFace(DETECT, setup), FaceMeasures("face", setup)
-    measures = {
+    fingerprints = {
         search: search.fingerprint(),
         face: versioning.with_needs(face, {DETECT: search.fingerprint()}),
     }
-    with job.commit():
-        step_ids = versioning.register_measures(job, measures, setup, options)
-        step_ids[provider] = versioning.register_provider(job, version)
-        work.drop_outdated_faces(db, step_ids[search])
-        if options.retry_failed:
-            for step, step_id in step_ids.items():
-                results.retry_failures(db, step_id, ageless=step == provider)
-        case_file.save(db, replace(settings, provider_id=step_ids[provider]), packed)
-        if rule and rule.lacks:  # Said now, and not only after hours of work.
-            job.note(rule.why_nobody_is_cleared)
+    step_ids = versioning.register_measures(job, fingerprints, setup, options)
+    step_ids[provider] = versioning.register_provider(job, version)
+    work.drop_outdated_faces(job.db, step_ids[search])
+    if options.retry_failed:
+        for step, step_id in step_ids.items():
+            results.retry_failures(job.db, step_id, ageless=step == provider)
     return step_ids
 
 
@@ -188,8 +201,12 @@ def _work(
     options: JobOptions,
 ) -> None:
     may_ask = options.allow_upload or not dispatch.is_remote(provider)
-    if not may_ask:
-        job.note("Nothing is sent without consent. The faces are found first, so that they can be counted.")
+    if isinstance(provider.placement, Remote) and not may_ask:
+        service = provider.placement.service
+        job.note(
+            f"Nothing is sent to {service.title} {service.destination()} without --allow-upload. "
+            "The faces are found first, so that they can be counted."
+        )
     due = [step for step in step_ids if step != provider or may_ask]
     backlog = Backlog(job, step_ids, _helpers(provider))
     with closing(IntakeLane(source, backlog)) as intake:

@@ -30,6 +30,9 @@ def score(image, box):
 def decision(image, box):
     return dict(decision=bool(age(image, box) >= 25), over=18)
 
+def batch(images, boxes):
+    return list(map(age, images, boxes))
+
 def whole_photo(image, box):
     return image[-1, 0, 0] / 2
 """

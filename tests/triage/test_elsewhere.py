@@ -1,11 +1,13 @@
 """Triage with remote providers and on a cluster, all on loopback."""
 
 import io
+from contextlib import suppress
 
 import pytest
 from PIL import Image
 
-from ageaudit import ConsentNeeded, JobStopped
+from ageaudit import AuditError, ConsentNeeded, JobStopped
+from ageaudit.engine.steps.remote import calls
 from tests.providers.remote.conftest import serve  # noqa: F401
 from tests.support.servers.vendor import Vendor
 
@@ -62,6 +64,43 @@ def test_it_says_when_the_audit_sent_whole_photos(exhibit, vendor, lab):
     lab.run(spec, **CONSENT)
     summary = exhibit.triage(provider=spec, audit=lab.db, options=CONSENT)
     assert "audited on whole photos" in " ".join(summary.warnings())
+
+
+def test_a_request_that_failed_is_tried_again(exhibit, vendor, monkeypatch):
+    monkeypatch.setattr(calls, "FIRST_BACK_OFF", 0.002)
+    monkeypatch.setattr(calls, "LONGEST_BACK_OFF", 0.02)
+    spec = vendor.spec(exhibit.home)
+    exhibit.triage(provider=spec, audit=None, options=CONSENT)
+    exhibit.add("a first.png", 20, seed=30)
+    vendor.fault = lambda image: "server_error"
+    with suppress(JobStopped):
+        exhibit.triage(provider=spec, audit=None, options=CONSENT)
+    assert exhibit.rows("outcome", file="a first.png") == [("no_answer",)]
+    vendor.fault = lambda image: None
+    assert exhibit.triage(provider=spec, audit=None, options=CONSENT).count(outcome="ok") == 8
+
+
+def test_replies_that_are_read_in_a_new_way_need_the_audit_again_and_no_new_request(exhibit, vendor, lab):
+    lab.draw(4)
+    spec = vendor.spec(exhibit.home)
+    lab.run(spec, **CONSENT)
+    exhibit.triage(provider=spec, audit=lab.db, options=CONSENT)
+    before, requests = exhibit.rows("estimate", file="one.png"), len(vendor.arrivals)
+    file = exhibit.home / "vendor.toml"
+    file.write_text(file.read_text().replace('"result.age"', '"result.range.high"'))
+    with pytest.raises(AuditError, match="does not hold for"):
+        exhibit.triage(provider=spec, audit=None)
+    assert exhibit.rows("estimate", file="one.png") == before
+    exhibit.triage(provider=spec, audit=lab.db)
+    assert exhibit.rows("estimate", file="one.png") == [(before[0][0] + 2,)]
+    assert len(vendor.arrivals) == requests
+
+
+def test_a_provider_with_a_process_of_its_own_answers_every_face(case):
+    for number in range(7):
+        case.add(f"{number}.png", 5 + number, 50, seed=number)
+    case.triage("batch,batch=4", audit=None)
+    assert case.rows("estimate") == [(5 + number,) for number in range(7)] + [(50,)] * 7
 
 
 def test_a_cluster_gives_the_same_rows(case):
