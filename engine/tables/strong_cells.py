@@ -14,7 +14,7 @@ from ageaudit.engine.cases.filters import in_subset
 from ageaudit.engine.cases.frame import counted_subjects
 from ageaudit.engine.cases.outcomes import sample_of
 from ageaudit.engine.cells import number, signed, text
-from ageaudit.engine.stats.effects import Effect, estimate_effect, terms_of
+from ageaudit.engine.stats.effects import FEWEST_SUBJECTS, Effect, estimate_effect, terms_of
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
 from ageaudit.engine.tables.correlations import CorrelationsTable
@@ -94,8 +94,10 @@ def _why_not(cell: pd.Series, effect: Effect, q: float, has_subject: pd.Series, 
         return f"It rests on {counted_subjects(1, has_subject)}."
     if q < LEVEL and effect.effect * cell["r"] > 0:
         return None
-    if math.isnan(effect.p):
+    if math.isnan(effect.effect):
         return "It only follows age."
+    if math.isnan(effect.p):
+        return f"It rests on fewer than {counted_subjects(FEWEST_SUBJECTS, has_subject)}."
     if cell["age"] == "all":
         return "It does not hold among photos of the same age."
     return "It could be chance among so many cells."

@@ -13,9 +13,15 @@ _FROM_LANDMARKS = (
         "Head turned; positive is towards the photo's right",
         title="head turn",
         fault="either",
+        ends=("most leftward", "most rightward"),
     ),
     number(
-        "face.pitch", "degrees", "Head nodded; positive is up", title="looking up or down", fault="either"
+        "face.pitch",
+        "degrees",
+        "Head nodded; positive is up",
+        title="looking up or down",
+        fault="either",
+        ends=("most downward", "most upward"),
     ),
     number(
         "face.roll",
@@ -23,6 +29,7 @@ _FROM_LANDMARKS = (
         "Head tilted; positive is clockwise, and near 90 or -90 is sideways",
         title="head tilt",
         fault="either",
+        ends=("most anticlockwise", "most clockwise"),
     ),
     number(
         "face.eyes_open",
@@ -30,18 +37,21 @@ _FROM_LANDMARKS = (
         "The eyes' height over their width",
         title="how open the eyes are",
         fault="low",
+        ends=("most closed", "most open"),
     ),
     number(
         "face.mouth_open",
         "ratio",
         "The gap between the lips over the mouth's width",
         title="how open the mouth is",
+        ends=("most closed", "most open"),
     ),
     number(
         "face.smile",
         "ratio",
         "The mouth's width over the distance between the outer eye corners",
         title="smiling",
+        ends=("narrowest", "broadest"),
     ),
 )
 
@@ -50,9 +60,19 @@ class FaceMeasures(Measure):
     needs = (DETECT,)
     attributes = (
         number(
-            "face.blur", "ratio", "How soft the face's strongest edges are; higher is blurrier", fault="high"
+            "face.blur",
+            "ratio",
+            "How soft the face's strongest edges are; higher is blurrier",
+            fault="high",
+            ends=("sharpest", "blurriest"),
         ),
-        number("face.noise", "grey levels", "Grain on the face, as a standard deviation", fault="high"),
+        number(
+            "face.noise",
+            "grey levels",
+            "Grain on the face, as a standard deviation",
+            fault="high",
+            ends=("cleanest", "grainiest"),
+        ),
         # Exposure and contrast have no `fault`: they follow skin tone, so a rule would reject people.
         number(
             "face.exposure",
@@ -60,6 +80,7 @@ class FaceMeasures(Measure):
             "The face's mean brightness; it also follows skin tone",
             title="the face's brightness",
             caveat="A face's brightness also follows skin tone.",
+            ends=("darkest", "brightest"),
         ),
         number(
             "face.over_exposed",
@@ -67,6 +88,7 @@ class FaceMeasures(Measure):
             "The share of the face that is burnt out",
             title="over-exposure",
             fault="high",
+            ends=("least burnt-out", "most burnt-out"),
         ),
         number("face.contrast", "ratio", "The spread of the face's brightness over its mean"),
         number(
@@ -75,6 +97,7 @@ class FaceMeasures(Measure):
             "How much brighter one side of the face is than the other",
             title="uneven lighting",
             fault="high",
+            ends=("most even", "most uneven"),
         ),
         number(
             "face.size",
@@ -82,6 +105,7 @@ class FaceMeasures(Measure):
             "The face's width in the original photo",
             title="the face's size",
             fault="low",
+            ends=("smallest", "largest"),
         ),
         *_FROM_LANDMARKS,
     )

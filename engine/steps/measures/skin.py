@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ageaudit.engine.attributes import Attribute, Kind, Value
+from ageaudit.engine.attributes import PLAIN_ENDS, Attribute, Kind, Value
 from ageaudit.engine.steps.measures.head import TOO_LITTLE, head_of, why_no_head
 from ageaudit.engine.steps.step import DETECT, Input, Measure, Result
 
@@ -10,15 +10,21 @@ THUMBNAIL_SIDE = 144
 """With no head to look at, a copy of this size says whether the photo has colour."""
 
 
-def _tone(name: str, unit: str, meaning: str, kind: Kind = "number") -> Attribute:
+def _tone(
+    name: str, unit: str, meaning: str, kind: Kind = "number", *, ends: tuple[str, str] = PLAIN_ENDS
+) -> Attribute:
     """To a reader, all measures of the skin are one thing."""
     caveat = "It is how the skin appears in the photo, which also follows the lighting."
-    return Attribute(name, kind, unit, meaning, title="how the skin appears in the photo", caveat=caveat)
+    return Attribute(
+        name, kind, unit, meaning, title="how the skin appears in the photo", caveat=caveat, ends=ends
+    )
 
 
 def _channels(name: str, meaning: str) -> list[Attribute]:
     return [
-        _tone(f"{name}_{channel}", "0-255", f"{channel.capitalize()} in {meaning}")
+        _tone(
+            f"{name}_{channel}", "0-255", f"{channel.capitalize()} in {meaning}", ends=("darkest", "lightest")
+        )
         for channel in ("red", "green", "blue")
     ]
 
@@ -35,12 +41,37 @@ class SkinMeasures(Measure):
         ),
         *_channels("skin.ssd", "the photo's skin-coloured pixels (the paper's SSD); it loses dark skin"),
         *_channels("skin.fce", "the face's dominant colour (the paper's FCE)"),
-        _tone("skin.von_luschan", "tile 1-36", "The von Luschan tile nearest to FCE; higher is darker"),
+        _tone(
+            "skin.von_luschan",
+            "tile 1-36",
+            "The von Luschan tile nearest to FCE; higher is darker",
+            ends=("lightest", "darkest"),
+        ),
         _tone("skin.von_luschan_group", "tiles", "The von Luschan tile's group, as in the paper", "category"),
-        _tone("skin.lightness", "L*", "How light the cheeks and nose appear, from 0 to 100"),
-        _tone("skin.hue", "degrees", "The hue of cheeks and nose; lower is redder, higher is yellower"),
-        _tone("skin.ita", "degrees", "The individual typology angle of cheeks and nose; higher is lighter"),
-        _tone("skin.monk", "tone 1-10", "The Monk tone nearest to cheeks and nose; higher is darker"),
+        _tone(
+            "skin.lightness",
+            "L*",
+            "How light the cheeks and nose appear, from 0 to 100",
+            ends=("darkest", "lightest"),
+        ),
+        _tone(
+            "skin.hue",
+            "degrees",
+            "The hue of cheeks and nose; lower is redder, higher is yellower",
+            ends=("reddest", "yellowest"),
+        ),
+        _tone(
+            "skin.ita",
+            "degrees",
+            "The individual typology angle of cheeks and nose; higher is lighter",
+            ends=("darkest", "lightest"),
+        ),
+        _tone(
+            "skin.monk",
+            "tone 1-10",
+            "The Monk tone nearest to cheeks and nose; higher is darker",
+            ends=("lightest", "darkest"),
+        ),
     )
 
     def fingerprint(self) -> dict[str, str]:
