@@ -4,6 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ageaudit.db import corrections, label_values, reading, results, steps
 from ageaudit.db.connection import Connection
@@ -13,6 +14,10 @@ from ageaudit.engine.errors import AuditError, unknown
 from ageaudit.engine.sources.names import identify
 from ageaudit.engine.sources.relocation import mover
 from ageaudit.engine.vision.boxes import Box
+from ageaudit.engine.vision.factors import FACTORS
+
+if TYPE_CHECKING:
+    from ageaudit.engine.vision.decode import Picture
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,8 @@ class Photo:
     answers: dict[str, Result]
     faces: list[Box] = field(default_factory=list)
     """Every face that was found in the photo, largest first."""
+    detection: Result | None = field(default=None, repr=False)
+    """What the detector stored about the face that the case means."""
 
     def read(self) -> bytes:
         """The photo's bytes, provided that they are still the ones that were audited."""
@@ -52,6 +59,23 @@ class Photo:
         if hashlib.sha256(data).hexdigest() != self.sha256:
             raise AuditError("The file has changed since it was audited.", "Run again to take it in.")
         return data
+
+    def degraded(self, factor: str, dose: float, *, models: Path | None = None) -> "Picture":
+        """The photo as a stress experiment showed it to the providers. `models` is the job's folder of models."""
+        from ageaudit.engine.steps.measures.detect import face_in
+        from ageaudit.engine.vision.decode import Picture
+        from ageaudit.engine.vision.degrade import degrade
+        from ageaudit.engine.vision.landmarks import landmarks_of
+        from ageaudit.engine.vision.models import find_setup
+
+        picture, face = Picture(self.read()), self.detection and face_in(self.detection)
+        if not (face and self.box and self.sha256):
+            raise AuditError("Only a photo with a measured face is stressed.")
+        landmarks = None
+        if FACTORS[factor].needs_landmarks:
+            landmarks = landmarks_of(picture, face, find_setup(models).landmarks)
+        seed = int(self.sha256[:8], 16)
+        return degrade(picture, self.box, factor, dose, seed=seed, roll=face.roll, landmarks=landmarks)[0]
 
 
 def describe(db: Connection, study: Path, file: str, label_box: str | None) -> Photo:
@@ -100,6 +124,7 @@ def describe(db: Connection, study: Path, file: str, label_box: str | None) -> P
         missing={name: reason for name, reason in missing.items() if name not in corrected},
         answers=answers,
         faces=results.faces(db, row["image_id"]),
+        detection=measured.get(DETECT),
     )
 
 

@@ -26,11 +26,13 @@ class CorrelationSummaryTable(ProviderTable):
         errors: `all` photos, those with an error up to `split` (`low`), or those above it (`high`).
         split: The years between a low error and a high one.
         method: `pearson` or `spearman`.
+        by: `age` for a column for each year, or `age_band` for broad ages such as 6-12.
     """
 
     errors: str = "all"
     split: float = LARGE_ERROR
     method: str = "pearson"
+    by: str = "age"
 
     keys = ("provider", *COLUMNS)
     columns = (

@@ -13,6 +13,7 @@ from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.cases.columns import column, column_names
 from ageaudit.engine.cases.filters import in_subset
 from ageaudit.engine.cases.frame import counted_subjects
+from ageaudit.engine.cases.groups import BY_AGE, split
 from ageaudit.engine.cells import number, signed, text
 from ageaudit.engine.errors import unknown
 from ageaudit.engine.stats.arrays import Floats, Integers
@@ -39,11 +40,13 @@ class CorrelationsTable(CasesTable):
         errors: `all` photos, those with an error up to `split` (`low`), or those above it (`high`).
         split: The years between a low error and a high one.
         method: `pearson` or `spearman`.
+        by: `age` for a column for each year, or `age_band` for broad ages such as 6-12.
     """
 
     errors: str = "all"
     split: float = LARGE_ERROR
     method: str = "pearson"
+    by: str = "age"
 
     keys = ("provider", *COLUMNS)
     columns = (
@@ -55,11 +58,13 @@ class CorrelationsTable(CasesTable):
     def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
         if self.method not in METHODS:
             raise unknown("method", self.method, METHODS)
+        if self.by not in BY_AGE:
+            raise unknown("grouping of ages", self.by, BY_AGE)
         chosen = np.flatnonzero(in_subset(cases, self.errors, self.split))
         names = column_names(cases)
         if not len(chosen) or not names:
             return pd.DataFrame(columns=COLUMNS)
-        ages, whole = _lay_out(cases, chosen, ranked=self.method == "spearman")
+        ages, whole = _lay_out(cases, split(cases, self.by), chosen, ranked=self.method == "spearman")
         layout, layout_known = whole, np.ones(len(cases), dtype=bool)
         results = []
         # A column at a time keeps memory flat. Neighbours are mostly missing together, and share a layout.
@@ -96,6 +101,12 @@ class CorrelationsTable(CasesTable):
         yield f"{FRAGILE_MARK} marks a fragile r: it has under {few}, or rests on one."
 
 
+def years_are_thin(rows: pd.DataFrame) -> bool:
+    """Whether most ages in this table have so few subjects that all their cells are fragile."""
+    subjects = rows[rows["age"] != "all"].groupby("age", sort=False)["subjects"].max()
+    return bool((subjects < FEW_SUBJECTS).mean() > 0.5)
+
+
 def subset_title(errors: str, split: float = LARGE_ERROR) -> str:
     return {
         "all": "all errors",
@@ -124,12 +135,14 @@ class _Layout:
         return _Layout(self.rows[keep], cells, self.units[keep])
 
 
-def _lay_out(cases: pd.DataFrame, chosen: Integers, *, ranked: bool) -> tuple[list[int | str], _Layout]:
-    subjects, codes = cases["subject"].to_numpy(), cases["group"].cat.codes.to_numpy()
+def _lay_out(
+    cases: pd.DataFrame, groups: pd.Series, chosen: Integers, *, ranked: bool
+) -> tuple[list[int | str], _Layout]:
+    subjects, codes = cases["subject"].to_numpy(), groups.cat.codes.to_numpy()
     pooled = chosen[np.argsort(subjects[chosen], kind="stable")]
     rows = np.concatenate([pooled[np.argsort(codes[pooled], kind="stable")], pooled])
     counts = np.bincount(codes[chosen])
-    ages = cases["group"].cat.categories[np.flatnonzero(counts)].tolist()
+    ages = groups.cat.categories[np.flatnonzero(counts)].tolist()
     cells = Cells(
         cases["absolute"].to_numpy()[rows], np.append(counts[counts > 0], len(chosen)), ranked=ranked
     )

@@ -12,8 +12,10 @@ from ageaudit.engine.cases.columns import column
 from ageaudit.engine.cases.echoes import EchoDetector, is_own
 from ageaudit.engine.cases.filters import in_subset
 from ageaudit.engine.cases.frame import counted_subjects
+from ageaudit.engine.cases.groups import split
 from ageaudit.engine.cases.outcomes import sample_of
 from ageaudit.engine.cells import number, signed, text
+from ageaudit.engine.reading.reader import View
 from ageaudit.engine.stats.effects import FEWEST_SUBJECTS, Effect, estimate_effect, terms_of
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
@@ -33,9 +35,11 @@ class StrongCellsTable(CasesTable):
 
     Args:
         errors: `all` photos, those with an error up to 5 years (`low`), or those above it (`high`).
+        by: `age` for a column for each year, or `age_band` for broad ages such as 6-12.
     """
 
     errors: str = "all"
+    by: str = "age"
 
     keys = ("provider", *COLUMNS)
     columns = (
@@ -44,12 +48,28 @@ class StrongCellsTable(CasesTable):
     )  # fmt: skip
     empty = "No cell is strong."
 
+    def frame_of(self, request: Request) -> pd.DataFrame:
+        """The correlations are usually in the cache, and then only the strong cells' attributes are read."""
+        table = CorrelationsTable(errors=self.errors, by=self.by).frame_of(request)
+        strong = table.loc[table["strength"] == "strong", "attribute"].unique().tolist()
+        if not strong:
+            return pd.DataFrame(columns=COLUMNS)
+
+        def compute(view: View) -> pd.DataFrame:
+            cases = view.cases(request.provider, request.selection, strong)
+            return self._tested(table, cases, request.provider)
+
+        return request.cached(self, compute)
+
     def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
-        table = CorrelationsTable(errors=self.errors).rows(cases, provider)
+        table = CorrelationsTable(errors=self.errors, by=self.by).rows(cases, provider)
+        return self._tested(table, cases, provider)
+
+    def _tested(self, table: pd.DataFrame, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
         cells = table[table["strength"] == "strong"].reset_index(drop=True)
         if cells.empty:
             return pd.DataFrame(columns=COLUMNS)
-        effects = _effects(cases, cells, self.errors)
+        effects = _effects(cases, split(cases, self.by), cells, self.errors)
         q_values = benjamini_hochberg(
             np.array([effect.p for effect in effects]), tests=int(table["r"].count())
         )
@@ -72,13 +92,13 @@ class StrongCellsTable(CasesTable):
             yield f"Of {counted(len(rows), 'strong cell')}, {rows['survives'].sum():,} held up."
 
 
-def _effects(cases: pd.DataFrame, cells: pd.DataFrame, errors: str) -> list[Effect]:
+def _effects(cases: pd.DataFrame, groups: pd.Series, cells: pd.DataFrame, errors: str) -> list[Effect]:
     subset = in_subset(cases, errors, LARGE_ERROR)
     effects = []
     samples = {}
     for age, attribute in zip(cells["age"], cells["attribute"], strict=True):
         if age not in samples:
-            among = subset if age == "all" else subset & (cases["group"] == age).to_numpy()
+            among = subset if age == "all" else subset & (groups == age).to_numpy()
             samples[age] = sample_of(cases, among=among)
         terms = terms_of(samples[age], samples[age].take(column(cases, attribute)))
         effects.append(estimate_effect(samples[age], terms.shapes.get("linear")))

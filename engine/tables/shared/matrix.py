@@ -46,4 +46,7 @@ def cell_text(cell: Row) -> str:
 
 
 def ages_title(age: object) -> str:
-    return "all ages" if age == "all" else f"age {age}"
+    """Such as `age 7`, `ages 6-12` or `all ages`."""
+    if age == "all":
+        return "all ages"
+    return f"ages {age}" if isinstance(age, str) else f"age {age}"
