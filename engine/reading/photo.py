@@ -61,7 +61,7 @@ class Photo:
         return data
 
     def degraded(self, factor: str, dose: float, *, models: Path | None = None) -> "Picture":
-        """The photo as a stress experiment showed it to the providers. `models` is the job's folder of models."""
+        """The photo as a stress job showed it to the providers. `models` is that job's folder of models."""
         from ageaudit.engine.steps.measures.detect import face_in
         from ageaudit.engine.vision.decode import Picture
         from ageaudit.engine.vision.degrade import degrade

@@ -136,16 +136,16 @@ class OverviewTable(ProviderTable):
         rows = table.frame_of(request)
         # That a provider errs when it is unsure of itself is no news.
         leads = rows[rows["leads"] & ~rows["own"]]
-        about = {"ages": request.ages, "threshold": table.threshold, "command": "findings"}
+        about = Line("finding", "", ages=request.ages, threshold=table.threshold, command="findings")
         for row in records(leads.head(MOST_FINDINGS)):
-            yield Line("finding", row["sentence"], attribute=row["attribute"], shape=row["shape"], **about)
+            yield about._replace(sentence=row["sentence"], attribute=row["attribute"], shape=row["shape"])
         if leads.empty and len(rows):
             outcome = "a larger error" if is_age else "minors getting through"
             tested = counted(rows["attribute"].nunique(), "thing")
             sentence = f"None of the {tested} tested is shown to go with {outcome}."
             if (rows["verdict"] == "unclear").mean() > 0.5:
                 sentence += " For most, there are too few photos to tell."
-            yield Line("finding", sentence, **about)
+            yield about._replace(sentence=sentence)
 
     def _doubts(self, request: Request, gate: Row) -> Iterator[Line]:
         name = request.provider

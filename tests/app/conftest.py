@@ -45,6 +45,24 @@ def imported_once(rows, tmp_path_factory):
     return folder / "study.db"
 
 
+@pytest.fixture(scope="session")
+def gates(rows, tmp_path_factory):
+    """`shaky` as a decision, as a score and as a range. Nothing edits this study."""
+    folder = tmp_path_factory.mktemp("gates")
+    answers = rows.drop(columns=["shaky", "steady"]).assign(
+        door=np.where(rows["shaky"] >= 18, "yes", "no"),
+        meter=rows["shaky"] / 100,
+        least=rows["shaky"] - 2,
+        most=rows["shaky"] + 2,
+    )
+    answers.to_csv(folder / "rows.csv", index=False)
+    study = Study.open(folder / "study.db")
+    study.import_table(
+        folder / "rows.csv", estimates=["span=least,most"], decisions=["door"], scores=["meter"], over=18
+    )
+    return study.path
+
+
 @pytest.fixture
 def imported(imported_once, tmp_path):
     """A study of imported rows, with no photos."""

@@ -60,7 +60,7 @@ class Driver:
         if self.app.typeahead.pending:
             return True
         if isinstance(page, Page):
-            return page.loading_table or page.loading_panel or not page.has_class("-loaded")
+            return page.loading_table or page.loading_panel or not page.has_loaded
         return page.id == "_default" or getattr(page, "busy", False)
 
     async def settle(self):
@@ -88,6 +88,19 @@ class Driver:
             self.page.query_one(f"#{name}").value = value if isinstance(value, bool) else str(value)
         await self.press("enter")
 
+    async def choose(self, key, words):
+        """Open a list with the key, narrow it by typing, and take its first entry."""
+        await self.press(key)
+        await self.until(lambda: self.page.query("OptionList"))
+        await self.burst(*words, "enter")
+
+    async def open_row(self, words):
+        """Press Enter on the first row that has these words."""
+        table = self.page.table
+        table.jump_to(next(at for at, row in enumerate(table.rows) if words in row[0].text), 0)
+        await self.settle()
+        await self.press("enter")
+
     async def point(self, column=None, **wanted):
         """Put the cursor on the first cell whose row has these values."""
         table = self.page.table
@@ -104,8 +117,8 @@ class Driver:
 
 
 @asynccontextmanager
-async def opened(path, size=SMALL):
-    async with AuditApp(path).run_test(size=size) as pilot:
+async def opened(path, size=SMALL, criteria=""):
+    async with AuditApp(path, str(criteria)).run_test(size=size) as pilot:
         driver = Driver(pilot)
         await driver.settle()
         yield driver

@@ -9,16 +9,13 @@ from ageaudit.engine.records import Job
 from ageaudit.tui.app import state
 from ageaudit.tui.app.processes import resume_command
 from ageaudit.tui.app.screens.described import Described, Matches
-from ageaudit.tui.app.widgets.preview import Preview
 from tests.app.driver import LARGE, opened
 from tests.support.lab import jpeg
 
-DESCRIBED = ("1", "shift+tab")
-REVIEW = ("4", "shift+tab", "shift+tab")
-
 
 async def open_described(app):
-    await app.press("8", *DESCRIBED)
+    await app.press("2")
+    await app.open_row("Your own flags")
     assert isinstance(app.page, Described)
 
 
@@ -35,11 +32,10 @@ async def test_a_study_without_appearance_says_how_to_get_it_and_the_form_asks_f
     commands = []
     monkeypatch.setattr(state, "start_process", lambda _, command: commands.append(command))
     async with opened(lab.db) as app:
+        await app.press("2")
         assert "were not measured" in app.words and "tick Appearance" in app.words
-        await open_described(app)
-        assert "tick Appearance" in app.words
-        await app.press("N")
-        assert "reference, local" in app.words
+        await app.choose("n", "audit")
+        assert "api:FILE.toml, hf:MODEL" in app.words
         await app.fill(providers="reference", appearance=True)
     assert commands[0].flags == ("--provider=reference", "--appearance")
 
@@ -54,11 +50,11 @@ async def test_a_description_is_added_by_a_process_of_its_own(seen):
     seen.study.describe("earlier", "-in a hat")
     seen.study.remove_description("earlier")
     async with opened(seen.db) as app:
-        await app.press("D")
+        await app.choose("n", "describe")
         await app.fill(name="Hat!", text="-in a hat")
         await app.see("Not added. ")
         assert "cannot be called" in app.words
-        await app.press("D")
+        await app.choose("n", "describe")
         await app.fill(name="hat")
         await app.until(lambda: isinstance(app.page, Matches))
         await app.see("appearance.hat · -in a hat")
@@ -82,8 +78,10 @@ async def test_moving_the_cut_stores_nothing_until_it_is_stored_once(seen, size)
         await app.press("enter", "plus", "plus", "plus", "minus")
         assert "A cut of -0.89 would flag 24 of 24 photos. The stored one is -0.9." in app.words
         assert "▀" not in app.text
-        await app.press("V", "j", "j", "m")
+        await app.press("g", "right", "right", "equals_sign")
         await app.see("▀▀▀")
+        await app.see("not flagged")
+        await app.press("g")
         assert "would flag 3 of 24" in app.words and "just below the cut" in app.words
         assert "error" not in app.words and "Age" not in app.words
         assert seen.study.revision() == before
@@ -104,17 +102,15 @@ async def test_both_photos_of_a_near_copy_can_be_seen_excluded_and_corrected(lab
     Image.open(io.BytesIO(original)).resize((192, 192)).save(lab.photos / "051A12.JPG", "JPEG")
     lab.run(lab.model())
     async with opened(lab.db) as app:
-        await app.press(*REVIEW)
+        await app.press("6")
+        await app.choose("o", "review")
         await app.point(file="050A09.JPG", other="051A12.JPG")
         assert "labelled 9 and 12" in app.words
         await app.press("enter")
         assert app.files == ["050A09.JPG", "051A12.JPG"]
-        preview = app.page.query_one(Preview)
-        await app.press("V")
-        await app.until(lambda: preview.image)
-        first = preview.image
-        await app.press("full_stop")
-        await app.until(lambda: preview.image and preview.image is not first)
+        await app.press("g")
+        await app.until(lambda: "▀ ▀" in app.text)
+        await app.press("right", "enter")
         assert app.row["file"] == "051A12.JPG"
 
         await correct(app, "age", 9)
@@ -129,8 +125,8 @@ async def test_both_photos_of_a_near_copy_can_be_seen_excluded_and_corrected(lab
 
 async def test_a_correction_is_checked_marked_listed_and_undone(seen):
     async with opened(seen.db, LARGE) as app:
-        await app.press("4", "U")
-        await app.until(lambda: "has no correction" in app.notices)
+        await app.press("6", "u")
+        await app.until(lambda: "nothing to undo" in app.notices)
         file = app.row["file"]
         before = seen.study.photo(file)
         await correct(app, "bald", "yes", reason="")
@@ -142,10 +138,10 @@ async def test_a_correction_is_checked_marked_listed_and_undone(seen):
         assert seen.study.photo(file).attributes["appearance.bald"] != before.attributes["appearance.bald"]
 
         await correct(app, "age", 15)
-        await app.press("shift+tab")
+        await app.choose("o", "corrected")
         assert [row["attribute"] for row in app.page.table.model.records] == ["age", "appearance.bald"]
         assert "15 (corrected)" in app.words
-        await app.press("U")
+        await app.press("u")
         await app.see("age = 15: seen in the passport")
         await app.press("right", "enter")
         await app.see("Nothing has been corrected")
@@ -157,7 +153,7 @@ async def test_what_a_provider_reported_is_not_offered_for_correction(lab):
     lab.run("v=" + lab.model(source='def guess(image, box):\n    return {{"age": 9, "mood": 1.5}}'))
     assert "v.mood" in lab.study.photo("001A05.JPG").attributes
     async with opened(lab.db) as app:
-        await app.press("4", "c")
+        await app.press("6", "c")
         await app.see("What is to be corrected?")
         offered = {option.id for option in app.page.query_one("OptionList").options}
     assert {"age", "image.width"} <= offered and "v.mood" not in offered
@@ -165,16 +161,17 @@ async def test_what_a_provider_reported_is_not_offered_for_correction(lab):
 
 async def test_rough_attributes_are_marked_and_the_new_keys_are_in_the_help(seen):
     async with opened(seen.db) as app:
+        await app.press("2", "m")
         await app.point(attribute="appearance.eyes_covered")
-        assert app.text.count("appearance.eyes_covered (rough)") == 2  # In the table, and over the panel.
+        assert app.text.count("Eyes covered (rough)") == 2  # In the table, and over the panel.
         assert "unclear" in app.text.split("Attribute")[1]
-        await app.press("2")
+        await app.press("3")
         await app.point(attribute="appearance.eyes_covered")
-        assert "…ce.eyes_covered (rough)" in app.text
-        await app.press("4")
+        assert "│ Eyes covered (rough)" in app.text
+        await app.press("6")
         detail = " ".join(str(app.page.query_one("#words").content).split())
         assert "goggles no (rough)" in detail or "goggles yes (rough)" in detail
         assert "(rough) sunglasses" not in detail
         await app.press("question_mark")
         help_text = str(app.page.query_one("Static").content)
-        assert all(words in help_text for words in ("Correct this", "Undo this photo's", "Describe a flag"))
+        assert all(words in help_text for words in ("Correct this", "Undo this photo's", "New: audit"))

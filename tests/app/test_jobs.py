@@ -10,6 +10,7 @@ import pytest
 
 from ageaudit.engine.demo.audit import demo_path
 from ageaudit.engine.records import Job, Progress
+from ageaudit.engine.study import Study
 from ageaudit.tui.app import processes, state
 from ageaudit.tui.app.processes import Command, resume_command
 from ageaudit.tui.app.screens.jobs import Jobs
@@ -60,10 +61,11 @@ async def test_a_job_outlives_the_app_and_can_stop_die_and_resume(lab, launched)
 
     async with opened(lab.db) as app:
         assert "Run running" in app.words and "of 24" in app.words
-        await app.press("2", "4", "8", "N")
+        await app.press("3", "6", "0")
+        await app.choose("n", "audit")
         await app.fill()
         assert "A job is running" in app.words
-        await app.press("escape", "x")
+        await app.press("escape", "r")
         await app.see("Run stopped")
         await resume(app)
         await app.see("Run running")
@@ -74,12 +76,13 @@ async def test_a_job_outlives_the_app_and_can_stop_die_and_resume(lab, launched)
         await resume(app)
         await app.until(lambda: "The job is done" in app.notices)
         await app.see("Run done")
-        await app.press("S")
+        await app.see("Half of the answers came within")
+        await app.choose("n", "stress")
         await app.fill(factors="fog")
         assert "There is no factor" in app.words
         await app.fill(factors="greyscale", sample=2, more=light(lab))
         await app.see("Stress done")
-        await app.press("7")
+        await app.press("8")
         assert app.row["factor"] == "greyscale"
     assert len(lab.study.outliers(limit=99)) == 24
 
@@ -88,20 +91,18 @@ async def test_pages_follow_a_job_that_was_started_elsewhere(lab):
     lab.draw(6)
     lab.run(lab.model())
     async with opened(lab.db) as app:
-        for key in ("7", "tab"):
-            await app.press(key)
-            assert "Press S to start one" in app.words
+        await app.press("8")
+        assert "Press n to start one" in app.words
         await asyncio.to_thread(lab.study.stress, factors="greyscale", sample=2, options=lab.options)
-        await app.see("greyscale")
-        await app.press("tab")
-        assert app.page.NAME == "Curves" and app.row["factor"] == "greyscale"
+        await app.see("Greyscale")
+        assert app.row["factor"] == "greyscale"
 
 
 async def test_more_options_do_not_repeat_what_the_app_adds(lab):
     lab.draw(4)
     lab.run(lab.model())
     async with opened(lab.db) as app:
-        await app.press("S")
+        await app.choose("n", "stress")
         await app.fill(factors="greyscale", more="--db=other.db")
         assert "Leave out --db" in app.words
         await app.fill(more=f"--sample 2 {light(lab)}")
@@ -154,20 +155,33 @@ async def test_nothing_is_written_among_the_photos(lab, launched):
 
 async def test_a_refused_import_says_why_and_is_mended(imported_once, tmp_path):
     async with opened(tmp_path / "new.db") as app:
-        await app.press("k", "enter")
+        await app.press("j", "j", "enter")
         await app.fill(table=imported_once.with_name("rows.csv"), estimates="shakey")
         await app.see("Not started")
         assert "shakey" in app.words
-        await app.press("I")
+        await app.choose("n", "import")
         await app.fill(estimates="shaky")
         await app.see("Import done")
         assert "Not started" not in app.words
 
 
+async def test_the_form_imports_ranges_decisions_and_scores(gates, tmp_path):
+    async with opened(tmp_path / "new.db") as app:
+        await app.press("j", "j", "enter")
+        await app.fill(
+            table=gates.with_name("rows.csv"), range="least, most", decisions="door", scores="meter"
+        )
+        assert "Give the age that" in app.words
+        await app.fill(over=18)
+        await app.see("Import done")
+    study = Study.open(tmp_path / "new.db")
+    assert sorted(study.scale(name).gives for name in study.providers()) == ["age", "decision", "score"]
+
+
 async def test_the_report_is_written_but_over_nothing(imported, tmp_path):
     (tmp_path / "old.html").write_text("mine")
     async with opened(imported) as app:
-        await app.press("R")
+        await app.choose("w", "report")
         await app.fill(file=tmp_path / "old.html")
         assert "exists" in app.words
         await app.fill(file=tmp_path / "audit.html")
@@ -183,7 +197,7 @@ async def test_the_demo_starts_in_a_study_of_its_own(tmp_path, monkeypatch, laun
         await app.press("enter")
         await app.until(lambda: isinstance(app.page, Jobs))
         assert f"--db={demo_path()}" in launched[0].popen.args
-        await app.press("x")
+        await app.press("r")
         await app.see("Not started")
     assert not (tmp_path / "study.db").exists()
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from ageaudit.engine.study import Study
+from ageaudit.tui.app.screens.pages import PAGES
 from ageaudit.tui.app.screens.photo_list import PhotoList
-from ageaudit.tui.app.screens.sections import SECTIONS
 from tests.app.driver import LARGE, opened
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
@@ -25,58 +26,89 @@ def named(rows):
     return set(rows["file"])
 
 
-async def test_every_page_draws_under_no_color(imported, monkeypatch):
+async def test_every_page_draws_under_no_color_and_those_with_nothing_to_show_are_hidden(
+    imported, monkeypatch
+):
     monkeypatch.setenv("NO_COLOR", "1")
+    assert len(PAGES) <= 10
     async with opened(imported, LARGE) as app:
-        empty = []
-        for number, pages in enumerate(SECTIONS.values(), 1):
-            for place, page in enumerate(pages):
-                if not isinstance(app.page, page):
-                    await app.press("tab" if place else str(number))
-                assert type(app.page) is page
-                assert app.page.query_one("#words").region.right <= LARGE[0]
-                if not app.page.table.rows:
-                    empty.append(page.NAME)
-        assert empty == ["Described", "Review", "Corrected", "Curves", "Doses"]
+        visited = []
+        while app.page.NAME not in visited:
+            visited.append(app.page.NAME)
+            assert app.page.table.rows
+            assert app.page.query_one("#words").region.right <= LARGE[0]
+            await app.press("tab")
+        assert visited == [
+            "Overview",
+            "Findings",
+            "Correlations",
+            "Accuracy",
+            "Gate",
+            "Photos",
+            "Compare",
+            "Jobs",
+        ]
+        assert "Stress" not in app.text.splitlines()[0]
+        await app.press("8")
+        assert "No experiment has been run" in app.words
 
 
-async def test_it_opens_on_the_findings_and_three_keys_reach_the_photos(imported, rows):
+async def test_the_overview_leads_to_the_evidence_for_each_sentence(imported, rows):
+    minors = rows.query("age < 18")
+    passed = minors.query("shaky >= 18")
     async with opened(imported) as app:
+        assert f"{len(passed) / len(minors):.0%} of minors are taken for adults" in app.words
+        assert "true age" in app.words and "█" in app.text
+        assert await photos_behind(app) == named(passed)
+        await app.point(topic="error")
+        await app.press("enter")
+        assert "Overview ▸ Accuracy" in app.words
+        await app.press("q")
+        await app.point(topic="finding")
+        await app.press("enter")
+        assert "Only minors" in app.words and "Blur: the error" in app.words
+        blurred = minors.set_index("file").loc[app.files, "blur"]
+        assert len(blurred) == pytest.approx(len(minors) / 4, abs=2) and blurred.min() > 0.7
+
+        await app.press("q", "s")
+        await app.fill(threshold=21)
+        await app.point(topic="adults_challenged")
+        assert await photos_behind(app) == named(rows.query("age >= 18 and shaky < 21"))
+        await app.point(topic="next")
+        await app.press("enter")
+        assert app.page.NAME == "Findings"
+
+
+async def test_findings_lists_stories_and_two_keys_reach_their_photos(imported, rows):
+    async with opened(imported) as app:
+        await app.press("2")
         assert (app.row["attribute"], app.row["verdict"]) == ("label.blur", "found")
-        assert app.words.index("Minors: MAE") < app.words.index("All ages: MAE")
+        assert "Blur: the error is" in app.words and "Tilt" not in app.words
         blurred = rows.set_index("file").loc[list(await photos_behind(app)), "blur"]
         assert len(blurred) == pytest.approx(150, abs=2) and blurred.min() > 0.7
-
-        await app.press("2", "enter")
-        assert "label.blur at age 12 · shaky" in app.words
-        twelve = rows[rows["age"] == 12].assign(error=lambda t: abs(t["shaky"] - 12))
-        assert set(app.files) == named(twelve)
-        without = [twelve.drop(at)[["blur", "error"]].corr().iloc[0, 1] for at in twelve.index]
-        pull = abs(without - twelve["blur"].corr(twelve["error"]))
-        assert app.files[0] == twelve.nlargest(1, "error")["file"].item()
-        await app.press("o")
-        assert app.files[0] == twelve["file"].iloc[pull.argmax()]
+        await app.press("m")
+        await app.point(attribute="label.tilt")
+        assert app.row["verdict"] != "found" and "Tilt" in app.words
 
 
 async def test_outcomes_slices_and_what_if(imported, rows):
     async with opened(imported) as app:
-        await app.press("tab")
+        await app.press("2")
+        await app.open_row("worst combinations")
         slice_size = app.row["photos"]
-        await app.press("enter", "G")
+        await app.press("enter", "end")
         assert len(app.files) == slice_size
 
-        await app.press("q", "tab", "s")
+        await app.press("q", "q")
+        await app.open_row("What if")
+        await app.press("s")
         await app.fill(reject="label.blur > 0.9; label.tilt < -15")
         await app.point(group="6-12")
         rejected = rows.query("(blur > 0.9 or tilt < -15) and age <= 12")
         assert app.row["lost"] == len(rejected)
         assert await photos_behind(app) == named(rejected)
 
-        await app.press("tab")
-        await app.point(age=12, attribute="label.blur")
-        assert await photos_behind(app) == named(rows.query("age == 12"))
-
-        await app.press("tab", "tab", "p", "o", "o", "o")
+        await app.press("q", "p", "o", "o", "o", "o", "home")
         assert "glasses" in app.row["attribute"]
         assert await photos_behind(app) == named(rows[rows["steady"].isna()])
 
@@ -84,51 +116,94 @@ async def test_outcomes_slices_and_what_if(imported, rows):
 async def test_correlation_keys(imported, rows):
     twelve = rows[rows["age"] == 12].assign(error=lambda t: abs(t["shaky"] - 12).round(9))
     async with opened(imported) as app:
-        await app.press("2")
-        assert f"{twelve['blur'].corr(twelve['error']):+.2f}" in app.words
-        await app.press("m")
+        await app.press("3")
+        r = twelve["blur"].corr(twelve["error"])
+        assert f"{r:+.2f}" in app.words and "It holds up" in app.words
+        assert f"{r:+.2f}*".replace("0.", ".") in app.text
+        await app.press("enter")
+        assert "Blur at age 12 · shaky" in app.words
+        assert set(app.files) == named(twelve)
+        without = [twelve.drop(at)[["blur", "error"]].corr().iloc[0, 1] for at in twelve.index]
+        assert app.files[0] == twelve.nlargest(1, "error")["file"].item()
+        await app.press("o")
+        assert app.files[0] == twelve["file"].iloc[abs(without - r).argmax()]
+
+        await app.press("q", "o")
         assert app.row["r"] == pytest.approx(twelve["blur"].corr(twelve["error"], "spearman"), abs=0.01)
-        await app.press("m", "w")
-        assert "label.tilt" not in app.words and "label.blur" in app.words
-        await app.press("w", "n")
+        await app.press("o", "full_stop")
         assert app.row["age"] != 12
+        await app.press("comma", "e", "e")
         await app.point(age=12, attribute="label.blur")
-        await app.press("e", "e")
-        assert await photos_behind(app) == named(twelve.query("error > 5"))
-        await app.press("tab")
-        await app.point(age=12)
+        assert "Only errors over 5 years" in app.words
         assert await photos_behind(app) == named(twelve.query("error > 5"))
 
+        await app.press("backspace", "b")
+        await app.point(age="13-17", attribute="label.blur")
+        band = rows.query("13 <= age <= 17")
+        assert app.row["r"] == pytest.approx(band["blur"].corr(abs(band["shaky"] - band["age"])))
+        await app.press("enter", "end")
+        assert set(app.files) == named(band)
 
-async def test_accuracy_histogram_and_coverage(imported, rows):
+
+async def test_thin_years_give_way_to_bands_and_their_cells_are_dim(rows, tmp_path):
+    rows.head(70).to_csv(tmp_path / "rows.csv", index=False)
+    Study.open(tmp_path / "study.db").import_table(tmp_path / "rows.csv", estimates=["shaky"])
+    async with opened(tmp_path / "study.db") as app:
+        await app.press("3")
+        assert "by band" in app.words and "13-17" in app.words
+        await app.press("b")
+        cells = [cell for row in app.page.table.rows for cell in row if cell.text.endswith("?")]
+        assert any(abs(cell.value) > 0.5 for cell in cells) and {cell.style for cell in cells} == {"faint"}
+
+
+async def test_ages_1_to_18_fit_in_160_columns(rows, tmp_path):
+    wide = rows.assign(age=rows.index % 18 + 1).rename(columns={"tilt": "a_rather_long_name_" * 3})
+    wide.to_csv(tmp_path / "rows.csv", index=False)
+    Study.open(tmp_path / "study.db").import_table(tmp_path / "rows.csv", estimates=["shaky"])
+    async with opened(tmp_path / "study.db", (160, 45)) as app:
+        await app.press("3")
+        assert "age all " + " ".join(map(str, range(1, 19))) in app.words
+
+
+async def test_accuracy_by_crossed_groups_with_gaps_coverage_and_a_histogram(imported, rows):
     error = abs(rows["shaky"] - rows["age"])
-    async with opened(imported) as app:
-        await app.press("3", "b")
-        await app.see("Group by")
-        await app.press("p", "l", "enter")
+    async with opened(imported, LARGE) as app:
+        await app.press("4")
+        assert "Age 10: photos" in app.words
+        await app.choose("b", "place")
         await app.point(group="studio")
         assert app.row["mae"] == pytest.approx(error[rows["place"] == "studio"].mean())
-        await app.press("tab")
-        await app.point(low=3)
-        assert await photos_behind(app) == named(rows[error.round(6).between(3, 4, "left")])
-        await app.press("tab", "f")
+        gaps = Study.open(imported).gaps(by="label.place", provider="shaky").set_index(["metric", "group"])
+        assert "Against others of the same age" in app.words
+        assert f"{gaps.loc[('mae', 'studio'), 'gap']:+.2f} (" in app.words
+        await app.press("s")
+        await app.fill(per_person=True, precision=0.05)
+        by_person = error[rows["place"] == "studio"].groupby(rows["subject"]).mean()
+        assert app.row["mae"] == pytest.approx(by_person.mean())
+        assert "Knowing this MAE within ±0.05" in app.words
+
+        await app.press("f")
         await app.fill(where="label.blurr > 0.5")
         assert "Did you mean label.blur" in app.words
         await app.fill(ages="10-13", where="label.blur > 0.5")
-        await app.point(group="studio")
-        assert await photos_behind(app) == named(rows.query("place == 'studio' and age < 14 and blur > 0.5"))
+        await app.choose("b", "cross")
+        await app.see("Cross with")
+        await app.burst(*"glasses", "enter")
+        await app.point(group="studio, no")
+        chosen = rows.query("place == 'studio' and glasses == 'no' and age < 14 and blur > 0.5")
+        assert await photos_behind(app) == named(chosen)
 
 
-async def test_gate_check_and_compare(imported, rows):
+async def test_gate_limits_and_compare(imported, rows):
     async with opened(imported) as app:
         await app.press("5", "j")
         assert await photos_behind(app) == named(rows.query("age < 18 and shaky >= 19"))
         await app.point("oldest_rate", threshold=19)
         assert await photos_behind(app) == named(rows.query("age == 17 and shaky >= 19"))
-        await app.press("end")
+        await app.point("challenged_rate", threshold=19)
         assert await photos_behind(app) == named(rows.query("age >= 18 and shaky < 19"))
 
-        await app.press("tab", "s")
+        await app.press("o", "s")
         await app.fill(max_mae="soon")
         assert "'soon' is not a number" in app.words
         await app.fill(max_mae=1, threshold=20, target="5%")
@@ -144,22 +219,109 @@ async def test_gate_check_and_compare(imported, rows):
         await app.point(check="unanswered_oldest")
         assert await photos_behind(app) == named(rows[(rows["age"] == 17) & rows["steady"].isna()])
 
-        await app.press("p", "6")
+        await app.press("p", "7")
         assert "steady is the more accurate" in app.words
         await app.point("mae_b", group="minors")
         await app.press("enter")
         assert "Minors · steady" in app.words
-        await app.press("q", "tab")
+        await app.press("q", "o")
+        await app.point("rate_b", metric="adults_challenged")
+        assert await photos_behind(app) == named(rows.query("age >= 18 and steady < 20"))
+        await app.press("o")
         await app.point("passed_rate_b")
         assert await photos_behind(app) == named(
             rows[(rows["age"] < 18) & (rows["steady"] >= app.row["threshold_b"])]
         )
 
 
+async def test_the_gate_by_quarters_of_a_number_and_with_tries(imported, rows):
+    async with opened(imported, LARGE) as app:
+        await app.press("5")
+        assert "adults challenged, %" in app.words
+        await app.choose("b", "blur")
+        await app.press("end")
+        await app.point(group=app.row["group"], threshold=18)
+        count, photos = app.row["minors_passed"], await photos_behind(app)
+        assert len(photos) == count > 0
+        assert photos <= named(rows.query("blur > 0.7 and age < 18 and shaky >= 18"))
+
+        await app.choose("b", "no groups")
+        await app.press("s")
+        await app.fill(tries=2, threshold=18)
+        expected = Study.open(imported).gate(provider="shaky", thresholds=18, tries=2)["passed_rate"].item()
+        assert f"{expected:.1%} in 2 tries" in app.words
+
+
+async def test_a_criteria_file_gives_the_verdict_and_its_threshold(imported, rows, tmp_path):
+    criteria = tmp_path / "lab.toml"
+    criteria.write_text(
+        'threshold = 19\n[[limit]]\nmetric = "minors_passed"\nages = "16-17"\n'
+        'by = ["label.place"]\nmax = 0.01\n'
+    )
+    async with opened(imported, criteria=criteria) as app:
+        assert app.row["topic"] == "verdict" and "Fail: it breaks the limit" in app.words
+        assert "pass as 19 or over" in app.words
+        await app.press("enter")
+        await app.point(group="studio")
+        assert await photos_behind(app) == named(
+            rows.query("place == 'studio' and 16 <= age < 18 and shaky >= 19")
+        )
+        await app.press("5")
+        assert "Fail: it breaks" in app.words and app.row["threshold"] == 19
+
+        await app.press("s")
+        await app.fill(criteria_file=tmp_path / "none.toml")
+        assert "No such file" in app.words
+        await app.fill(criteria_file="")
+        assert "Fail:" not in app.words
+
+
+@pytest.mark.parametrize("provider", ["span", "door", "meter"])
+async def test_every_page_works_for_a_range_a_decision_and_a_score(gates, rows, provider):
+    passed = rows.query("age < 18 and shaky >= 18")
+    async with opened(gates, LARGE) as app:
+        while app.page.shown_view.provider != provider:
+            await app.press("p")
+        if provider == "meter":
+            await app.press("s")
+            await app.fill(threshold=0.18)
+        assert await photos_behind(app) == named(passed)
+        assert ("Correlations" in app.text.splitlines()[0]) == (provider == "span")
+        await app.press("5")
+        assert await photos_behind(app) == named(passed)
+        await app.press("o", "q", "6")
+        assert provider in app.words and app.files
+
+        await app.press("2", "m", "enter")
+        assert provider == "span" or set(app.files) <= named(passed)
+        await app.press("q", "m")
+        await app.open_row("worst combinations")
+        await app.press("q")
+        await app.open_row("What if")
+        for key in "34":
+            await app.press(key)
+            assert ("needs ages" in app.words) == (provider != "span")
+        await app.press("7")
+        for _ in range(3):
+            assert app.page.table.rows
+            await app.press("o")
+
+
+async def test_a_threshold_in_years_is_not_applied_to_a_score(gates):
+    async with opened(gates) as app:
+        while app.page.shown_view.provider != "span":
+            await app.press("p")
+        await app.press("s")
+        await app.fill(threshold=21)
+        for _ in range(2):
+            await app.press("p")
+            assert "threshold 21" not in app.words and "of minors" in app.words
+
+
 async def test_snapshots(imported):
     """UPDATE_SNAPSHOTS=1 writes them afresh."""
     async with opened(imported) as app:
-        for name, key in {"correlations": "2", "photos": "enter", "accuracy": "3"}.items():
+        for name, key in {"overview": "1", "correlations": "3", "photos": "enter", "accuracy": "4"}.items():
             await app.press(key)
             file = SNAPSHOTS / f"{name}.txt"
             if os.environ.get("UPDATE_SNAPSHOTS"):
@@ -175,8 +337,9 @@ async def test_an_effect_that_adults_cancel_is_pointed_out_and_a_retired_provide
     lab.study.import_table(lab.table("t.csv", "file,age,v,w,hat", *lines), estimates=["v", "w"])
     lab.study.retire("w")
     async with opened(lab.db, LARGE) as app:
+        await app.press("2")
         await app.see("1 more among minors")
-        await app.press("6")
+        await app.press("7")
         await app.see("B: w@1")
 
 
@@ -186,8 +349,8 @@ async def test_headlines_warn_of_memorised_photos_and_count_no_people_without_id
     lab.study.import_table(table, estimates=["copied", "honest"])
     warning = "copied: This provider gives the exact age too often"
     async with opened(lab.db, LARGE) as app:
-        assert warning in app.words
-        for key in ("6", "tab", "3"):
+        await app.point(topic="doubt", check="seen_before")
+        for key in ("2", "7", "o", "4"):
             await app.press(key)
             assert warning in app.words and "honest: This" not in app.words
         await app.press("p")

@@ -3,7 +3,9 @@
 import csv
 import shutil
 
+import numpy as np
 import pytest
+from rich.color import ColorSystem
 
 from ageaudit.engine.study import Study
 from ageaudit.tui.app.widgets.preview import Preview
@@ -44,7 +46,7 @@ def study(audited, tmp_path):
 
 async def test_outside_text_stays_text(study):
     async with opened(study, LARGE) as app:
-        await app.press("4")
+        await app.press("6")
         for name in NAMES:
             await app.point(file=name.replace("\x1b", "\\x1b"))
             assert app.text.count(app.row["file"]) >= 2  # In the list, and over the panel.
@@ -53,31 +55,53 @@ async def test_outside_text_stays_text(study):
         await app.press("x")
         await app.fill(reason="[/not] a child")
         await app.until(lambda: NAMES[1] in app.notices)
-        await app.press("2")
-        assert all(f"label.kind={level}" in app.text for level in ("[/x]", "\\x1b[2J", "😀"))
+        await app.press("3", "b")
+        assert all(f"Kind ({level})" in app.text for level in ("[/x]", "\\x1b[2J", "😀"))
         await app.point(attribute="label.kind=[/x]", age=10)
         await app.press("enter")
-        assert "label.kind=[/x] at age 10" in app.words
+        assert "Kind ([/x]) at age 10" in app.words
 
 
 async def test_no_face_is_drawn_until_it_is_asked_for(study):
     async with opened(study) as app:
-        await app.press("4", "enter")
+        await app.press("6", "enter")
         preview = app.page.query_one(Preview)
         assert "▀" not in app.text and "Attributes and percentiles" in app.words
         await app.press("v")
         await app.see("▀▀▀")
-        face = preview.image
+        face = preview.pictures[0].image
         await app.press("v")
-        await app.until(lambda: preview.image and preview.image.size != face.size)
-        assert preview.image.size == (128, 128)
+        await app.until(lambda: preview.pictures[0].image.size != face.size)
+        assert preview.pictures[0].image.size == (128, 128)
         await app.press("full_stop")
         assert "▀" not in app.text
 
-        await app.press("V", "full_stop")
-        await app.see("▀▀▀")
-        await app.press("3", "4")
+        await app.press("g", "right")
+        await app.until(lambda: app.text.count("▀" * 16) == len(NAMES) * 8)
+        assert "3 of 6" in app.words and "age 10 → " in app.words
+        await app.press("4", "6")
         assert "▀" not in app.text
+
+
+@pytest.mark.parametrize("colours", [ColorSystem.EIGHT_BIT, ColorSystem.TRUECOLOR])
+async def test_faces_are_grey_unless_the_terminal_has_truecolor(study, colours, monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    async with opened(study) as app:
+        app.app.console._color_system = colours
+        await app.press("6", "v")
+        await app.see("▀▀▀")
+        strip = app.page.query_one(Preview).render_line(5)
+        shades = [len(set(cell.style.color.triplet)) for cell in strip if cell.text == "▀"]
+        assert (set(shades) == {1}) == (colours == ColorSystem.EIGHT_BIT)
+
+
+async def test_one_persons_photos_are_listed_youngest_first(imported, rows):
+    async with opened(imported) as app:
+        await app.press("6", "a")
+        subject = app.row["subject"]
+        await app.press("y")
+        own = rows[rows["subject"] == subject].sort_values("age", kind="stable")
+        assert app.files == own["file"].tolist() and "Only minors" not in app.words
 
 
 async def test_a_moved_or_changed_file_says_so(study, audited):
@@ -86,7 +110,7 @@ async def test_a_moved_or_changed_file_says_so(study, audited):
     moved.unlink()
     try:
         async with opened(study) as app:
-            await app.press("4")
+            await app.press("6")
             await app.point(file="b.jpg")
             assert "The file has moved or gone" in app.words
             await app.point(file=NAMES[0])
@@ -100,7 +124,7 @@ async def test_a_moved_or_changed_file_says_so(study, audited):
 
 async def test_the_tables_follow_an_exclusion_and_its_undoing(study):
     async with opened(study) as app:
-        await app.press("4", "x", "enter")
+        await app.press("6", "x", "enter")
         assert "needs a reason" in app.words
         worst = app.app.screen_stack[1].selected.row["file"]
         await app.fill(reason="wrong label")
@@ -113,9 +137,9 @@ async def test_the_tables_follow_an_exclusion_and_its_undoing(study):
         await app.press("x")
         await app.fill(reason="wrong label")
         await app.until(lambda: worst not in app.files)
-        await app.press("3")
+        await app.press("4")
         assert app.row["n"] == 5
-        await app.press("8", "f")
+        await app.press("0", "o")
         assert set(app.files) == {worst, "broken.jpg"}
         await app.point(file=worst)
         assert "wrong label" in app.words
@@ -128,7 +152,7 @@ async def test_the_detail_lines_up_long_values_and_gives_the_error_against_a_ran
     (tmp_path / "rows.csv").write_text("\n".join([*rows, "c.jpg,20-29,17,0.7,3.5"]))
     Study.open(tmp_path / "study.db").import_table(tmp_path / "rows.csv", estimates=["guess"])
     async with opened(tmp_path / "study.db", LARGE) as app:
-        await app.press("4")
+        await app.press("6")
         gauges = [line for line in app.text.splitlines() if "label." in line and "●" in line]
         assert len(gauges) == 2 and gauges[0].index("●") == gauges[1].index("●")
         assert "at least 6.00 too old" in app.words
@@ -142,18 +166,25 @@ async def test_a_wide_terminal_shows_long_names_whole(rows, tmp_path):
     rows.rename(columns={"tilt": "tilt_of_the_head_in_degrees"}).to_csv(tmp_path / "rows.csv", index=False)
     Study.open(tmp_path / "study.db").import_table(tmp_path / "rows.csv", estimates=["shaky"])
     async with opened(tmp_path / "study.db", LARGE) as app:
+        await app.press("2", "m")
         assert "ruled out" in [cell.text for line in app.page.table.rows for cell in line]
-        await app.press("2")
-        assert "│ label.tilt_of_the_head_in_degrees " in app.text
+        await app.press("3")
+        assert "│ Tilt of the head in degrees " in app.text
 
 
 async def test_curves_lead_to_the_photos_that_moved_most(study):
     async with opened(study) as app:
-        await app.press("7")
-        assert "Shift, years" in app.words and "◆" in app.text
-        await app.press("tab", "G")
+        await app.press("8")
+        assert "Shift, years" in app.words and "◆" in app.text and "made adult" in app.words
+        assert len(app.page.table.rows) == 1
+        await app.press("m", "end")
         shift = app.row["shift"]
         await app.press("enter")
         assert app.page.table.model.frame["shift"].mean() == pytest.approx(shift)
-        await app.press("6")
+        assert "▀" not in app.text
+        await app.press("v")
+        await app.see("Untouched: ")
+        untouched, blurred = (np.asarray(one.image, float) for one in app.page.query_one(Preview).pictures)
+        assert abs(np.diff(blurred, axis=0)).mean() < abs(np.diff(untouched, axis=0)).mean() / 2
+        await app.press("7")
         assert "Comparing takes two providers" in app.words

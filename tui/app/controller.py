@@ -1,9 +1,8 @@
 """Moves between pages, handles the keys that work on all of them, and follows the study's jobs."""
 
 import asyncio
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,54 +14,56 @@ from ageaudit.engine.tables.shared.catalogue import APPEARANCE
 from ageaudit.tui.app import job_forms
 from ageaudit.tui.app.background import run_in_background, run_in_thread
 from ageaudit.tui.app.processes import CommandProcess
-from ageaudit.tui.app.screens.context import Shortcut
-from ageaudit.tui.app.screens.correlations import Correlations
 from ageaudit.tui.app.screens.described import Described, Matches
-from ageaudit.tui.app.screens.findings import Findings
-from ageaudit.tui.app.screens.forms import find_photo_form
-from ageaudit.tui.app.screens.jobs import Jobs
+from ageaudit.tui.app.screens.dialogs import Choice, Picker
 from ageaudit.tui.app.screens.page import Page
-from ageaudit.tui.app.screens.photos import SinglePhoto
-from ageaudit.tui.app.screens.sections import SECTIONS
-from ageaudit.tui.app.screens.welcome import Choice, Welcome
+from ageaudit.tui.app.screens.pages import PAGES
+from ageaudit.tui.app.screens.photos import Person
+from ageaudit.tui.app.screens.welcome import Start, Welcome
 from ageaudit.tui.app.state import AppState, read_status
+from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.header import Location
 
 POLL_SECONDS = 0.5
+OVERVIEW, TRIAGE, JOBS = "1", "9", "0"
+NEW_JOBS = (
+    (Choice("run", "Audit photos", "Ask estimators about photos of known age"), job_forms.start_run),
+    (
+        Choice("import", "Import answers", "A table of estimates, decisions or scores"),
+        job_forms.start_import,
+    ),
+    (Choice("stress", "Stress the providers", "Degrade some photos, and ask again"), job_forms.start_stress),
+    (Choice("triage", "Triage photos", "Rank faces of unknown age, youngest first"), job_forms.start_triage),
+    (Choice("describe", "Describe a flag", "An attribute of your own, in words"), job_forms.start_describe),
+)
+_AFTER_A_JOB = {"stress": "Press 8 for what it did.", "triage": "The queue is complete."}
 
 
 class Controller:
     """Pages know it only as a `PageContext`.
 
-    The screen stack holds the opening screen, then one section's page, then any photo lists and dialogs.
+    The screen stack holds the opening screen, then one numbered page, then what was opened over it.
     """
 
-    def __init__(self, app: App[AuditError], path: Path) -> None:
+    def __init__(self, app: App[AuditError], path: Path, criteria_file: str = "") -> None:
         """This reads the disk, so call it on a thread."""
         self._app = app
-        self.state = AppState(path)
-        self._page: type[Page] = Findings if self._has_results() else Jobs
-        self.shortcuts = {
-            "F": Shortcut("Find a photo by its name", self._find_photo),
-            "T": Shortcut("Show the paper's Table III: errors over 5, ages 1-18", self._show_table_iii),
-            "N": Shortcut("Audit photos: start a new job", self._starter(job_forms.start_run)),
-            "I": Shortcut("Import a table of estimates", self._starter(job_forms.start_import)),
-            "S": Shortcut("Stress the providers", self._starter(job_forms.start_stress)),
-            "D": Shortcut("Describe a flag of your own, in words", self._starter(job_forms.start_describe)),
-            "R": Shortcut("Write the report", self._starter(job_forms.start_report)),
-        }
+        self.state = AppState(path, criteria_file)
+        self._page_key = self._first_page()
+        self._awaits_queue = False
+        """Whether a triage has been started from here, and its case file is yet to appear."""
 
-    def _has_results(self) -> bool:
-        """Whether the latest job is done and some provider has been asked."""
-        job = self.state.status.latest_job
-        if job is None or job.state != "done":
-            return False
-        return bool(set(self.state.view.study.status()["stage"]) - {"ingest", "measure"})
+    def _first_page(self) -> str:
+        status = self.state.status
+        if status.is_triage:
+            return TRIAGE
+        is_done = status.latest_job is not None and status.latest_job.state == "done"
+        return OVERVIEW if is_done and status.has_answers else JOBS
 
     async def run(self) -> None:
         """Show the first screen, and poll the study until the app closes."""
         if self.state.status.revision:
-            self._show(self._page)
+            self.open_page(self._page_key)
         else:
             self._app.push_screen(self._welcome())
         while True:
@@ -70,101 +71,79 @@ class Controller:
             await self.poll()
 
     def _welcome(self) -> Welcome:
-        choices = [
-            Choice(
-                "Try the demo",
-                "Drawn faces and two small estimators. Nothing is downloaded.",
-                self._starter(job_forms.start_demo),
-            ),
-            Choice(
-                "Audit photos",
-                "A folder of photos with known ages, and the estimators to ask.",
-                self._starter(job_forms.start_run),
-            ),
-            Choice(
-                "Import estimates",
-                "A table of ages and ready-made estimates.",
-                self._starter(job_forms.start_import),
-            ),
+        demo = Start(
+            "Try the demo",
+            "Drawn faces and two small estimators. Nothing is downloaded.",
+            partial(self._start, job_forms.start_demo),
+        )
+        others = [
+            Start(choice.title, f"{choice.meaning}.", partial(self._start, form))
+            for choice, form in NEW_JOBS
+            if choice.key in ("run", "import", "triage")
         ]
-        return Welcome(self.state.view.study.path, choices)
+        return Welcome(self.state.view.study.path, [demo, *others])
+
+    @property
+    def _offered(self) -> list[str]:
+        return [key for key, entry in PAGES.items() if key == self._page_key or entry.is_offered(self.state)]
 
     @property
     def location(self) -> Location:
-        pages = [page.NAME for page in SECTIONS[self._section]]
-        return Location(sections=list(SECTIONS), section=self._section, pages=pages, page=self._page.NAME)
+        return Location({key: PAGES[key].page.NAME for key in self._offered}, PAGES[self._page_key].page.NAME)
 
-    @property
-    def _section(self) -> str:
-        return next(name for name, pages in SECTIONS.items() if self._page in pages)
-
-    @property
-    def _page_is_covered(self) -> bool:
-        """Whether a photo list or a dialog lies over the section's page."""
-        return len(self._app.screen_stack) > 2
-
-    def _show(self, page: type[Page]) -> None:
+    def open_page(self, key: str) -> None:
         """Each page stays installed, so that it keeps its table and cursor while another shows."""
-        app = self._app
-        while self._page_is_covered:
+        if key not in PAGES:
+            return
+        app, page = self._app, PAGES[key].page
+        while len(app.screen_stack) > 2:
             app.pop_screen()
-        if not app.is_screen_installed(page.__name__):
-            app.install_screen(page(self), page.__name__)
-        self._page = page
-        if isinstance(app.screen, page):
+        if not app.is_screen_installed(page.NAME):
+            app.install_screen(page(self), page.NAME)
+        self._page_key = key
+        if type(app.screen) is page:
             app.screen.sync()
         if len(app.screen_stack) == 1:
-            app.push_screen(page.__name__)
+            app.push_screen(page.NAME)
         else:
-            app.switch_screen(page.__name__)
+            app.switch_screen(page.NAME)
 
     def turn_page(self, step: int) -> None:
-        pages = SECTIONS[self._section]
-        self._show(pages[(pages.index(self._page) + step) % len(pages)])
+        keys = self._offered
+        self.open_page(keys[(keys.index(self._page_key) + step) % len(keys)])
 
-    def handle_key(self, key: str) -> None:
-        sections = {str(number): name for number, name in enumerate(SECTIONS, 1)}
-        if key in self.shortcuts:
-            self.shortcuts[key].run()
-        elif sections.get(key) == self._section:
-            self.turn_page(0 if self._page_is_covered else 1)
-        elif key in sections:
-            self._show(SECTIONS[sections[key]][0])
+    def open_person(self, view: View, subject: str) -> None:
+        self._app.push_screen(Person(self, view, subject))
 
     def palette_commands(self, screen: object) -> Iterator[SystemCommand]:
         if not isinstance(screen, Page):
             return
-        for section, pages in SECTIONS.items():
-            for page in pages:
-                title = section if section == page.NAME else f"{section}: {page.NAME}"
-                yield SystemCommand(title, (page.__doc__ or "").splitlines()[0], partial(self._show, page))
+        for key in self._offered:
+            page = PAGES[key].page
+            yield SystemCommand(page.NAME, (page.__doc__ or "").splitlines()[0], partial(self.open_page, key))
         for option in screen.OPTIONS:
             yield SystemCommand(option.purpose, f"Key {option.key}", partial(screen.change_option, option))
         for binding in screen.own_bindings():
-            yield SystemCommand(
-                binding.tooltip, f"Key {binding.key}", partial(screen.run_action, binding.action)
-            )
-        for key, shortcut in self.shortcuts.items():
-            yield SystemCommand(shortcut.title, f"Key {key}", shortcut.run)
-        yield SystemCommand("Export the table", "Key E", screen.action_export)
+            key = self._app.get_key_display(binding)
+            yield SystemCommand(binding.tooltip, f"Key {key}", partial(screen.run_action, binding.action))
+        for choice, form in NEW_JOBS:
+            yield SystemCommand(choice.title, choice.meaning, partial(self._start, form))
+        yield SystemCommand("Write the report", "One HTML page on the whole study", self.write_report)
+        yield SystemCommand("Write a table or a figure", "Key w", screen.action_write)
         yield SystemCommand("Help", "Key ?", screen.action_help)
 
-    def _find_photo(self) -> None:
-        async def find() -> None:
-            if file := await self._app.push_screen_wait(find_photo_form(self.state.view.study)):
-                self._app.push_screen(SinglePhoto(self, file))
+    def choose_new_job(self) -> None:
+        forms = {choice.key: form for choice, form in NEW_JOBS}
+        choices = [
+            choice for choice, _ in NEW_JOBS if choice.key == "triage" or not self.state.status.is_triage
+        ]
+        self._app.push_screen(Picker("New", choices), lambda key: self._start(forms[key]) if key else None)
 
-        run_in_background(self._app, find())
-
-    def _show_table_iii(self) -> None:
-        self.state.view = replace(self.state.view, ages="1-18", where=(), errors="high", method="pearson")
-        self._show(Correlations)
+    def write_report(self) -> None:
+        self._start(job_forms.start_report)
 
     def resume_job(self) -> None:
         self._start(job_forms.resume_job)
-
-    def _starter(self, form: job_forms.JobForm) -> Callable[[], None]:
-        return partial(self._start, form)
 
     def _start(self, form: job_forms.JobForm) -> None:
         """Open the form, and follow the process that it starts."""
@@ -177,11 +156,13 @@ class Controller:
     def _follow(self, process: CommandProcess | None) -> None:
         if process:
             self.state.process, self.state.start_error = process, ""
+            self._awaits_queue = process.command.name == "triage"
             if process.command.is_job:
-                self._show(Jobs)
+                self.open_page(JOBS)
             elif process.command.name == "describe":
                 self.state.describe_error = ""
-                self._show(Described)
+                if not isinstance(self._app.screen, Described):
+                    self._app.push_screen(Described(self))
 
     async def poll(self) -> None:
         app, state = self._app, self.state
@@ -189,16 +170,21 @@ class Controller:
         process, study = state.process, state.view.study
         ended = process is not None and await run_in_thread(process.popen.poll) is not None
         with suppress(AuditError, OSError):  # If the study is locked or gone, loading a page reports it.
-            state.status = await run_in_thread(read_status, study)
+            status = await run_in_thread(read_status, study)
+            if study is state.view.study:  # A form may have switched to another study meanwhile.
+                state.status = status
         if not app.is_running or isinstance(app.screen, ModalScreen):
             return  # The user may be typing in a dialog, so do not open another over it.
         if process and ended and process is state.process:
             state.process = None
             run_in_background(app, self._report_ending(process))
-        if isinstance(app.screen, Page):
+        if self._awaits_queue and state.status.is_triage:
+            self._awaits_queue = False
+            self.open_page(TRIAGE)
+        elif isinstance(app.screen, Page):
             app.screen.sync()
         elif isinstance(app.screen, Welcome) and state.status.revision:
-            self._show(Jobs)
+            self.open_page(JOBS)
 
     async def _report_ending(self, process: CommandProcess) -> None:
         """Tell the user how this app's command ended, or ask for the consent that it stopped for."""
@@ -212,7 +198,7 @@ class Controller:
                 raise AuditError(message)
             self._app.notify(message, markup=False)
         elif not failed:
-            next_step = "Press 7 for the curves." if command.name == "stress" else "Press 1 for the findings."
+            next_step = _AFTER_A_JOB.get(command.name, "Press 1 for the overview.")
             self._app.notify(f"The job is done. {next_step}")
         elif job and job.state == "needs_consent":
             self._follow(await job_forms.confirm_upload(self._app, self.state, command, job))
@@ -230,4 +216,6 @@ class Controller:
         elif is_waiting:
             self._app.push_screen(Matches(self, name))
         else:
-            self._app.notify(f"{name} is added. Its matches are under Findings: Described.", markup=False)
+            self._app.notify(
+                f"{name} is added. Its matches are on Findings, under your own flags.", markup=False
+            )

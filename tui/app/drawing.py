@@ -7,7 +7,6 @@ from rich.cells import cell_len, set_cell_size
 from textual.content import Content
 
 from ageaudit.engine.cells import is_missing
-from ageaudit.engine.tables.shared.catalogue import APPEARANCE
 
 MUTED = "$secondary"
 _HEIGHTS = " ▁▂▃▄▅▆▇"
@@ -19,8 +18,6 @@ def fit_to_width(text: str, width: int, *, right: bool = False, keep_end: bool =
     """Pad or cut the text to this width. With `keep_end` the middle is cut, as names differ at the ends."""
     if cell_len(text) > width and not keep_end:
         return set_cell_size(text, width - 1) + "…"
-    if cell_len(text) > width and text.startswith(APPEARANCE):  # These differ only at the end.
-        return "…" + set_cell_size(text[::-1], width - 1)[::-1]
     if cell_len(text) > width:
         head = set_cell_size(text, width // 2)
         return head + "…" + set_cell_size(text[::-1], width - width // 2 - 1)[::-1]

@@ -15,12 +15,17 @@ from ageaudit.engine.vision.factors import FACTORS, doses
 from ageaudit.tui.app.background import run_in_thread
 from ageaudit.tui.app.options import parse_whole_number
 from ageaudit.tui.app.processes import Command, CommandProcess, as_flags, resume_command
+from ageaudit.tui.app.screens import suggestions
 from ageaudit.tui.app.screens.dialogs import Confirm, Field, Form, FormValues
-from ageaudit.tui.app.screens.forms import REPLACE, writable_path
-from ageaudit.tui.app.state import AppState
+from ageaudit.tui.app.screens.saving import REPLACE, file_field, writable_path
+from ageaudit.tui.app.state import AppState, read_status
 
 JobForm = Callable[[App[AuditError], AppState], Awaitable[CommandProcess | None]]
 
+_TABLE_PATHS = suggestions.paths(*suggestions.TABLES)
+_PROVIDER_EXAMPLES = "reference, api:FILE.toml, hf:MODEL, py:FILE.py:NAME"
+_UPLOAD_NOTE = "No photo is uploaded until you confirm it. A model named hf:OWNER/NAME is downloaded."
+_FROM_OUTSIDE = {"py": "the code at", "api": "the service described in", "hf": "the model"}
 _ASKED_AGAIN = ("replace", "names", "faces")
 """The boxes that overwrite or disclose something, which no form remembers."""
 
@@ -32,15 +37,17 @@ def _command_form(
     fields: Mapping[str, Field],
     build_command: Callable[[FormValues], Command],
 ) -> Form[CommandProcess]:
-    """The form opens with what was last typed into it, so that a refused command need not be retyped."""
-    before = state.form_values.get(title, {})
-    fields = {name: replace(field, value=before.get(name, field.value)) for name, field in fields.items()}
-
     def accept(values: FormValues) -> CommandProcess:
         state.form_values[title] = {name: value for name, value in values.items() if name not in _ASKED_AGAIN}
         return state.start(build_command(values))
 
-    return Form(title, fields, accept, note)
+    return Form(title, _as_last_typed(state, title, fields), accept, note)
+
+
+def _as_last_typed(state: AppState, title: str, fields: Mapping[str, Field]) -> dict[str, Field]:
+    """A form opens with what was last typed into it, so that a refused command need not be retyped."""
+    before = state.form_values.get(title, {})
+    return {name: replace(field, value=before.get(name, field.value)) for name, field in fields.items()}
 
 
 def _split_commas(text: str) -> list[str]:
@@ -85,13 +92,17 @@ async def start_run(app: App[AuditError], state: AppState) -> CommandProcess | N
         return Command("run", flags + _parse_more_options(values["more"]), _existing_path(values["photos"]))
 
     fields = {
-        "photos": Field("Photo folder", example="it is only ever read"),
-        "labels": Field("Labels", example="CSV, workbook, JSON or Parquet; none if ages are in paths"),
-        "providers": Field("Providers", example="reference, local, aws, azure, py:FILE.py:FUNCTION"),
+        "photos": Field("Photo folder", example="it is only ever read", suggest=suggestions.paths()),
+        "labels": Field(
+            "Labels",
+            example="a table of ages; none if the paths hold them",
+            suggest=_TABLE_PATHS,
+        ),
+        "providers": Field("Providers", example=_PROVIDER_EXAMPLES, suggest=suggestions.providers),
         "appearance": Field("Appearance", False, "also see glasses, facial hair, make-up and more"),
         "more": _more_options_field("--workers 4"),
     }
-    note = "Nothing is uploaded until you confirm it. Space ticks a box."
+    note = f"{_UPLOAD_NOTE} Space ticks a box."
     if state.status.revision:
         note = f"What you leave empty comes from the study. {note}"
     return await app.push_screen_wait(_command_form(state, "Audit photos", note, fields, command))
@@ -99,18 +110,33 @@ async def start_run(app: App[AuditError], state: AppState) -> CommandProcess | N
 
 async def start_import(app: App[AuditError], state: AppState) -> CommandProcess | None:
     def command(values: FormValues) -> Command:
-        if not values["table"] or not values["estimates"]:
-            raise AuditError("Name the table, and its columns of estimates.")
-        flags = as_flags(estimate=_split_commas(values["estimates"]))
+        estimates, decisions, scores = (
+            _split_commas(values[name]) for name in ("estimates", "decisions", "scores")
+        )
+        low_and_high = _split_commas(values["range"])
+        if len(low_and_high) not in (0, 2):
+            raise AuditError("A range takes two columns.", "Name its low end and then its high end.")
+        if low_and_high:
+            estimates.append(",".join(low_and_high))
+        if not values["table"] or not (estimates or decisions or scores):
+            raise AuditError("Name the table, and its columns of estimates, decisions or scores.")
+        if (decisions or scores) and not values["over"]:
+            raise AuditError("Give the age that the decisions or scores are about.")
+        flags = as_flags(estimate=estimates, decision=decisions, score=scores, over=values["over"])
         return Command("import", flags + _parse_more_options(values["more"]), _existing_path(values["table"]))
 
+    columns = suggestions.columns("table")
     fields = {
-        "table": Field("Table", example="CSV, workbook, JSON or Parquet, with the estimates"),
-        "estimates": Field("Estimates", example="column names, with commas between"),
+        "table": Field("Table", example="CSV, workbook, JSON or Parquet", suggest=_TABLE_PATHS),
+        "estimates": Field("Estimates", example="columns of ages, with commas between", suggest=columns),
+        "range": Field("Range", example="two columns: the low end, the high end", suggest=columns),
+        "decisions": Field("Decisions", example="columns where yes means old enough", suggest=columns),
+        "scores": Field("Scores", example="columns where higher means older", suggest=columns),
+        "over": Field("Over", example="the age that those two are about, such as 18"),
         "more": _more_options_field("--age-column years"),
     }
     note = "Each column becomes a provider. No photos are needed."
-    return await app.push_screen_wait(_command_form(state, "Import estimates", note, fields, command))
+    return await app.push_screen_wait(_command_form(state, "Import answers", note, fields, command))
 
 
 async def start_stress(app: App[AuditError], state: AppState) -> CommandProcess | None:
@@ -125,26 +151,71 @@ async def start_stress(app: App[AuditError], state: AppState) -> CommandProcess 
 
     # No field starts with a value, since the same option under More options would then be a repeat.
     fields = {
-        "factors": Field("Factors", example="all, unless you list some"),
+        "factors": Field(
+            "Factors", example="all, unless you list some", suggest=suggestions.listed(FACTORS.keys)
+        ),
         "sample": Field("Photos", example="100, unless you give a number"),
-        "providers": Field("Providers", example="all that can be asked again"),
+        "providers": Field(
+            "Providers",
+            example="all that can be asked again",
+            suggest=suggestions.listed(state.view.study.specs),
+        ),
         "more": _more_options_field("--ages 0-17"),
     }
-    note = f"Degrade a sample of the photos and ask again. The factors are {', '.join(FACTORS)}."
+    note = "Degrade a sample of the photos, and ask again."
     return await app.push_screen_wait(_command_form(state, "Stress the providers", note, fields, command))
+
+
+async def start_triage(app: App[AuditError], state: AppState) -> CommandProcess | None:
+    """A triage has a case file of its own, which the app then switches to."""
+
+    def accept(values: FormValues) -> CommandProcess:
+        state.form_values[title] = values
+        if not values["case"]:
+            raise AuditError("Name the case file.")
+        case = Study.open(Path(values["case"]).expanduser())
+        if case.exists() and not read_status(case).is_triage:
+            raise AuditError(f"{case.path} is an audit.", "A triage needs a case file of its own.")
+        if not case.exists() and not (values["photos"] and values["provider"]):
+            raise AuditError("Name the folder of photos, and the provider.")
+        flags = as_flags(provider=values["provider"], audit=_existing_path(values["audit"]))
+        command = Command(
+            "triage", flags + _parse_more_options(values["more"]), _existing_path(values["photos"])
+        )
+        return state.start(command, case)
+
+    title, here = "Triage photos", str(state.view.study.path)
+    is_audit = state.status.has_answers and not state.status.is_triage
+    studies = suggestions.paths(".db")
+    fields = {
+        "photos": Field("Photo folder", example="it is only ever read", suggest=suggestions.paths()),
+        "provider": Field("Provider", example=_PROVIDER_EXAMPLES, suggest=suggestions.providers),
+        "audit": Field("Audit", here if is_audit else "", "a study of that provider on known ages", studies),
+        "case": Field("Case file", here if state.status.is_triage else "case.db", suggest=studies),
+        "more": _more_options_field("--miss-rate 0.01"),
+    }
+    note = f"Rank faces of unknown age, youngest first. Without an audit there is no verdict. {_UPLOAD_NOTE}"
+    return await app.push_screen_wait(Form(title, _as_last_typed(state, title, fields), accept, note))
 
 
 async def start_report(app: App[AuditError], state: AppState) -> CommandProcess | None:
     def command(values: FormValues) -> Command:
-        flags = as_flags(file_names=values["names"], photos=values["faces"], legal_age=state.view.legal_age)
-        return Command("report", flags, writable_path(state.view.study, values))
+        view, path = state.with_providers(state.view), writable_path(state.view.study, values)
+        if state.status.is_triage:
+            return Command("queue", as_flags(report=path, file_names=values["names"]))
+        judged_by = {"criteria": _existing_path(view.criteria_file)} if view.criteria else view.gate
+        return Command(
+            "report", as_flags(file_names=values["names"], photos=values["faces"], **judged_by), path
+        )
 
     fields = {
-        "file": Field("File", "audit.html"),
+        "file": file_field("case.html" if state.status.is_triage else "audit.html"),
         "replace": REPLACE,
         "names": Field("File names", False, "include them, with exclusion reasons and labels"),
         "faces": Field("Photos", False, "include the faces with the largest errors"),
     }
+    if state.status.is_triage:
+        del fields["faces"]
     note = "One self-contained page on the whole study, whatever is filtered here. Space ticks a box."
     return await app.push_screen_wait(_command_form(state, "Write the report", note, fields, command))
 
@@ -177,8 +248,7 @@ async def start_demo(app: App[AuditError], state: AppState) -> CommandProcess:
         demo_path().parent.mkdir(parents=True, exist_ok=True)
         return Study.open(demo_path())
 
-    state.view = replace(state.view, study=await run_in_thread(open_study))
-    return await run_in_thread(state.start, Command("demo", ("--print",)))
+    return await run_in_thread(state.start, Command("demo", ("--print",)), await run_in_thread(open_study))
 
 
 async def resume_job(app: App[AuditError], state: AppState) -> CommandProcess | None:
@@ -190,8 +260,9 @@ async def resume_job(app: App[AuditError], state: AppState) -> CommandProcess | 
     text = f"This does only what is still missing.\n\n{command_line}\n"
     # A study may come from someone else, so say whose code would run before it does.
     for name, spec in (await run_in_thread(state.view.study.specs)).items():
-        if spec.startswith("py:"):
-            text += f"\n{name} is the code at {spec.removeprefix('py:')}"
+        kind, _, place = spec.partition(":")
+        if kind in _FROM_OUTSIDE:
+            text += f"\n{name} is {_FROM_OUTSIDE[kind]} {place}"
     if not await app.push_screen_wait(Confirm("Resume the job?", text, "Resume")):
         return None
     return await run_in_thread(state.start, command)

@@ -54,14 +54,14 @@ class AuditApp(App[AuditError]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
     COMMAND_PALETTE_BINDING = "colon"
     BINDINGS = (  # type: ignore[assignment]
-        Binding("t", "toggle_theme", "Light or dark", show=False),
+        Binding("d", "toggle_theme", "Light or dark", show=False),
         Binding("colon,ctrl+p", "command_palette", "Commands", show=False),
         Binding("q", "quit", "Quit", show=False),
     )
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, criteria_file: str = "") -> None:
         super().__init__()
-        self.path = path
+        self.path, self._criteria_file = path, criteria_file
         self.controller: Controller | None = None
         self.typeahead = Typeahead(self, super().on_event)
         self.register_theme(DARK)
@@ -96,7 +96,7 @@ class AuditApp(App[AuditError]):
 
         gc.freeze()
         gc.enable()
-        return Controller(self, self.path)
+        return Controller(self, self.path, self._criteria_file)
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         if self.controller:
@@ -118,11 +118,11 @@ class AuditApp(App[AuditError]):
         self.panic(Traceback(show_locals=False))
 
 
-def open_app(path: Path) -> None:
-    """Show the study at this path, or offer to start one."""
+def open_app(path: Path, criteria: Path | None = None) -> None:
+    """Show the study at this path, or offer to start one. With a criteria file, it opens on the verdict."""
     threading.Thread(target=_exit_when_terminal_closes, daemon=True).start()
     sys.setswitchinterval(0.0005)  # Switch threads often, so that keys are answered during an analysis.
-    app = AuditApp(path)
+    app = AuditApp(path, str(criteria or ""))
     if error := app.run():
         raise error
     if app.return_code:

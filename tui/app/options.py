@@ -1,4 +1,4 @@
-"""The keys that change the view. A screen lists its own, and shows each with its present value."""
+"""The keys that change the view. A page lists its own, and shows each with its present value."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -8,8 +8,9 @@ from typing import Any
 
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cases.minors import MINORS
-from ageaudit.engine.cells import plain
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.tables.shared.catalogue import title_of
+from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.tui.app.view import View
 
 
@@ -19,7 +20,7 @@ class Option:
     purpose: str
     """For the help and the command palette."""
     label: Callable[[View], str]
-    """The present value, for the header."""
+    """The present value, for the header. An option whose label is empty does not apply to this view."""
 
 
 @dataclass(frozen=True)
@@ -47,16 +48,18 @@ class GroupingOption(Option):
     optional: bool = False
     """Whether the table may also have no groups."""
 
-    def apply(self, view: View, grouping: str | None) -> View:
-        changes: dict[str, Any] = {self.name: grouping}
+    def apply(self, view: View, groupings: tuple[str, ...]) -> View:
+        changes: dict[str, Any] = {self.name: groupings}
         return replace(view, **changes)
 
 
 @dataclass(frozen=True)
 class Setting:
     label: str
-    parse: Callable[[str], Any]
+    parse: Callable[[Any], Any]
     example: str = ""
+    offers: str = ""
+    """What the form completes in its field: `attributes`, `criteria` or `providers`."""
 
 
 @dataclass(frozen=True)
@@ -109,9 +112,38 @@ def parse_conditions(text: str) -> tuple[str, ...]:
     return tuple(part.strip() for part in text.split(";") if part.strip())
 
 
+def _parse_threshold(text: str) -> float | None:
+    """A score may be negative, so the engine, which knows the provider's scale, checks the range."""
+    with suppress(ValueError):
+        return float(text) if text else None
+    raise AuditError(f"'{text}' is not a number.")
+
+
+def _parse_tries(text: str) -> int | None:
+    return parse_whole_number(text) if text else None
+
+
+def gate_label(view: View) -> str:
+    """Such as `legal age 18, threshold 25`."""
+    threshold = "" if view.threshold is None else f", threshold {view.threshold:g}"
+    return f"legal age {view.legal_age}{threshold}"
+
+
+def _groups_label(groupings: tuple[str, ...]) -> str:
+    return f"by {' and '.join(map(grouping_title, groupings))}" if groupings else "no groups"
+
+
+def grouping_title(name: str) -> str:
+    return title_of(name) if "." in name else name.replace("_", " ")
+
+
 LEGAL_AGE = Setting("Legal age", parse_whole_number)
 TARGET = Setting("Minors passed", number_parser(1), "at most this share at any age, such as 0.05")
-THRESHOLD = Setting("Threshold", number_parser(needed=False), "an age, such as 25")
+THRESHOLD = Setting("Threshold", _parse_threshold, "the estimate or score that passes, such as 25")
+TRIES = Setting("Tries", _parse_tries, "how many photos a minor may try, such as 3")
+PER_PERSON = Setting("Per person", bool, "count each person once, however many photos")
+CRITERIA = Setting("Criteria file", str, "your limits, as a .toml file", "criteria")
+GATE_SETTINGS = {"legal_age": LEGAL_AGE, "threshold": THRESHOLD}
 
 PROVIDER = CycleOption(
     "p", "Next provider", lambda view: view.provider or "", "provider", lambda _, names: names
@@ -122,10 +154,10 @@ AGES = cycle_option(
 FILTER = FormOption(
     "f",
     "Filter the photos",
-    lambda view: plain(list(view.where)) or "no filter",
+    lambda _: "filter",
     {
         "ages": Setting("Ages", _check_ages, "1-18, 7, 18+ or 1-5,17"),
-        "where": Setting("Where", parse_conditions, "face.blur > 0.5; label.gender = female"),
+        "where": Setting("Where", parse_conditions, "face.blur > 0.5; label.gender = female", "attributes"),
     },
 )
 SCOPE = (PROVIDER, AGES, FILTER)
@@ -135,15 +167,15 @@ ERRORS = cycle_option(
     "errors",
     {"all": "all errors", "low": "errors ≤ 5", "high": "errors > 5"},
 )
-METHOD = cycle_option("m", "Pearson or Spearman", "method", {"pearson": "Pearson", "spearman": "Spearman"})
-GROUP_BY = GroupingOption("b", "Group by age or an attribute", lambda view: f"by {view.by}", "by")
+GROUP_BY = GroupingOption("b", "Group by age or an attribute", lambda view: _groups_label(view.by), "by")
 OPTIONAL_GROUP_BY = GroupingOption(
-    "b",
-    "Group by age or an attribute",
-    lambda view: f"by {view.split_by}" if view.split_by else "no groups",
-    "split_by",
-    optional=True,
+    "b", "Group by age or an attribute", lambda view: _groups_label(view.split_by), "split_by", optional=True
 )
-LEGAL_AGE_OPTION = FormOption(
-    "s", "Set the legal age", lambda view: f"legal age {view.legal_age}", {"legal_age": LEGAL_AGE}
-)
+GATE_OPTION = FormOption("s", "Set the legal age and the threshold", gate_label, GATE_SETTINGS)
+
+
+def filters_of(view: View) -> list[str]:
+    """What narrows the photos, each in words that follow "only"."""
+    names = {MINORS: f"minors ({MINORS})", "18+": "adults (18+)"}
+    ages = [names.get(view.ages, f"ages {view.ages}")] if view.ages else []
+    return [*ages, *map(marked, view.where)]

@@ -18,6 +18,8 @@ _RESUMED_OPTIONS = (
     "workers", "models", "timeout", "keep_answers", "rate", "max_calls", "scheduler", "specs", "factors",
     "sample", "seed", "ages", "where", "unlabelled", "appearance",
 )  # fmt: skip
+_REPORTS = ("report", "queue")
+"""The commands that write an audit's report and a case file's."""
 _FLAG_NAMES = {"specs": "provider", "factors": "factor"}
 """The options that a job's record and the command line name differently."""
 
@@ -34,12 +36,12 @@ class Command:
     @property
     def is_job(self) -> bool:
         """Whether the study records it, with its progress."""
-        return self.name not in ("report", "describe")
+        return self.name not in (*_REPORTS, "describe")
 
     @property
     def changes_study(self) -> bool:
         """A report only reads the study, so it may run beside a job."""
-        return self.name != "report"
+        return self.name not in _REPORTS
 
 
 @dataclass(frozen=True)
@@ -76,14 +78,14 @@ def as_flags(**options: object) -> tuple[str, ...]:
 def resume_command(job: Job) -> Command:
     """The job's command again, with its limits but never its consent to upload."""
     if job.kind == "import":
-        raise AuditError("An import is all or nothing.", "Press I to import the table again.")
+        raise AuditError("An import is all or nothing.", "Press n to import the table again.")
     options = {_FLAG_NAMES.get(key, key): job.options.get(key) for key in _RESUMED_OPTIONS}
     return Command(job.kind, as_flags(**options))
 
 
 def start_process(study: Study, command: Command) -> CommandProcess:
     log = study.path.with_name(f"{study.path.name}.log")
-    if command.name == "run" and command.target:
+    if command.name in ("run", "triage") and command.target:
         refuse_inside(study.path, [command.target])
     latest: Sequence[Job] = []
     if study.exists():

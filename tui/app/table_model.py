@@ -1,6 +1,6 @@
 """A table that is ready to draw. Pages build one on a thread, and the table widget shows it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from ageaudit.engine.tables.display import shown
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.table import Table
 from ageaudit.engine.text import printable
+from ageaudit.tui.app.detail import Chart
 from ageaudit.tui.app.drawing import join_parts, line
 
 MAX_NAME_WIDTH = 44
@@ -74,6 +75,12 @@ class TableModel:
     """The row and column where the cursor starts."""
     has_more: bool = False
     """Whether these are only the first rows of a longer list."""
+    table: Table | str | None = None
+    """The declaration of `frame`, which a table for a paper is written from."""
+    charts: Sequence[Chart] = ()
+    """For a page that has no panel, the charts beside its rows."""
+    wraps: bool = False
+    """Whether each row is a sentence, which `sentence_model` makes and the widget `Sentences` draws."""
 
     def with_column(
         self, after: str, key: str, heading: str, texts: Sequence[str], style: str
@@ -91,6 +98,24 @@ class TableModel:
         return replace(self, columns=[*self.columns[:at], column, *self.columns[at:]], rows=rows)
 
 
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    style: str
+    record: Row
+    heading: str = ""
+    """It stands once over a run of sentences that share it."""
+
+
+def sentence_model(sentences: Sequence[Sentence]) -> TableModel:
+    rows = [
+        [Cell(printable(one.text), one.style, index, index), Cell(one.heading)]
+        for index, one in enumerate(sentences)
+    ]
+    columns = [Column("sentence", (), 0), Column("heading", (), 0)]
+    return TableModel(records=[one.record for one in sentences], columns=columns, rows=rows, wraps=True)
+
+
 def records_of(frame: pd.DataFrame) -> list[Row]:
     return list(records(frame))
 
@@ -104,11 +129,21 @@ def table_model(
     hide: Sequence[str] = (),
     optional: Sequence[str] = (),
     style: Callable[[Row], str] = lambda _: "",
+    first: Sequence[str] = (),
+    texts: Mapping[str, Callable[[Row], str]] | None = None,
 ) -> TableModel:
-    """The model of these rows of an engine table, with the columns and formats that it declares."""
+    """The model of these rows of an engine table, with the columns and formats that it declares.
+
+    `first` names the columns to lead with, and `texts` gives other words for the cells of some columns.
+    """
     formatted = shown(table, frame.replace({"verdict": {"ruled_out": "ruled out"}}))
     values = records_of(frame)
     kept = [(at, column) for at, column in enumerate(formatted.columns) if column.key not in hide]
+    kept.sort(key=lambda one: first.index(one[1].key) if one[1].key in first else len(first))
+    for at, column in kept:
+        if texts and column.key in texts:
+            for row, record in zip(formatted.rows, values, strict=True):
+                row[at] = printable(texts[column.key](record))
     columns: list[Column] = []
     for at, column in kept:
         widest_text = max((cell_len(row[at]) for row in formatted.rows), default=0)
@@ -116,16 +151,18 @@ def table_model(
         heading = _wrap_heading(column.heading, width)
         columns.append(Column(column.key, heading, max(width, *map(cell_len, heading)), column.numeric))
     rows = [
-        [Cell(texts[at], style(record), record[column.key], index) for at, column in kept]
-        for index, (texts, record) in enumerate(zip(formatted.rows, values, strict=False))
+        [Cell(row[at], style(record), record[column.key], index) for at, column in kept]
+        for index, (row, record) in enumerate(zip(formatted.rows, values, strict=False))
     ]
     headline = Content(headline) if isinstance(headline, str) else headline
-    return TableModel(frame, values, columns, rows, headline, empty=empty, optional=optional)
+    return TableModel(frame, values, columns, rows, headline, empty=empty, optional=optional, table=table)
 
 
 def result_model(result: TableResult, rows: pd.DataFrame | None = None, **layout: Any) -> TableModel:
     """`table_model` with all that the engine says about the table. `rows` may give them another order."""
     layout = {"headline": headline_of(result), "empty": result.table.empty, **layout}
+    if result.why_empty:
+        return TableModel(empty=f"{result.why_empty[0].text} Press 5 for that.")
     model = table_model(result.table, result.rows if rows is None else rows, **layout)
     return replace(model, notes=[note.text for note in result.notes])
 

@@ -22,7 +22,12 @@ class AnalysisPage(Page):
         """The photos that make up a cell's number. Runs on a thread."""
         raise NotImplementedError
 
+    def view_of(self, view: View, row: Row) -> View:
+        """The view that a row's number comes from, for a page whose rows differ in that."""
+        return view
+
     def drill_down(self, view: View, row: Row, column: str) -> Page:
+        view = self.view_of(view, row)
         return LargestErrors(self.context, view, partial(self.photo_query, view, row, column))
 
     def on_table_moved(self) -> None:
@@ -33,6 +38,6 @@ class AnalysisPage(Page):
         """Put the selected cell's photos in the engine's cache, so that Enter is quick on a large study."""
         await asyncio.sleep(PREFETCH_SECONDS)
         if cell := self.selected:
-            view = self.shown_view
+            view = self.view_of(self.shown_view, cell.row)
             with suppress(Exception):  # The list reports the error if the user opens it.
                 await run_in_thread(lambda: fetch_photos(view, self.photo_query(view, *cell), FIRST_PHOTOS))

@@ -1,17 +1,10 @@
 """What a page needs from the rest of the app. The controller provides it."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Protocol
 
 from ageaudit.tui.app.state import AppState
+from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.header import Location
-
-
-@dataclass(frozen=True)
-class Shortcut:
-    title: str
-    run: Callable[[], None]
 
 
 class PageContext(Protocol):
@@ -19,20 +12,25 @@ class PageContext(Protocol):
 
     @property
     def location(self) -> Location:
-        """The section and page that the user is on."""
+        """The pages on offer, and the one that the user is on."""
 
-    @property
-    def shortcuts(self) -> Mapping[str, Shortcut]:
-        """The commands that work on every page, by their keys."""
-
-    def handle_key(self, key: str) -> None:
-        """Act on a shortcut or a section's number. Any other key is ignored."""
+    def open_page(self, key: str) -> None:
+        """Show the page that has this number. Any other key is ignored."""
 
     def turn_page(self, step: int) -> None:
-        """Show the section's next page, or with -1 its previous one."""
+        """Show the next page on offer, or with -1 the previous one."""
+
+    def open_person(self, view: View, subject: str) -> None:
+        """List one person's photos over the page on screen."""
+
+    def choose_new_job(self) -> None:
+        """Ask which kind of job to start, and open its form."""
 
     def resume_job(self) -> None:
         """Offer to resume the study's latest job."""
+
+    def write_report(self) -> None:
+        """Open the report's form."""
 
     async def poll(self) -> None:
         """Read the study's status now, and bring the page on screen up to date."""

@@ -1,4 +1,4 @@
-"""The dialogs that correct a photo's age or one of its attributes, and that undo corrections."""
+"""The dialogs that exclude a photo or correct its age or an attribute, and that undo either."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -15,7 +15,7 @@ from ageaudit.engine.tables.shared.catalogue import APPEARANCE, levels_of
 from ageaudit.engine.tables.shared.rough import marked_value
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.background import run_in_thread
-from ageaudit.tui.app.screens.dialogs import Confirm, Field, Form, FormValues, Picker
+from ageaudit.tui.app.screens.dialogs import Choice, Confirm, Field, Form, FormValues, Picker
 from ageaudit.tui.app.screens.photo_detail import AGE, age_text
 from ageaudit.tui.app.state import Face
 from ageaudit.tui.app.table_model import records_of
@@ -40,7 +40,7 @@ async def correct(app: App[Any], study: Study, face: Face, attributes: Iterable[
     `attributes` are the study's, so that a label that this photo lacks can be given too.
     """
     present = await run_in_thread(_present_values, study, face, attributes)
-    choices = [(name, marked_value(name, value)) for name, value in present.items()]
+    choices = [Choice(name, name, marked_value(name, value)) for name, value in present.items()]
     name = await app.push_screen_wait(Picker("What is to be corrected?", choices))
     return await app.push_screen_wait(_form(study, face, name, present[name])) if name else None
 
@@ -86,13 +86,32 @@ def _example(name: str, present: str) -> str:
 
 
 async def undo(app: App[Any], study: Study, faces: Iterable[Face | None]) -> str | None:
-    """Offer to undo the corrections of the first of these faces that has any. Returns its file, if undone."""
-    for face in filter(None, faces):
-        if made := await run_in_thread(corrections_of, study, face):
-            file, box = face
+    """Undo the exclusion, or else the corrections, of the first of these faces that has any.
+
+    Returns what to tell the user, or None if they cancel.
+    """
+    for file, box in filter(None, faces):
+        if (await run_in_thread(study.photo, file, box=box)).outcome == "excluded":
+            await run_in_thread(study.undo_exclusion, file)
+            return f"{printable(file)} counts again."
+        if made := await run_in_thread(corrections_of, study, (file, box)):
             lines = [f"{name} = {plain(row['value'])}: {row['reason']}" for name, row in made.items()]
             text = "\n".join([f"{file} goes back to what was labelled or measured.", *lines])
             if not await app.push_screen_wait(Confirm("Undo the photo's corrections?", text, "Undo")):
                 return None
-            return await run_in_thread(study.undo_correction, file, box=box)
-    raise AuditError("This photo has no correction.", "Corrected photos are under Photos: Corrected.")
+            await run_in_thread(study.undo_correction, file, box=box)
+            return f"The corrections of {printable(file)} are undone."
+    raise AuditError("There is nothing to undo.", "On Photos, o lists those that are left out or corrected.")
+
+
+def exclusion_form(study: Study, file: str) -> Form[str]:
+    def exclude(values: FormValues) -> str:
+        if not values["reason"]:
+            raise AuditError("An exclusion needs a reason.")
+        return study.exclude(file, reason=values["reason"])
+
+    note = (
+        f"{printable(file)} and its copies leave every analysis and upload. The file is not touched. "
+        "The report leaves the reason out, unless you ask it for file names."
+    )
+    return Form("Exclude the photo", {"reason": Field("Reason", example="for the record")}, exclude, note)

@@ -6,198 +6,183 @@ from dataclasses import replace
 
 from rich.cells import cell_len
 from textual.binding import Binding
-from textual.content import Content
 
 from ageaudit.engine.cases.minors import is_minor_group
-from ageaudit.engine.cells import Row, plain, signed
-from ageaudit.engine.tables.correlations import MILD
-from ageaudit.engine.tables.result import TableResult
-from ageaudit.engine.tables.shared.matrix import FRAGILE_MARK, ages_title, cell_text, matrix_of
-from ageaudit.engine.tables.shared.rough import marked
-from ageaudit.engine.tables.shared.sentences import sample_size
-from ageaudit.engine.text import counted, printable
-from ageaudit.tui.app.detail import Chart, Detail, Series
-from ageaudit.tui.app.drawing import (
-    MUTED,
-    bar,
-    forest_plot,
-    join_parts,
-    key_values,
-    line,
-    paragraphs,
-    section,
-)
-from ageaudit.tui.app.options import ERRORS, METHOD, SCOPE, cycle_option
+from ageaudit.engine.cells import Row
+from ageaudit.engine.tables.correlations import years_are_thin
+from ageaudit.engine.tables.shared.matrix import FRAGILE_MARK, cell_text
+from ageaudit.tui.app.detail import Detail
+from ageaudit.tui.app.drawing import join_parts
+from ageaudit.tui.app.options import AGES, ERRORS, FILTER, PROVIDER, Option, cycle_option
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
-from ageaudit.tui.app.screens.panel_parts import (
-    age_positions,
-    attribute_info,
-    distribution,
-    has_subject,
-    legend,
-    meaning,
-    reason_text,
-    scatter,
-)
+from ageaudit.tui.app.screens.context import PageContext
+from ageaudit.tui.app.screens.correlation_panel import cell_detail, cell_photos, correlations_of
+from ageaudit.tui.app.screens.names import distinct_titles
 from ageaudit.tui.app.table_model import (
     Cell,
     CellRow,
     Column,
     TableModel,
-    headline_of,
     records_of,
     result_model,
 )
 from ageaudit.tui.app.view import View
 
-MOST_RANKED = 8
 MOST_VISITED = 200
-"""How many of the strongest cells the key `n` steps through."""
-WIDEST_NAME = 24
+"""How many of the strongest cells the keys `.` and `,` step through."""
+SURVIVOR_MARK = "*"
+CELL_WIDTH = len("+.00?")
+NAME_WIDTHS = 22, 40
+"""The least and the most room for the names. Between these, they get what nineteen columns of ages leave."""
 LEGEND = (
-    ("r < 0 ", "muted"), (" strong ", "strong-down"), (" mild ", "mild-down"), (" weak ", "weak-down"),
-    ("·", "muted"), (" weak ", "weak-up"), (" mild ", "mild-up"), (" strong ", "strong-up"),
-    (" r > 0    ? fragile", "muted"),
+    ("error falls ", "muted"), (" strong ", "strong-down"), (" mild ", "mild-down"), (" · ", "muted"),
+    (" mild ", "mild-up"), (" strong ", "strong-up"), (" rises  ", "muted"),
+    (f"{SURVIVOR_MARK} holds up ", ""), (f" {FRAGILE_MARK} fragile", "muted"),
 )  # fmt: skip
+AGE_COLUMNS = cycle_option(
+    "b", "Group by year or by age band", "age_columns", {"age": "by year", "age_band": "by band"}
+)
+TABLE_III = cycle_option(
+    "t",
+    "The paper's Table III: errors over 5 years at ages 1-18, on this page only",
+    "table_iii",
+    {False: "Table III", True: "leave Table III"},
+)
 _EMPTY_CELL = Cell("· ", "muted")
 
 
-def cell_title(row: Row) -> str:
-    return printable(f"{row['attribute']} at {ages_title(row['age'])}")
+class Correlations(AnalysisPage):
+    """The paper's table: how closely each attribute goes with the size of the error, at each age.
 
+    Each cell is a correlation, r, from -1 to +1. Orange means that the error rises with the attribute, and
+    blue that it falls. An r is weak from 0.1, mild from 0.3 and strong from 0.5. The attributes that
+    matter at the most ages come first.
 
-def cell_photos(view: View, row: Row) -> PhotoQuery:
-    options = {"age": row["age"], "attribute": row["attribute"], "errors": view.errors}
-    return PhotoQuery(cell_title(row), options=options, attribute=row["attribute"])
+    A dim cell with ? is fragile: it has under 10 people, or rests on one. A * marks a strong cell that holds
+    up when people, not photos, are counted, and all the other cells are allowed for. Where most years have
+    too few people, the columns are age bands.
+    """
+
+    NAME = "Correlations"
+    DEFAULT_CLASSES = "matrix"
+    OPTIONS = (PROVIDER, AGES, FILTER, ERRORS, AGE_COLUMNS, TABLE_III)
+    BINDINGS = (  # type: ignore[assignment]
+        Binding("full_stop", "step(1)", "Next strongest", tooltip="Go to the next strongest cell"),
+        Binding("o", "other", "Other r", tooltip="Use Spearman's r, which goes by rank, or Pearson's again"),
+    )
+
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
+        self.table.legend = LEGEND
+        self._usual_columns = "age"
+        """What the columns are until the user chooses. Loading the table finds out."""
+
+    def narrowed(self, view: View) -> View:
+        if view.table_iii:
+            return replace(view, ages="1-18", errors="high", age_columns="age")
+        return replace(view, age_columns=view.age_columns or self._usual_columns)
+
+    def filters(self, view: View) -> list[str]:
+        errors = {"low": ["errors up to 5 years"], "high": ["errors over 5 years"]}.get(view.errors, [])
+        return [*super().filters(view), *errors]
+
+    def change_option(self, option: Option) -> None:
+        if option in (AGES, ERRORS, AGE_COLUMNS):  # Table III fixes these.
+            self.state.view = replace(self.view, table_iii=False)
+        super().change_option(option)
+
+    def prepared(self, view: View) -> View:
+        view = super().prepared(view)
+        if view.table_iii or self.view.age_columns or not view.scale.is_age:
+            return view
+        is_thin = years_are_thin(correlations_of(replace(view, age_columns="age")).rows)
+        self._usual_columns = "age_band" if is_thin else "age"
+        return replace(view, age_columns=self._usual_columns)
+
+    def load(self, view: View) -> TableModel:
+        result = correlations_of(view)
+        if result.rows.empty:
+            return result_model(result)
+        titles = distinct_titles(result.rows["attribute"].unique())
+        tested, summary = {}, []
+        if view.method == "pearson":
+            strong = view.table("strong_cells", errors=view.errors, by=view.age_columns)
+            tested = {(row["attribute"], row["age"]): row for row in records_of(strong.rows)}
+            summary = [statement.text for statement in strong.headline]
+        records = [
+            {**row, "title": titles[row["attribute"]], "test": tested.get((row["attribute"], row["age"]))}
+            for row in records_of(result.rows)
+        ]
+
+        photos: dict[object, int] = {"all": 0}
+        cells: dict[str, dict[object, Cell]] = {}
+        for index, row in enumerate(records):
+            photos[row["age"]] = max(row["n"], photos.get(row["age"], 0))
+            cells.setdefault(row["attribute"], {})[row["age"]] = _cell(row, index)
+        rows = [[Cell(titles[name]), *(by_age[age] for age in photos)] for name, by_age in cells.items()]
+        rows.sort(key=_importance, reverse=True)
+
+        name_width = min(max(map(cell_len, titles.values())), self._widest_name)
+        columns = [Column("attribute", ("age", "photos"), max(name_width, len("photos")))]
+        for age, count in photos.items():
+            heading = f"{age} ", f"{count:,} "
+            columns.append(Column(str(age), heading, max(CELL_WIDTH, *map(len, heading)), align_right=True))
+        return TableModel(
+            result.rows,
+            records,
+            columns,
+            rows,
+            join_parts([f"{view.method.capitalize()}'s r with the size of the error.", *summary], " "),
+            matrix=True,
+            start=_starting_cell(rows, list(photos), view.legal_age),
+            table=result.table,
+        )
+
+    @property
+    def _widest_name(self) -> int:
+        least, most = NAME_WIDTHS
+        return max(min(self.app.size.width - 19 * (CELL_WIDTH + 1) - 8, most), least)
+
+    def version(self) -> object:
+        return super().version(), self._widest_name
+
+    def action_other(self) -> None:
+        self.set_view(replace(self.view, method="spearman" if self.view.method == "pearson" else "pearson"))
+
+    def action_step(self, down: int) -> None:
+        if order := _strongest(self.table.rows):
+            here = self.table.row, self.table.column
+            self.table.jump_to(*order[(order.index(here) + down) % len(order) if here in order else 0])
+
+    def explain(self, view: View, row: Row, column: str) -> Detail:
+        return cell_detail(view, row)
+
+    def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
+        return cell_photos(view, row)
 
 
 def _cell(row: Row, record_index: int) -> Cell:
     if row["r"] is None:
         return replace(_EMPTY_CELL, record_index=record_index)
-    style = (
-        "muted" if row["strength"] == "minuscule" else f"{row['strength']}-{'up' if row['r'] > 0 else 'down'}"
-    )
-    return Cell(cell_text(row).ljust(len("+.00?")), style, row["r"], record_index)
+    text = cell_text(row) + (SURVIVOR_MARK if row["test"] and row["test"]["survives"] else "")
+    if row["fragile"] or row["strength"] == "minuscule":
+        style = "faint"
+    else:
+        style = f"{row['strength']}-{'up' if row['r'] > 0 else 'down'}"
+    return Cell(text.ljust(CELL_WIDTH), style, row["r"], record_index)
 
 
-def _strength(cell: Cell) -> tuple[bool, float]:
-    """A sort key: any cell that is not fragile ranks above those that are, and then the size of r counts."""
-    return cell.value is not None and not cell.text.endswith(FRAGILE_MARK), abs(cell.value or 0)
+def _strength(cell: Cell) -> tuple[bool, bool, float]:
+    """A sort key: cells that hold up come first, fragile ones last, and among equals the size of r counts."""
+    is_sound = cell.value is not None and not cell.text.endswith(FRAGILE_MARK)
+    return cell.text.endswith(SURVIVOR_MARK), is_sound, abs(cell.value or 0)
 
 
-def _ranking(view: View, age: object) -> list[Row]:
-    table = view.study.correlations(errors=view.errors, method=view.method, **view.scope)
-    cells = table[(table["age"] == age) & table["r"].notna()]
-    return records_of(cells.sort_values("r", key=abs, ascending=False).head(MOST_RANKED))
-
-
-def _ranking_section(view: View, age: object) -> Content | None:
-    """The paper's Figures 3 and 4."""
-    rows = [
-        (
-            marked(printable(row["attribute"])),
-            line(
-                f"{_cell(row, 0).text} ", (bar(abs(row["r"]), 11), "$accent" if row["r"] > 0 else "$primary")
-            ),
-        )
-        for row in _ranking(view, age)
-    ]
-    return section(f"Strongest at {ages_title(age)}", [key_values(rows, WIDEST_NAME)])
-
-
-class Correlations(AnalysisPage):
-    """The paper's table: r between each attribute and the absolute error, at each age.
-
-    Orange means that the error rises with the attribute, and blue that it falls. An r is weak from 0.1, mild
-    from 0.3 and strong from 0.5. A ? marks a fragile cell: it has under 10 subjects, or rests on one. Nothing
-    here is corrected for the many tests: Findings is. T gives the paper's Table III.
-    """
-
-    NAME = "Correlations"
-    DEFAULT_CLASSES = "beside"
-    OPTIONS = (
-        *SCOPE,
-        ERRORS,
-        METHOD,
-        cycle_option(
-            "w", "Hide or show rows that are only weak", "hide_weak", {False: "all rows", True: "weak hidden"}
-        ),
-    )
-    BINDINGS = (Binding("n", "next", "Next", tooltip="Go to the next strongest cell"),)  # type: ignore[assignment]
-
-    def load(self, view: View) -> TableModel:
-        result = view.table("correlations", errors=view.errors, method=view.method)
-        records = [{**row, "index": index} for index, row in enumerate(records_of(result.rows))]
-        matrix = matrix_of(records)
-        ages = sorted(matrix.photos, key=lambda age: age != "all")
-        rows = [
-            [Cell(printable(name)), *(_cell(by_age[age], by_age[age]["index"]) for age in ages)]
-            for name, by_age in matrix.cells.items()
-        ]
-        if view.hide_weak:  # Fragile cells do not count, since among many ages every row has a strong one.
-            rows = [row for row in rows if max(map(_strength, row[1:])) >= (True, MILD)]
-        name_width = min(max((cell_len(row[0].text) for row in rows), default=0), self._widest_name)
-        columns = [Column("attribute", ("age", "photos"), max(name_width, 6))]
-        for age in ages:
-            heading = f"{age} ", f"{matrix.photos[age]:,} "
-            columns.append(Column(str(age), heading, max(6, *map(len, heading)), align_right=True))
-        if records:
-            empty = "No row has a mild or strong r that holds. Press w to show them all."
-        else:
-            empty = result.table.empty
-        start = _starting_cell(rows, ages, view.legal_age)
-        headline, notes = headline_of(result), [note.text for note in result.notes]
-        return TableModel(
-            result.rows, records, columns, rows, headline, notes, empty, matrix=True, start=start
-        )
-
-    @property
-    def _widest_name(self) -> int:
-        return max(WIDEST_NAME, self.app.size.width // 6)
-
-    def version(self) -> object:
-        return super().version(), self._widest_name
-
-    def on_mount(self) -> None:
-        self.table.legend = LEGEND
-
-    def action_next(self) -> None:
-        if order := _strongest(self.table.rows):
-            here = self.table.row, self.table.column
-            self.table.jump_to(*order[(order.index(here) + 1) % len(order) if here in order else 0])
-
-    def explain(self, view: View, row: Row, column: str) -> Detail:
-        attribute = attribute_info(view, row["attribute"])
-        size = sample_size(row["n"], row["subjects"], has_subject(view))
-        if row["r"] is None:
-            verdict = join_parts([f"No r, from {size}.", reason_text(row["reason"])], " ")
-        else:
-            trend = (
-                ""
-                if row["strength"] == "minuscule"
-                else f": error {'rises' if row['r'] > 0 else 'falls'} with it"
-            )
-            verdict = line(
-                (f"r {signed(row['r'])}, {row['strength']}", "bold"), f"{trend}. ", (f"{size}.", MUTED)
-            )
-        text = paragraphs(
-            join_parts(
-                [
-                    verdict,
-                    line(("This r is fragile.", "$warning")) if row["fragile"] and row["r"] else None,
-                    meaning(attribute),
-                ]
-            ),
-            section("In the whole study", [distribution(attribute)]),
-            _ranking_section(view, row["age"]),
-        )
-        return Detail(
-            cell_title(row), text, scatter(view, row["attribute"], age=row["age"], errors=view.errors)
-        )
-
-    def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
-        return cell_photos(view, row)
+def _importance(row: CellRow) -> tuple[bool, float]:
+    """A sort key. One large r among many ages is often chance, so all of a row's sound cells count."""
+    strengths = [_strength(cell) for cell in row[1:]]
+    return any(holds for holds, _, _ in strengths), sum(r**2 for _, is_sound, r in strengths if is_sound)
 
 
 def _strongest(rows: Sequence[CellRow]) -> list[tuple[int, int]]:
@@ -212,55 +197,8 @@ def _strongest(rows: Sequence[CellRow]) -> list[tuple[int, int]]:
 
 
 def _starting_cell(rows: Sequence[CellRow], ages: Sequence[object], legal_age: int) -> tuple[int, int]:
-    """The strongest cell among minors, or else the strongest of all."""
+    """The first row's strongest cell among minors, or else the strongest cell of all."""
     minors = {at for at, age in enumerate(ages, 1) if is_minor_group(age, legal_age)}
-    only_minors = [[cell if at in minors else _EMPTY_CELL for at, cell in enumerate(row)] for row in rows]
+    only_minors = [[cell if at in minors else _EMPTY_CELL for at, cell in enumerate(row)] for row in rows[:1]]
     strongest = _strongest(only_minors) or _strongest(rows)
     return strongest[0] if strongest else (0, 1)
-
-
-class Spread(AnalysisPage):
-    """How many correlations are mild or strong at each age, and how far they spread.
-
-    These are the paper's Figures 2, 5 and 7. Ages with few photos have many strong cells by chance alone.
-    """
-
-    NAME = "Spread by age"
-    DEFAULT_CLASSES = "beside"
-    OPTIONS = (*SCOPE, ERRORS, METHOD)
-
-    def _result(self, view: View) -> TableResult:
-        return view.table("correlation_summary", errors=view.errors, method=view.method)
-
-    def load(self, view: View) -> TableModel:
-        model = result_model(self._result(view), optional=("fragile", "median", "lowest", "highest"))
-        ranges = forest_plot(
-            [(row["lowest"], row["median"], row["highest"]) for row in model.records], reach=1
-        )
-        return model.with_column("n", "spread", "-1        r        +1", ranges, "bar")
-
-    def explain(self, view: View, row: Row, column: str) -> Detail:
-        table = records_of(self._result(view).rows)
-        ages = age_positions([one["age"] for one in table])
-        up = [one["strong_positive"] + one["mild_positive"] for one in table]
-        down = [-one["strong_negative"] - one["mild_negative"] for one in table]
-        chart = Chart(
-            legend("Mild or strong", ("+", "accent"), ("-", "primary")),
-            [Series(ages, up, "accent", "bars"), Series(ages, down, "primary", "bars")],
-            "age",
-        )
-        if row["median"] is None:
-            summary = reason_text(row["reason"])
-        else:
-            summary = line(
-                f"{counted(row['attributes'], 'attribute')}: r from {signed(row['lowest'])} to "
-                f"{signed(row['highest'])}, and the middle half from {signed(row['lower_quartile'])} to "
-                f"{signed(row['upper_quartile'])}."
-            )
-        text = paragraphs(summary, _ranking_section(view, row["age"]))
-        return Detail(plain(ages_title(row["age"])).capitalize(), text, chart)
-
-    def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
-        return PhotoQuery(
-            ages_title(row["age"]).capitalize(), options={"age": row["age"], "errors": view.errors}
-        )

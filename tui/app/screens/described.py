@@ -29,17 +29,16 @@ READING = "Reading the description. This takes a few seconds, and the app stays 
 class Described(Page):
     """The flags that you have described in words.
 
-    D describes one, from the vectors that a run with Appearance stored. Enter shows its best and borderline
-    matches, where you can move its cut. Every text and cut that was stored counts as a test.
+    Under n you can describe one, from the vectors that a run with Appearance stored. Enter shows its best and
+    borderline matches, where you can move its cut. Every text and cut that was stored counts as a test.
     """
 
-    NAME = "Described"
+    NAME = "Your flags"
     OPTIONS = ()
     NEEDS_ESTIMATES = False
     BINDINGS = (  # type: ignore[assignment]
         Binding("enter", "open", "Matches"),
-        Binding("D", "", "Describe"),  # Every page has the key. This puts it in the footer.
-        Binding("x", "remove", "Remove", tooltip="Remove this flag"),
+        Binding("x", "exclude", "Remove", tooltip="Remove this flag from every table"),
         Binding("i", "enlarge", show=False),
         Binding("slash", "search", show=False),
     )
@@ -56,7 +55,7 @@ class Described(Page):
 
     def load(self, view: View) -> TableModel:
         result = view.study.table("descriptions")
-        advice = appearance_advice(view) or "Press D to describe one, such as “with food around the mouth”."
+        advice = appearance_advice(view) or "Press n to describe one, such as “with food around the mouth”."
         error = self.state.describe_error
         headline = line(("Not added. ", "bold $error"), error) if error else ""
         if self._is_describing:
@@ -74,7 +73,7 @@ class Described(Page):
     def drill_down(self, view: View, row: Row, column: str) -> Page:
         return Matches(self.context, row["attribute"])
 
-    def action_remove(self) -> None:
+    def action_exclude(self) -> None:
         if self.selected:
             run_in_background(self.app, self._remove(self.selected.row["attribute"]))
 
@@ -93,7 +92,6 @@ class Matches(PhotoList):
     """
 
     NAME = "Matches"
-    DEFAULT_CLASSES = "beside matches"
     NEEDS_ESTIMATES = False
 
     def __init__(self, context: PageContext, name: str) -> None:
@@ -106,7 +104,7 @@ class Matches(PhotoList):
         self.OPTIONS = (
             Option("-", "Try a lower cut, which flags more", lambda _: "lower"),
             Option("+", "Try a higher cut, which flags fewer", lambda _: "higher"),
-            Option("m", "Try the cut just under this photo", lambda _: "under this photo"),
+            Option("=", "Try the cut just under this photo", lambda _: "under this photo"),
             Option("s", "Store the cut, which counts as a test", lambda _: self._cut_label()),
         )
 
@@ -148,12 +146,13 @@ class Matches(PhotoList):
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         verdict = ("Flagged", "bold $accent") if row["flagged"] else ("Not flagged", "bold")
-        text = join_parts([line(verdict, f", {row['score']:+.3f}"), muted("V shows every photo in turn.")])
+        text = join_parts(
+            [line(verdict, f", {row['score']:+.3f}"), muted("v shows it, and g shows them all.")]
+        )
         return Detail(printable(row["file"]), text)
 
-    @property
-    def _has_room_for_preview(self) -> bool:
-        return True
+    def caption_of(self, row: Row) -> str:
+        return f"{'flagged' if row['flagged'] else 'not flagged'} {row['score']:+.2f}"
 
     def change_option(self, option: Option) -> None:
         if not self._stored:
@@ -161,7 +160,7 @@ class Matches(PhotoList):
         cut = self._stored["cut"] if self._cut is None else self._cut
         if option.key == "s":
             run_in_background(self.app, self._store())
-        elif option.key != "m":
+        elif option.key != "=":
             self._try(cut + (CUT_STEP if option.key == "+" else -CUT_STEP))
         elif self.selected:
             self._try(self.selected.row["score"] - 10**-CUT_DECIMALS)

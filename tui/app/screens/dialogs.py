@@ -1,6 +1,7 @@
 """The dialogs: a form, a confirmation, a choice from a list, and the help."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -12,14 +13,18 @@ from textual.screen import ModalScreen
 from textual.widgets import Button, Checkbox, Input, Label, OptionList, Static
 from textual.widgets.option_list import Option
 
+from ageaudit.engine.errors import AuditError
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.background import error_message, run_in_thread
-from ageaudit.tui.app.drawing import MUTED, fit_to_width, line, paragraphs
+from ageaudit.tui.app.drawing import MUTED, fit_to_width, join_parts, line, paragraphs
+from ageaudit.tui.app.screens.suggestions import Suggest, Suggestions
 from ageaudit.tui.app.widgets.panel import ScrollingText
 
 T = TypeVar("T")
 FormValues = dict[str, Any]
 """By the field's name: text, or a bool for a checkbox."""
+MOST_OFFERED = 40
+WIDEST_CHOICE = 27
 
 
 class Dialog(ModalScreen[T | None]):
@@ -39,13 +44,18 @@ class Field:
     value: str | bool = ""
     """A bool makes the field a checkbox."""
     example: str = ""
+    suggest: Suggest | None = None
 
 
 class Form(Dialog[T]):
     """`accept` runs on a thread with the values. The form shows what it raises, or returns its result."""
 
-    AUTO_FOCUS = "Input"
-    BINDINGS = (Binding("down", "app.focus_next"), Binding("up", "app.focus_previous"))  # type: ignore[assignment]
+    AUTO_FOCUS = "Input, FormCheckbox"
+    BINDINGS = (  # type: ignore[assignment]
+        Binding("down", "app.focus_next"),
+        Binding("up", "app.focus_previous"),
+        Binding("tab", "complete"),
+    )
 
     def __init__(
         self, title: str, fields: Mapping[str, Field], accept: Callable[[FormValues], T], note: str = ""
@@ -56,7 +66,9 @@ class Form(Dialog[T]):
 
     def compose(self) -> ComposeResult:
         widest = max(len(field.label) for field in self._fields.values())
-        with self.box(self._title, "↑↓ move · enter accept · esc cancel"), VerticalScroll(can_focus=False):
+        offers = any(field.suggest for field in self._fields.values())
+        keys = f"↑↓ move · {'tab complete · ' if offers else ''}enter accept · esc cancel"
+        with self.box(self._title, keys), VerticalScroll(can_focus=False):
             if self._note:
                 yield Static(line(self._note), classes="note")
             for name, field in self._fields.items():
@@ -65,8 +77,53 @@ class Form(Dialog[T]):
                     if isinstance(field.value, bool):
                         yield FormCheckbox(field.example, field.value, id=name, compact=True)
                     else:
-                        yield Input(field.value, field.example, id=name, compact=True)
+                        yield Input(
+                            field.value,
+                            field.example,
+                            id=name,
+                            compact=True,
+                            select_on_focus=not field.suggest,
+                        )
+            if offers:
+                yield Static(id="offered")
             yield Static(id="error")
+
+    @property
+    def _values(self) -> FormValues:
+        texts = {str(box.id): box.value.strip() for box in self.query(Input)}
+        return texts | {str(box.id): box.value for box in self.query(FormCheckbox)}
+
+    async def _suggestions(self) -> Suggestions:
+        """For the field that has the focus."""
+        box = self.focused
+        if isinstance(box, Input) and (suggest := self._fields[str(box.id)].suggest):
+            # What has been typed so far may name nothing yet. Accepting the form reports that.
+            with suppress(OSError, AuditError, RuntimeError, ValueError):
+                return await run_in_thread(suggest, box.value, self._values)
+        return Suggestions()
+
+    def on_descendant_focus(self) -> None:
+        self.run_worker(self._offer, group="offer", exclusive=True)  # type: ignore[arg-type]
+
+    def on_input_changed(self) -> None:
+        self.on_descendant_focus()
+
+    async def _offer(self) -> None:
+        found = await self._suggestions()
+        words = (
+            line((printable(found.typed), "bold $primary"), printable(choice.removeprefix(found.typed)))
+            for choice in found.choices[:MOST_OFFERED]
+        )
+        for offered in self.query("#offered").results(Static):
+            offered.update(join_parts(words, "   "))
+
+    async def action_complete(self) -> None:
+        """Complete the word that has been begun. With nothing to add, go to the next field."""
+        box, found = self.focused, await self._suggestions()
+        if isinstance(box, Input) and found.choices and found.completed != box.value:
+            box.value, box.cursor_position = found.completed, len(found.completed)
+        else:
+            self.focus_next()
 
     def on_input_submitted(self) -> None:
         self.action_accept()
@@ -74,9 +131,7 @@ class Form(Dialog[T]):
     def action_accept(self) -> None:
         if not self.busy:
             self.busy = True
-            texts = {str(box.id): box.value.strip() for box in self.query(Input)}
-            ticks = {str(box.id): box.value for box in self.query(FormCheckbox)}
-            self.run_worker(self._submit(texts | ticks))
+            self.run_worker(self._submit(self._values))
 
     async def _submit(self, values: FormValues) -> None:
         try:
@@ -128,12 +183,20 @@ class Confirm(Dialog[bool]):
         self.dismiss(event.button.id == "agree")
 
 
+@dataclass(frozen=True)
+class Choice:
+    key: str
+    """What the picker returns."""
+    title: str
+    meaning: str = ""
+
+
 class Picker(Dialog[str]):
     """Typing narrows the list."""
 
     BINDINGS = (Binding("down", "step(1)"), Binding("up", "step(-1)"))  # type: ignore[assignment]
 
-    def __init__(self, title: str, choices: Sequence[tuple[str, str]]) -> None:
+    def __init__(self, title: str, choices: Sequence[Choice]) -> None:
         super().__init__()
         self._title, self._choices = title, choices
 
@@ -150,10 +213,14 @@ class Picker(Dialog[str]):
 
     def _show_matches(self, typed: str) -> None:
         options = self.query_one(OptionList)
+        width = min(max((len(choice.title) for choice in self._choices), default=0), WIDEST_CHOICE)
         options.set_options(
-            Option(line(fit_to_width(printable(name), 27), " ", (printable(meaning), MUTED)), name)
-            for name, meaning in self._choices
-            if typed in name.casefold()
+            Option(
+                line(fit_to_width(printable(choice.title), width), "  ", (printable(choice.meaning), MUTED)),
+                choice.key,
+            )
+            for choice in self._choices
+            if typed in choice.title.casefold()
         )
         options.action_first()
 

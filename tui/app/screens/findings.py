@@ -1,15 +1,16 @@
-"""What drives the error, and which of the paper's strong cells survive a sound test."""
+"""What goes with the provider's mistakes: one row for each story, and every test a key away."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
+import pandas as pd
 from textual.content import Content
 
 from ageaudit.engine.cases.minors import MINORS
 from ageaudit.engine.cells import Row, chance, plain, signed
 from ageaudit.engine.tables.result import TableResult
-from ageaudit.engine.text import printable
-from ageaudit.tui.app.detail import Detail
+from ageaudit.engine.text import counted, printable
+from ageaudit.tui.app.detail import Chart, Detail
 from ageaudit.tui.app.drawing import (
     MUTED,
     forest_plot,
@@ -20,165 +21,209 @@ from ageaudit.tui.app.drawing import (
     paragraphs,
     section,
 )
-from ageaudit.tui.app.options import ERRORS, SCOPE, cycle_option
+from ageaudit.tui.app.options import GATE_OPTION, SCOPE, cycle_option
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
-from ageaudit.tui.app.screens.correlations import cell_photos, cell_title
+from ageaudit.tui.app.screens.brief import bare_claim, first_sentence
+from ageaudit.tui.app.screens.context import PageContext
+from ageaudit.tui.app.screens.described import Described
+from ageaudit.tui.app.screens.finding_photos import finding_photos
+from ageaudit.tui.app.screens.names import attribute_title, distinct_titles
+from ageaudit.tui.app.screens.outcomes import (
+    OUTCOME,
+    outcome_of,
+    outcome_options,
+    verdict_style,
+    with_forest_plot,
+)
+from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.panel_parts import (
     appearance_advice,
     attribute_info,
     distribution,
-    group_photos,
     meaning,
     scatter,
 )
-from ageaudit.tui.app.table_model import TableModel, headline_of, records_of, result_model
+from ageaudit.tui.app.screens.slices import Slices, WhatIf
+from ageaudit.tui.app.table_model import (
+    Sentence,
+    TableModel,
+    headline_of,
+    records_of,
+    result_model,
+    sentence_model,
+)
 from ageaudit.tui.app.view import View
+from ageaudit.tui.app.widgets.sentences import Sentences
 
-OUTCOMES = {
-    "absolute": "absolute error",
-    "signed": "signed error",
-    "large": "errors > 5",
-    "no_estimate": "no estimate",
+FURTHER: dict[type[Page], tuple[str, str]] = {
+    Slices: ("The worst combinations of conditions", "Such as blur together with a small face."),
+    WhatIf: ("What if poor photos were rejected?", "What that would gain, and whose photos it would lose."),
+    Described: ("Your own flags, described in words", "Such as “with food around the mouth”."),
 }
-VERDICT_STYLES = {"found": "found", "ruled_out": "muted"}
-
-
-def verdict_style(row: Row) -> str:
-    """A finding that nearly repeats a stronger one is drawn fainter."""
-    if row["verdict"] == "found" and not row.get("leads", True):
-        return "near-copy"
-    return VERDICT_STYLES.get(row["verdict"], "")
-
-
-def with_forest_plot(model: TableModel) -> TableModel:
-    spans = [(row["low"], row["effect"], row["high"]) for row in model.records]
-    return model.with_column("effect", "forest", "lower".ljust(15) + "higher", forest_plot(spans), "")
+"""The pages that the last rows lead to, each with its row's words and its panel's."""
 
 
 class Findings(AnalysisPage):
-    """What goes with the provider's error.
+    """What goes with the provider's mistakes.
 
-    Each effect is adjusted for age, takes the subject as the unit, and is corrected for the many tests. A
-    verdict is found, ruled out (too small to matter) or unclear. Enter opens the photos at the end of the
-    attribute's range where the provider does worst.
+    Each finding compares photos of the same age, takes the person as the unit, and allows for the many things
+    that were tested. Attributes that tell one story share a row. Enter opens the photos where the provider
+    does worst.
+
+    m lists every test: also those that are unclear, those ruled out as too small to matter, and what the
+    provider reports about itself.
     """
 
     NAME = "Findings"
-    DEFAULT_CLASSES = "beside"
-    OPTIONS = (*SCOPE, cycle_option("o", "Next outcome", "outcome", OUTCOMES))
+    DEFAULT_CLASSES = "beside findings"
+    OPTIONS = (
+        *SCOPE,
+        OUTCOME,
+        cycle_option(
+            "m", "List every test, or only the findings", "all_findings", {False: "every test", True: "fewer"}
+        ),
+        replace(
+            GATE_OPTION, label=lambda view: GATE_OPTION.label(view) if outcome_of(view) == "passed" else ""
+        ),
+    )
+
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
+        self.table = Sentences()
+
+    def narrowed(self, view: View) -> View:
+        return replace(view, outcome=outcome_of(view))
 
     def load(self, view: View) -> TableModel:
-        result = view.table("findings", outcome=view.outcome)
-        model = result_model(
-            result,
-            result.rows.sort_values("leads", ascending=False, kind="stable"),
-            headline=join_parts(
-                [*_accuracy_lines(view), headline_of(result), _more_among_minors(view, result)]
-            ),
-            empty=f"{result.table.empty} Press 3 for accuracy.",
-            optional=("subjects", "adjusted", "stands_in_for", "q", "forest", "shape"),
-            style=verdict_style,
-        )
-        if not self.state.status.is_demo and (advice := appearance_advice(view)):
-            # With no finding, this may be the reason, so it comes first. Otherwise it is small print.
-            if result.rows["leads"].any():
-                model = replace(model, notes=[*model.notes, advice])
-            else:
-                model = replace(model, headline=join_parts([model.headline, muted(advice)]))
-        return with_forest_plot(model)
+        result = view.table("findings", **outcome_options(view))
+        advice = None if self.state.status.is_demo else appearance_advice(view)
+        if result.rows.empty:
+            return TableModel(empty=join_parts([result.table.empty, advice], " ").plain)
+        stories = records_of(result.rows[result.rows["leads"] & ~result.rows["own"]])
+        headline, notes = headline_of(result), [note.text for note in result.notes]
+        if stories and not view.all_findings and view.outcome != "passed":
+            # The findings themselves are the news, so the count of tests becomes small print.
+            warnings = (line((printable(one), "bold $warning")) for one in result.warnings_beside_marks)
+            headline = join_parts(warnings)
+            notes = [*(statement.text for statement in result.headline), *notes]
+        if advice and stories:
+            notes.append(advice)
+        elif advice:  # It may be why nothing was found.
+            headline = join_parts([headline, muted(advice)])
+        model = _every_test(result) if view.all_findings else self._stories(view, stories)
+        headline = join_parts([headline, _more_among_minors(view, result)])
+        frame = model.frame if view.all_findings else result.rows
+        return replace(model, frame=frame, table=result.table, headline=headline, notes=notes)
+
+    def _stories(self, view: View, stories: list[Row]) -> TableModel:
+        shorten = bare_claim if self.is_short else first_sentence
+        sentences = [Sentence(shorten(row["sentence"]), "found", row) for row in stories]
+        if not stories:
+            sentences = [Sentence("Nothing about the photos is shown to go with this.", "", {})]
+        pages: list[type[Page]] = [] if view.outcome == "signed" else [Slices, WhatIf]
+        if len(view.study.descriptions()):
+            pages.append(Described)
+        sentences += [Sentence(FURTHER[page][0], "muted", {"page": page}, "Look further") for page in pages]
+        return sentence_model(sentences)
+
+    def version(self) -> object:
+        return super().version(), self.is_short
+
+    def rows_to_export(self) -> tuple[str, Callable[[], pd.DataFrame]]:
+        if self.shown_view.all_findings:
+            return super().rows_to_export()
+        frame = self.table.model.frame
+        return f"All {counted(len(frame), 'test')}", lambda: frame
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
-        name = row["attribute"]
-        attribute = attribute_info(view, name)
-        bands = records_of(
-            view.study.effect_by_age(name, outcome=view.outcome, shape=row["shape"], **view.scope)
-        )
-        drawn = forest_plot([(band["low"], band["effect"], band["high"]) for band in bands], 19)
-        by_age = key_values(
-            (
-                str(band["group"]),
-                line(f"{signed(band['effect']):>6} ", (marks, "$primary"), (f" n {band['n']:,}", MUTED))
-                if marks
-                else muted(plain(band["reason"])),
-            )
-            for band, marks in zip(bands, drawn, strict=True)
-        )
-        is_tested = row["effect"] is not None and row["q"] is not None
-        if row["verdict"] == "found":
-            verdict = line(plain(row["sentence"]))
-        elif is_tested:
-            figure = f"{signed(row['effect'])} {row['unit']} {row['compares']}; q {chance(row['q'])}."
-            verdict = join_parts([printable(figure), plain(row["sentence"])])
-        else:
-            verdict = line(plain(row["sentence"]))
+        if "page" in row:
+            title, about = FURTHER[row["page"]]
+            return Detail(title, line(about, (" Enter opens it.", MUTED)))
+        if "attribute" not in row:
+            return Detail("No finding", line("Enter, or m, lists every test with its verdict."))
+        attribute = attribute_info(view, row["attribute"])
         text = paragraphs(
-            verdict,
-            section("Effect by age", [by_age]),
+            _verdict(row),
+            _by_age(view, row),
             section("The attribute", [meaning(attribute), distribution(attribute)]),
         )
-        of = "error" if view.outcome == "signed" else "absolute"
-        return Detail(
-            printable(name), text, scatter(view, name, of=of) if view.outcome != "no_estimate" else None
-        )
+        return Detail(attribute_title(row["attribute"]), text, _chart(view, row))
+
+    def action_open(self) -> None:
+        row = self.selected.row if self.selected else {}
+        if "page" in row:
+            self.app.push_screen(row["page"](self.context))
+        elif "attribute" in row:
+            super().action_open()
+        elif self.selected:
+            self.set_view(replace(self.view, all_findings=True))
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
-        name = row["attribute"]
-        groups = [
-            g for g in records_of(view.study.accuracy(by=name, **view.scope)) if g["group"] != "missing"
-        ]
-        if view.outcome == "no_estimate":
-            worst = max(groups, key=lambda group: group["no_estimate"] / (group["n"] + group["no_estimate"]))
-        elif view.outcome == "signed":
-            worst = max(groups, key=lambda group: abs(group["bias"] or 0))
-        elif row["shape"] == "curved":
-            worst = max(groups, key=lambda group: group["mae"] or 0)
-        else:
-            worst = groups[-1 if (row["effect"] or 0) > 0 else 0]
-        return replace(group_photos(name, worst["group"]), unanswered=view.outcome == "no_estimate")
+        return finding_photos(view, row)
 
 
-def _accuracy_lines(view: View) -> Iterator[Content]:
-    """The MAE for the chosen ages or, if none are chosen, for minors and then for all ages."""
-    spans = [view.ages] if view.ages else view.study.leading_ages(**view.scope)
-    for ages in spans:
-        for statement in replace(view, ages=ages).table("accuracy").headline:
-            yield line((printable(statement.text), "bold"))
+def _every_test(result: TableResult) -> TableModel:
+    titles = distinct_titles(result.rows["attribute"].unique())
+    model = result_model(
+        result,
+        result.rows.sort_values("leads", ascending=False, kind="stable"),
+        optional=("detectable", "subjects", "adjusted", "stands_in_for", "q", "forest", "shape"),
+        style=verdict_style,
+        texts={
+            "attribute": lambda row: titles[row["attribute"]],
+            "stands_in_for": lambda row: titles.get(row["stands_in_for"], ""),
+        },
+    )
+    return with_forest_plot(model)
+
+
+def _verdict(row: Row) -> Content:
+    if row["verdict"] == "found":
+        return line(plain(row["sentence"]))
+    figure = None
+    if row["effect"] is not None and row["q"] is not None:
+        figure = printable(f"{signed(row['effect'])} {row['unit']} {row['compares']}; q {chance(row['q'])}.")
+    return join_parts([figure, plain(row["sentence"])])
+
+
+def _by_age(view: View, row: Row) -> Content | None:
+    result = view.table(
+        "effect_by_age", attribute=row["attribute"], shape=row["shape"], **outcome_options(view)
+    )
+    bands = records_of(result.rows)
+    drawn = forest_plot([(band["low"], band["effect"], band["high"]) for band in bands], 17)
+    by_age = key_values(
+        (
+            str(band["group"]),
+            line(
+                f"{signed(band['effect']):>6} ",
+                (marks, "$primary"),
+                (f" {counted(band['n'], 'photo')}", MUTED),
+            )
+            if marks
+            else muted(plain(band["reason"])),
+        )
+        for band, marks in zip(bands, drawn, strict=True)
+    )
+    return section("At each age", [by_age, muted(printable(f"In {row['unit']}, {row['compares']}."))])
+
+
+def _chart(view: View, row: Row) -> Chart | None:
+    if view.scale.gives == "decision" or row["outcome"] == "no_estimate":
+        return None
+    if view.scale.gives == "score":
+        return scatter(view, row["attribute"], of="score")
+    return scatter(
+        view, row["attribute"], of="error" if row["outcome"] in ("signed", "passed") else "absolute"
+    )
 
 
 def _more_among_minors(view: View, result: TableResult) -> Content | None:
     """Effects on minors and on adults can cancel out."""
-    if view.ages is not None:
+    if view.ages is not None or view.outcome == "passed":
         return None
-    minors = replace(view, ages=MINORS).table("findings", outcome=view.outcome).rows
+    minors = replace(view, ages=MINORS).table("findings", **outcome_options(view)).rows
     found = result.rows.loc[result.rows["verdict"] == "found", "attribute"]
-    hidden = set(minors.loc[minors["leads"], "attribute"]) - set(found)
+    hidden = set(minors.loc[minors["leads"] & ~minors["own"], "attribute"]) - set(found)
     return line((f"{len(hidden):,} more among minors: press a", "bold $accent")) if hidden else None
-
-
-class StrongCells(AnalysisPage):
-    """Which of the paper's strong correlations survive.
-
-    The paper's method runs thousands of uncorrected tests, often on a handful of photos. Here each strong
-    cell is tested with the subject as the unit, and corrected for the number of cells.
-    """
-
-    NAME = "Strong cells"
-    DEFAULT_CLASSES = "beside"
-    OPTIONS = (*SCOPE, ERRORS)
-
-    def load(self, view: View) -> TableModel:
-        return result_model(
-            view.table("strong_cells", errors=view.errors),
-            optional=("reason",),
-            style=lambda row: "found" if row["survives"] else "",
-        )
-
-    def explain(self, view: View, row: Row, column: str) -> Detail:
-        text = paragraphs(plain(row["reason"]), meaning(attribute_info(view, row["attribute"])))
-        return Detail(
-            cell_title(row), text, scatter(view, row["attribute"], age=row["age"], errors=view.errors)
-        )
-
-    def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
-        return cell_photos(view, row)

@@ -1,37 +1,33 @@
 """The help that `?` shows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from textwrap import wrap
 
 from textual.content import Content
 
-from ageaudit.tui.app.drawing import MUTED, join_parts, line, paragraphs, section
+from ageaudit.tui.app.drawing import MUTED, line, paragraphs, section
+from ageaudit.tui.app.screens.keys import KEYS, MOVING, ON_EVERY_PAGE
 
-KeyList = Sequence[tuple[str, str]]
+KEY_WIDTH, MEANING_WIDTH = 11, 57
+
+KeyList = Iterable[tuple[str, str]]
 """Keys, each with what it does."""
 
-_COMMON_KEYS = (
-    ("1 to 8", "Go to a section; tab, or its number again, turns its pages"),
-    ("↑↓←→ hjkl", "Move; g and G go to the top and bottom"),
-    ("enter", "Open the photos behind the cell"),
-    ("i", "Enlarge the panel; , and . then step through the rows"),
-    ("[ ]", "Sort by this column, up or down; again to undo"),
-    ("/", "Search the rows"),
-    ("E", "Export the table as CSV or JSON"),
-    ("t", "Light or dark"),
-    (": ctrl+p", "Every command, by name"),
-    ("q esc", "Back; q also quits, and a running job carries on"),
-)
 
-
-def help_text(docstring: str, page_keys: KeyList, shortcuts: KeyList) -> Content:
+def help_text(docstring: str, page_keys: KeyList) -> Content:
     about = [" ".join(paragraph.split()) for paragraph in docstring.split("\n\n")]
     return paragraphs(
         *about,
-        _key_section("On this screen", page_keys),
-        _key_section("Getting about", _COMMON_KEYS),
-        _key_section("From any screen", shortcuts),
+        _key_section("On this page", page_keys),
+        _key_section("Getting about", MOVING.items()),
+        _key_section("On every page", ((key, KEYS[key]) for key in ON_EVERY_PAGE)),
     )
 
 
 def _key_section(title: str, keys: KeyList) -> Content | None:
-    return section(title, [join_parts(line((f"{key:11}", "bold"), (what, MUTED)) for key, what in keys)])
+    lines = (
+        line((f"{'' if at else key:{KEY_WIDTH}}", "bold"), (words, MUTED))
+        for key, what in keys
+        for at, words in enumerate(wrap(what, MEANING_WIDTH))
+    )
+    return section(title, lines)

@@ -5,7 +5,7 @@ import signal
 from textual.binding import Binding
 from textual.content import Content
 
-from ageaudit.engine.cells import Row
+from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.jobs.job import RESUME
 from ageaudit.engine.records import Job, Progress
 from ageaudit.engine.synthetic import NOTICE
@@ -20,9 +20,10 @@ from ageaudit.tui.app.table_model import TableModel, headline_of, table_model
 from ageaudit.tui.app.view import View
 
 BAR_WIDTH = 20
+LATEST_JOBS = 10
 WAITING = "Getting the photos and their labels ready.\nThe job carries on if you quit."
 STATE_COLOURS = {"running": "$success", "done": "$success", "failed": "$error", "dead": "$error"}
-NO_PHOTOS = "No photo has been taken in.\nPress N to audit photos, or I to import estimates."
+NO_PHOTOS = "No photo has been taken in.\nPress n to audit photos or to import estimates."
 ADVICE = {
     "dead": "Its process ended without a word. What it finished is stored. Press r to resume.",
     "interrupted": "What it finished is stored. Press r to resume.",
@@ -42,13 +43,12 @@ class Jobs(Page):
     NEEDS_ESTIMATES = False
     SHOWS_UPDATING = False
     BINDINGS = (  # type: ignore[assignment]
-        Binding("N", "", "New"),  # Every page has the key. This puts it in the footer.
-        Binding("x", "stop", "Stop", tooltip="Stop the job"),
-        Binding("r", "resume", "Resume", tooltip="Resume the latest job"),
-        Binding("f", "failed", "Failed", tooltip="List the photos that any stage left out"),
+        Binding(
+            "r", "stop_or_resume", "Stop or resume", tooltip="Stop the running job, or resume the latest"
+        ),
+        Binding("o", "other", "Left out", tooltip="List the photos that any stage left out"),
         Binding("i", "enlarge", show=False),
         Binding("slash", "search", show=False),
-        Binding("E", "export", show=False),
     )
 
     def version(self) -> object:
@@ -69,6 +69,8 @@ class Jobs(Page):
         elif job:
             parts.append(_headline(job))
         headline, empty = join_parts(parts), WAITING if state.running else NO_PHOTOS
+        if state.status.is_triage:
+            return TableModel(headline=headline, empty="Press 9 for the faces of this case.")
         if not state.status.revision:
             return TableModel(headline=headline, empty=empty)
         status = view.study.table("status")
@@ -86,21 +88,22 @@ class Jobs(Page):
         if not (status.is_demo or self.state.running) and (advice := appearance_advice(view)):
             notes.append(advice)
         history = key_values(
-            (f"{job.started} UTC", line(f"{job.kind:7}", _state(job))) for job in status.jobs
+            (f"{job.started} UTC", line(f"{job.kind:7}", _state(job))) for job in status.jobs[:LATEST_JOBS]
         )
-        return Detail("Notes", paragraphs(join_parts(notes), section("Latest jobs", [history])))
+        times = None if self.state.running else _response_times(view)
+        return Detail("Notes", paragraphs(times, join_parts(notes)), aside=section("Latest jobs", [history]))
 
     def drill_down(self, view: View, row: Row, column: str) -> Page:
         return Outcomes(self.context, row["stage"], row["outcome"])
 
-    def action_failed(self) -> None:
+    def action_other(self) -> None:
         self.app.push_screen(Outcomes(self.context))
 
-    def action_resume(self) -> None:
-        self.context.resume_job()
-
-    def action_stop(self) -> None:
-        run_in_background(self.app, self._stop())
+    def action_stop_or_resume(self) -> None:
+        if self.state.running:
+            run_in_background(self.app, self._stop())
+        else:
+            self.context.resume_job()
 
     async def _stop(self) -> None:
         study, process = self.view.study, self.state.process
@@ -110,6 +113,13 @@ class Jobs(Page):
             process.popen.send_signal(signal.SIGINT)
         else:
             self.app.notify("No job is running.")
+
+
+def _response_times(view: View) -> Content | None:
+    if not view.study.specs():
+        return None
+    timed = view.study.table("response_times").headline
+    return section("Response times", [key_values((plain(one.provider), one.text) for one in timed)])
 
 
 def _outcome_style(row: Row) -> str:

@@ -25,18 +25,28 @@ from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.background import error_message, run_in_background, run_in_thread
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import join_parts, line, muted, paragraphs
-from ageaudit.tui.app.options import SCOPE, CycleOption, FormOption, GroupingOption, Option
-from ageaudit.tui.app.screens import forms
+from ageaudit.tui.app.options import (
+    FILTER,
+    SCOPE,
+    CycleOption,
+    FormOption,
+    GroupingOption,
+    Option,
+    filters_of,
+)
+from ageaudit.tui.app.screens import forms, saving
 from ageaudit.tui.app.screens.context import PageContext
-from ageaudit.tui.app.screens.dialogs import Help, Picker
+from ageaudit.tui.app.screens.dialogs import Help
 from ageaudit.tui.app.screens.help import help_text
+from ageaudit.tui.app.screens.keys import KEYS
 from ageaudit.tui.app.table_model import TableModel
 from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.footer import PageFooter
-from ageaudit.tui.app.widgets.header import PageHeader
+from ageaudit.tui.app.widgets.header import HeaderFacts, PageHeader
 from ageaudit.tui.app.widgets.panel import Panel, ScrollingText
 from ageaudit.tui.app.widgets.table import Table
 
+TALL = 32
 DEBOUNCE_SECONDS = 0.04
 """How long the cursor must stay on a cell before the panel follows, so that a held key is not slowed."""
 RELOAD_SECONDS = 10
@@ -66,10 +76,12 @@ class Page(Screen[None]):
     BINDINGS = (  # type: ignore[assignment]
         Binding("enter", "open", "Photos"),
         Binding("i", "enlarge", "Panel"),
+        Binding("w", "write", "Write"),
+        Binding("n", "new_job", "New"),
         Binding("slash", "search", "Search"),
-        Binding("E", "export", "Export"),
-        Binding("question_mark", "help", "Help"),
-        Binding("q", "back(True)", "Back"),
+        Binding("question_mark", "help", show=False),
+        Binding("q", "back(True)", show=False),
+        Binding("backspace", "clear_filter", show=False),
         Binding("escape", "back(False)", show=False),
         Binding("tab", "turn_page(1)", show=False),
         Binding("shift+tab", "turn_page(-1)", show=False),
@@ -83,9 +95,12 @@ class Page(Screen[None]):
         self.state = context.state
         self.table = Table()
         self.panel = Panel()
+        self._header, self._footer = PageHeader(), PageFooter()
+        self._headline, self._empty = Static(id="headline"), Static(id="empty")
+        self._search_box: Input | None = None
         self.shown_view = self.state.view
         """The view that the table on screen was made from."""
-        self.loading_table = self.loading_panel = False
+        self.loading_table = self.loading_panel = self.has_loaded = False
         self._loaded: tuple[object, object] | None = None
         """The `request` and the `version` that the table on screen answers."""
         self._explained: SelectedCell | None = None
@@ -103,6 +118,14 @@ class Page(Screen[None]):
         """The page that Enter opens from a cell."""
         raise NotImplementedError
 
+    def narrowed(self, view: View) -> View:
+        """The view as this page applies it, for a page that has a choice of photos of its own."""
+        return view
+
+    def filters(self, view: View) -> list[str]:
+        """What narrows this page's photos. The header shows it."""
+        return filters_of(view) if FILTER in self.OPTIONS else []
+
     @property
     def view(self) -> View:
         return self.state.view
@@ -110,6 +133,11 @@ class Page(Screen[None]):
     def set_view(self, view: View) -> None:
         self.state.view = view
         self.sync()
+
+    @property
+    def is_short(self) -> bool:
+        """Whether the terminal has so few lines that sentences should be brief."""
+        return self.app.size.height < TALL
 
     @property
     def selected(self) -> SelectedCell | None:
@@ -121,51 +149,62 @@ class Page(Screen[None]):
 
     @property
     def is_drill_down(self) -> bool:
-        """Whether this page was opened over a section's page. Only sections' pages are installed."""
+        """Whether this page was opened over a numbered one. Only those are installed."""
         return not self.app.is_screen_installed(self)
 
     def all_bindings(self) -> list[Binding]:
-        """The page's key bindings, with the inherited ones that it does not override."""
+        """The key bindings that apply: Enter, then the page's own, then those that it inherits."""
         by_key: dict[str, Binding] = {}
-        for page_class in reversed(type(self).__mro__):
+        for page_class in type(self).__mro__:
             for binding in vars(page_class).get("BINDINGS", ()):
                 if isinstance(binding, Binding):
-                    by_key[binding.key] = binding
-        return list(by_key.values())
+                    by_key.setdefault(binding.key, binding)
+        bindings = [one for one in by_key.values() if self.check_action(one.action.partition("(")[0], ())]
+        return sorted(bindings, key=lambda binding: binding.key != "enter")
 
     def own_bindings(self) -> list[Binding]:
         """The bindings that are particular to this page. Only those have a tooltip."""
         return [binding for binding in self.all_bindings() if binding.tooltip]
 
     def compose(self) -> ComposeResult:
-        yield PageHeader()
-        yield Static(id="headline")
-        with Container(id="body"):
-            yield self.table
-            yield self.panel
-            yield Static(id="empty")
-        yield PageFooter()
-
-    def on_mount(self) -> None:
-        self._update_footer()
+        yield self._header
+        yield self._headline
+        yield Container(self.table, self.panel, self._empty, id="body")
+        yield self._footer
 
     def on_screen_resume(self) -> None:
         self.skip_reload_delay()
         self.sync()
 
-    def _update_footer(self) -> None:
-        can_go_back = self.has_class("-enlarged") or bool(self.query(Input)) or self.is_drill_down
-        self.query_one(PageFooter).show(self.all_bindings(), can_go_back=can_go_back)
+    def on_resize(self) -> None:
+        self.sync()
+
+    @property
+    def can_go_back(self) -> bool:
+        return self.has_class("-enlarged") or self._search_box is not None or self.is_drill_down
+
+    def update_footer(self) -> None:
+        self._footer.show(self.all_bindings(), can_go_back=self.can_go_back)
 
     def sync(self) -> None:
         """Update the header, and reload the table if it is stale. The old table stays in the meantime."""
-        if self.is_mounted and not self.loading_table and self._is_stale():
+        if not self.is_mounted:
+            return
+        if not self.loading_table and self._is_stale():
             self.loading_table = True
             self.run_worker(_unless_closed(self._load))
-        for header in self.query(PageHeader):
-            header.show_location(self.context.location, in_photos=self.is_drill_down)
-            header.show_state(self.state, updating=self.loading_table and self.SHOWS_UPDATING)
-            header.show_options(self.OPTIONS, self.state.with_providers(self.view))
+        view = self.narrowed(self.state.with_providers(self.view))
+        facts = HeaderFacts(
+            location=self.context.location,
+            opened=self.NAME if self.is_drill_down else "",
+            options=self.OPTIONS,
+            view=view,
+            filters=self.filters(view),
+            can_clear=FILTER in self.OPTIONS,
+            updating=self.loading_table and self.SHOWS_UPDATING,
+        )
+        self._header.show(facts, self.state)
+        self.update_footer()
 
     def request(self) -> object:
         """The user's choices that the table depends on. A change reloads it at once."""
@@ -206,26 +245,32 @@ class Page(Screen[None]):
     async def _load(self) -> None:
         start, view, loaded = time.monotonic(), self.view, (self.request(), self.version())
         try:
-            self.shown_view, model = await run_in_thread(self._load_with_providers, view)
+            self.shown_view, model = await run_in_thread(self._prepare_and_load, view)
         except Exception as error:
             self.shown_view, model = view, TableModel(empty=error_message(error))
         self._loaded, self._explained, self.loading_table = loaded, None, False
         self._next_reload = time.monotonic() + self.reload_delay(time.monotonic() - start)
-        self.query_one("#headline", Static).update(model.headline)
-        self.query_one("#headline").display = bool(model.headline)
-        self.query_one("#empty", Static).update(line(model.empty))
-        self.set_class(not model.rows and bool(model.empty), "-empty").add_class("-loaded")
+        self.has_loaded = True
+        self._headline.update(model.headline)
+        self._headline.display = bool(model.headline)
+        self._empty.update(line(model.empty))
+        self.set_class(not model.rows and bool(model.empty), "-empty")
         self.table.show(model)
         self.table.refresh(layout=True)
         if self.focused is None:
             self.table.focus()
         self.sync()
 
-    def _load_with_providers(self, view: View) -> tuple[View, TableModel]:
-        if self.NEEDS_ESTIMATES:
-            self.state.providers = view.study.providers()
-            view = self.state.with_providers(view)
+    def _prepare_and_load(self, view: View) -> tuple[View, TableModel]:
+        view = self.prepared(view)
         return view, self.load(view)
+
+    def prepared(self, view: View) -> View:
+        """The view that `load` gets, with the defaults that depend on the study. Runs on a thread."""
+        if not self.NEEDS_ESTIMATES:
+            return view
+        self.state.read_providers()
+        return self.narrowed(self.state.with_providers(view))
 
     def on_table_moved(self) -> None:
         """Textual calls this handler in each class that defines it, so subclasses do not call `super`."""
@@ -249,12 +294,12 @@ class Page(Screen[None]):
             if cell == self.selected:
                 notes = (muted(printable(note)) for note in self.table.model.notes)
                 text = paragraphs(detail.text, join_parts(notes))
-                await self.panel.show(replace(detail, title=marked(detail.title), text=text))
+                self.panel.show(replace(detail, title=marked(detail.title), text=text))
             else:
                 self._explained = None
         if cell is None:
             self._explained = None
-            await self.panel.show(Detail(text=muted(self.no_match_text())))
+            self.panel.show(Detail(text=muted(self.no_match_text())))
         self.loading_panel = False
 
     def no_match_text(self) -> str:
@@ -264,22 +309,27 @@ class Page(Screen[None]):
         if option := next((option for option in self.OPTIONS if option.key == event.character), None):
             self.change_option(option)
         elif event.character:
-            self.context.handle_key(event.character)
+            self.context.open_page(event.character)
 
     def change_option(self, option: Option) -> None:
+        view = self.state.with_providers(self.view)
         if isinstance(option, CycleOption):
-            value = option.next_value(self.state.with_providers(self.view), self.state.providers)
+            value = option.next_value(self.narrowed(view), self.state.providers)
             self.set_view(replace(self.view, **{option.name: value}))
         elif isinstance(option, GroupingOption):
             run_in_background(self.app, self._choose_grouping(option))
         elif isinstance(option, FormOption):
-            form = forms.settings_form(self.view, option)
+            form = forms.settings_form(self.view, view, option)
             self.app.push_screen(form, lambda view: self.set_view(view) if view else None)
 
     async def _choose_grouping(self, option: GroupingOption) -> None:
-        choices = await run_in_thread(forms.grouping_choices, self.view.study, option)
-        if name := await self.app.push_screen_wait(Picker("Group by", choices)):
-            self.set_view(option.apply(self.view, None if name == forms.NO_GROUPS else name))
+        groupings = await forms.choose_groupings(self.app, self.view, option)
+        if groupings is not None:
+            self.set_view(option.apply(self.view, groupings))
+
+    def action_clear_filter(self) -> None:
+        if FILTER in self.OPTIONS:
+            self.set_view(replace(self.view, ages=None, where=(), errors="all", table_iii=False))
 
     def on_table_chosen(self) -> None:
         self.action_open()
@@ -290,7 +340,7 @@ class Page(Screen[None]):
 
     def action_enlarge(self) -> None:
         self.toggle_class("-enlarged")
-        self._update_footer()
+        self.update_footer()
         target = self.query_one(ScrollingText) if self.has_class("-enlarged") else self.table
         self.call_after_refresh(target.focus)
 
@@ -303,9 +353,10 @@ class Page(Screen[None]):
     async def action_back(self, or_quit: bool) -> None:
         if self.has_class("-enlarged"):
             self.action_enlarge()
-        elif self.query(Input):
-            await self.query(Input).remove()
-            self._update_footer()
+        elif self._search_box is not None:
+            await self._search_box.remove()
+            self._search_box = None
+            self.update_footer()
             self.table.search("")
             self.table.focus()
         elif self.is_drill_down:
@@ -314,10 +365,11 @@ class Page(Screen[None]):
             self.app.exit()
 
     async def action_search(self) -> None:
-        if not self.query(Input):
-            await self.mount(Input(placeholder="Search the rows", id="search", compact=True), after="#body")
-            self._update_footer()
-        self.set_focus(self.query_one(Input))
+        if self._search_box is None:
+            self._search_box = Input(placeholder="Search the rows", id="search", compact=True)
+            await self.mount(self._search_box, after="#body")
+            self.update_footer()
+        self.set_focus(self._search_box)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self.table.search(event.value)
@@ -325,10 +377,16 @@ class Page(Screen[None]):
     def on_input_submitted(self) -> None:
         self.set_focus(self.table)
 
-    def action_export(self) -> None:
-        if self.table.rows:
-            form = forms.export_form(self.view.study, self.NAME, *self.rows_to_export())
-            self.app.push_screen(form, lambda text: self.app.notify(text, markup=False) if text else None)
+    def action_new_job(self) -> None:
+        self.context.choose_new_job()
+
+    def action_write(self) -> None:
+        listed = None
+        if self.table.rows and self.table.model.table:
+            listed = saving.Listed(self.NAME, self.table.model.table, *self.rows_to_export())
+        run_in_background(
+            self.app, saving.write(self.app, self.shown_view, listed, self.context.write_report)
+        )
 
     def rows_to_export(self) -> tuple[str, Callable[[], pd.DataFrame]]:
         """A description of the rows for the form, and the function that gives them."""
@@ -336,7 +394,9 @@ class Page(Screen[None]):
         return f"The {counted(len(frame), 'row')} listed", lambda: frame
 
     def action_help(self) -> None:
-        page_keys = [(option.key, option.purpose) for option in self.OPTIONS]
-        page_keys += [(binding.key, binding.tooltip) for binding in self.own_bindings()]
-        shortcuts = [(key, shortcut.title) for key, shortcut in self.context.shortcuts.items()]
-        self.app.push_screen(Help(self.NAME, help_text(inspect.getdoc(self) or "", page_keys, shortcuts)))
+        view = self.state.with_providers(self.view)
+        page_keys = [(option.key, option.purpose) for option in self.OPTIONS if option.label(view)]
+        page_keys += [(self.app.get_key_display(one), one.tooltip) for one in self.own_bindings()]
+        if FILTER in self.OPTIONS:
+            page_keys.append(("backspace", KEYS["backspace"]))
+        self.app.push_screen(Help(self.NAME, help_text(inspect.getdoc(self) or "", page_keys)))

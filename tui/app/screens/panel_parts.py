@@ -1,4 +1,4 @@
-"""Parts of a panel that several screens use."""
+"""Parts of a panel that several pages use."""
 
 from collections.abc import Sequence
 
@@ -7,14 +7,21 @@ import pandas as pd
 from textual.content import Content
 
 from ageaudit.engine.attributes import LARGE_ERROR
+from ageaudit.engine.cases.answers import has_answer
 from ageaudit.engine.cases.columns import column, source_of
 from ageaudit.engine.cases.filters import in_subset, parse_ages
+from ageaudit.engine.cases.groups import BY_AGE, Group, in_group, levels_of
 from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.tables.display import shown
+from ageaudit.engine.tables.result import TableResult
+from ageaudit.engine.tables.shared.catalogue import title_of
+from ageaudit.engine.tables.shared.matrix import ages_title
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.detail import MARKS, Chart, Series
-from ageaudit.tui.app.drawing import MUTED, bars, density, join_parts, key_values, line, muted
+from ageaudit.tui.app.drawing import MUTED, bars, density, join_parts, key_values, line, muted, section
+from ageaudit.tui.app.options import grouping_title
 from ageaudit.tui.app.photo_query import PhotoQuery
+from ageaudit.tui.app.screens.names import capitalised
 from ageaudit.tui.app.table_model import records_of
 from ageaudit.tui.app.view import View
 
@@ -30,7 +37,8 @@ def attribute_info(view: View, name: str) -> Row:
 
 def meaning(attribute: Row) -> Content:
     unit = f" ({attribute['unit']})" if attribute["unit"] else ""
-    return muted(printable(f"{attribute['meaning'].removesuffix('.')}{unit}."))
+    name = f"In filters: {attribute['attribute']}"
+    return muted(printable(f"{attribute['meaning'].removesuffix('.')}{unit}. {name}"))
 
 
 def distribution(attribute: Row) -> Content:
@@ -50,23 +58,44 @@ def distribution(attribute: Row) -> Content:
 
 
 def scatter(
-    view: View, name: str, *, age: int | str = "all", errors: str = "all", of: str = "absolute"
+    view: View, name: str, *, group: Group | None = None, errors: str = "all", of: str = "absolute"
 ) -> Chart:
-    """An attribute against the error. A large study is thinned evenly."""
-    ages = view.ages if age == "all" else str(age)
+    """An attribute against the error, or against the score. A large study is thinned evenly."""
+    ages = str(group[1]) if group and group[0] == "age" and group[1] != "all" else view.ages
     cases = view.study.cases(
         str(view.provider), attributes=[name], file_names=False, ages=ages, where=view.where
     )
-    keep = in_subset(cases, errors, LARGE_ERROR) & (age == "all" or (cases["group"] == age).to_numpy())
-    rows = keep.nonzero()[0]
+    cases = in_group(cases, group)
+    rows = (
+        in_subset(cases, errors, LARGE_ERROR) if view.scale.is_age else has_answer(cases).to_numpy()
+    ).nonzero()[0]
     drawn = cases.iloc[rows[:: len(rows) // MOST_DOTS + 1]]
     part = " (a sample)" if len(drawn) < len(rows) else ""
-    values, axis = column(drawn, name), printable(name)
+    values, axis = column(drawn, name), printable(title_of(name))
     if values.dropna().isin((0, 1)).all():  # Jitter a flag's dots, which would otherwise form two lines.
         values = values + np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
         axis = "0 is no, 1 is yes"
     dots = Series(values.tolist(), drawn[of].tolist(), kind="dots" if len(drawn) > FEW_DOTS else "marks")
-    return Chart(f"{'Error' if of == 'absolute' else 'Signed error'}, years{part}", [dots], axis)
+    caption = {"absolute": "Error, years", "error": "Signed error, years", "score": "Score"}[of]
+    return Chart(legend(caption + part), [dots], axis)
+
+
+def gaps_of(view: View, by: tuple[str, ...]) -> TableResult | None:
+    """How each group differs from the others at the same age, for groups that are not themselves ages."""
+    if not set(by) - set(BY_AGE) or {"age", "subject"} & set(by):
+        return None
+    return view.table("gaps", by=by, per_person=view.per_person, **view.gate)
+
+
+def gaps_section(view: View, by: tuple[str, ...], group: object, metrics: Sequence[str]) -> Content | None:
+    gaps = gaps_of(view, by)
+    if gaps is None:
+        return None
+    rows = gaps.rows[(gaps.rows["group"] == group) & gaps.rows["metric"].isin(metrics)]
+    table = shown(gaps.table, rows)
+    cells = [dict(zip((one.key for one in table.columns), row, strict=True)) for row in table.rows]
+    pairs = ((row["metric"], line(row.get("gap", ""), (f" ({row['low']})", MUTED))) for row in cells)
+    return section("Against others of the same age", [key_values(pairs)])
 
 
 def row_as_list(name: str, row: Row, skip: Sequence[str] = ()) -> Content:
@@ -83,9 +112,8 @@ def legend(caption: str, *entries: tuple[str, str]) -> Content:
 
 def has_subject(view: View) -> pd.Series:
     """Whether each chosen photo has a subject id. Those without one are never called people."""
-    return view.study.cases(str(view.provider), attributes=[], file_names=False, **view.selection)[
-        "has_subject"
-    ]
+    cases = view.study.cases(str(view.provider), attributes=[], file_names=False, **view.selection)
+    return cases["has_subject"]
 
 
 def age_positions(groups: Sequence[object]) -> list[float]:
@@ -93,14 +121,20 @@ def age_positions(groups: Sequence[object]) -> list[float]:
     return [float(group) if isinstance(group, int) else float("nan") for group in groups]
 
 
-def group_title(by: str | None, group: object) -> str:
-    if by is None or group == "all":
+def group_title(by: Sequence[str], group: object) -> str:
+    if not by or group == "all":
         return "All photos"
-    return printable(f"Age {group}" if by == "age" else f"{by}: {group}")
+    if len(by) == 1 and by[0] in BY_AGE:
+        return capitalised(ages_title(group))
+    levels = levels_of(str(group), by)
+    return printable(
+        capitalised(", ".join(f"{grouping_title(name)}: {level}" for name, level in levels.items()))
+    )
 
 
-def group_photos(by: str | None, group: int | str) -> PhotoQuery:
-    return PhotoQuery(group_title(by, group), options={"group": by and (by, group)}, attribute=by)
+def group_photos(by: Sequence[str], group: int | str) -> PhotoQuery:
+    chosen = (by[0] if len(by) == 1 else tuple(by), group) if by else None
+    return PhotoQuery(group_title(by, group), options={"group": chosen}, attribute=next(iter(by), None))
 
 
 def age_conditions(ages: str) -> tuple[str, str]:
@@ -117,4 +151,4 @@ def reason_text(text: str | None) -> Content | None:
 def appearance_advice(view: View) -> str | None:
     """What a study without appearance cannot show, and how to add it from here. This reads the study."""
     advice = view.study.appearance_advice()
-    return advice and f"{advice} Here, press N and tick Appearance."
+    return advice and f"{advice} Here, press n, choose Audit photos, and tick Appearance."

@@ -17,7 +17,7 @@ from ageaudit.tui.app.drawing import MUTED, join_parts, key_values, line, muted,
 AGE = "age"
 """What `Study.corrections` calls a corrected age."""
 CORRECTED = (" (corrected)", "$warning")
-NAME_WIDTH = 23
+NAME_WIDTH = 19
 VALUE_WIDTH = 9
 """A longer value narrows the names, so that the text still fits beside a preview in 80 columns."""
 GAUGE_WIDTH = 5
@@ -98,6 +98,10 @@ def _ages(photo: Photo, *, is_corrected: bool) -> Content:
 
 
 def _answer(answer: Result, photo: Photo) -> Content:
+    if answer.decision is not None:
+        return line(("passed" if answer.decision else "refused", "bold"))
+    if answer.score is not None:
+        return line("score ", (plain(answer.score), "bold"))
     if answer.estimate is None:
         return line((join_parts([answer.outcome, plain(answer.reason)], ": ").plain, "$warning"))
     span = "" if answer.low is None else f" ({plain(answer.low)} to {plain(answer.high)})"

@@ -5,27 +5,30 @@ from dataclasses import replace
 from functools import partial
 
 import pandas as pd
+from PIL import Image
 from textual.binding import Binding
 from textual.content import Content
+from textual.screen import ModalScreen
 
-from ageaudit.engine.cells import Row
+from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import records
 from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.text import printable
+from ageaudit.engine.vision.decode import Picture
 from ageaudit.tui.app.background import error_message, run_in_background, run_in_thread
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import MUTED, join_parts, line
 from ageaudit.tui.app.screens import correction_forms
 from ageaudit.tui.app.screens.context import PageContext
-from ageaudit.tui.app.screens.dialogs import Field, Form, FormValues
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.photo_detail import photo_text
 from ageaudit.tui.app.state import Face
 from ageaudit.tui.app.table_model import TableModel, matches, records_of, sorted_positions
 from ageaudit.tui.app.view import View
+from ageaudit.tui.app.widgets.gallery import Gallery
 from ageaudit.tui.app.widgets.panel import Panel
-from ageaudit.tui.app.widgets.preview import Preview, thumbnail
+from ageaudit.tui.app.widgets.preview import Captioned, Preview, has_truecolor, thumbnail
 
 FIRST_PHOTOS = 200
 ALL_PHOTOS = 10**9
@@ -41,18 +44,19 @@ class PhotoList(Page):
     """
 
     DEFAULT_CLASSES = "beside"
+    CAN_EDIT = True
+    """Whether the photos can be excluded and corrected, and have people whose other photos can be listed."""
     BINDINGS = (  # type: ignore[assignment]
         Binding("enter", "open", "Detail"),
-        Binding("v", "preview", "View", tooltip="Show this face, then the whole photo, then hide it"),
-        Binding("V", "preview(True)", show=False, tooltip="The same, for every photo in this list"),
+        Binding("v", "view", "View", tooltip="Show this face, then the whole photo, then hide it"),
+        Binding("g", "gallery", "Gallery", tooltip="Show the faces in this list side by side, or hide them"),
+        Binding("y", "person", "Person", tooltip="List this person's photos, youngest first"),
         Binding("x", "exclude", "Exclude", tooltip="Exclude this photo, with a reason"),
-        Binding("u", "undo", show=False, tooltip="Count this photo again, or the last one excluded"),
         Binding("c", "correct", "Correct", tooltip="Correct this photo's age or an attribute, with a reason"),
         Binding(
-            "U", "undo_correction", show=False, tooltip="Undo this photo's corrections, or the last photo's"
+            "u", "undo", show=False, tooltip="Undo this photo's exclusion or corrections, or the last photo's"
         ),
         Binding("i", "enlarge", show=False),
-        Binding("E", "export", show=False),
     )
 
     def __init__(self, context: PageContext, view: View | None = None) -> None:
@@ -72,7 +76,7 @@ class PhotoList(Page):
         self.panel = Panel(self._preview)
         self._preview_kind: str | None = None
         self._previewed: Face | None = None
-        self._preview_every_photo = False
+        self._gallery: Gallery | None = None
 
     def fetch(self, view: View, limit: int) -> pd.DataFrame:
         """At least the first `limit` photos, in the list's own order. Runs on a thread."""
@@ -81,6 +85,28 @@ class PhotoList(Page):
     def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
         """The table that shows these photos. Runs on a thread."""
         raise NotImplementedError
+
+    def picture_of(self, row: Row, *, face: bool) -> Image.Image:
+        """A row's face, or its whole photo. Runs on a thread."""
+        photo = self.view.study.photo(row["file"], box=row.get("box"))
+        return thumbnail(Picture(photo.read()), photo.box if face else None)
+
+    def preview_of(self, row: Row, *, face: bool) -> list[Captioned]:
+        """What `v` shows of a row. Runs on a thread."""
+        return [Captioned(self.picture_of(row, face=face))]
+
+    def caption_of(self, row: Row) -> str:
+        """The few words under a face in the gallery."""
+        if row.get("age") is None:
+            return printable(row["file"].rpartition("/")[2])
+        answers = (row.get(key) for key in ("estimate", "score"))
+        answer = next((f" → {answer:.3g}" for answer in answers if answer is not None), "")
+        return f"age {plain(row['age'])}{answer}"
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "person":
+            return self.CAN_EDIT and bool(self.selected and self.selected.row.get("subject"))
+        return self.CAN_EDIT or action not in ("exclude", "correct")
 
     @property
     def view(self) -> View:
@@ -139,7 +165,7 @@ class PhotoList(Page):
         return "Searching the whole list…" if self.loading_table else super().no_match_text()
 
     def headline(self, title: str, view: View, *notes: str) -> Content:
-        about = [view.provider, view.ages and f"ages {view.ages}", *view.where, *notes]
+        about = [view.provider, *notes]
         return line(
             (marked(title), "bold"),
             (marked(printable("".join(f" · {part}" for part in about if part))), MUTED),
@@ -150,20 +176,17 @@ class PhotoList(Page):
         # While a job runs, the percentiles would have to be computed again for every photo.
         attributes = [] if self.state.running else records_of(view.study.attributes())
         catalogue = {attribute["attribute"]: attribute for attribute in attributes}
-        truecolor = self.app.console.color_system == "truecolor" and not self.app.no_color
         self._attribute_names = list(catalogue)
         corrected = correction_forms.corrections_of(view.study, (photo.file, row.get("box")))
-        text = photo_text(photo, catalogue, corrected, first=self.first_attribute, swatches=truecolor)
+        text = photo_text(
+            photo, catalogue, corrected, first=self.first_attribute, swatches=has_truecolor(self.app)
+        )
         try:
             if photo.path and photo.sha256:
                 photo.read()  # Raises if the file has moved or changed.
         except AuditError as error:
             text = join_parts([line((error_message(error), "bold $error")), text])
         return Detail(printable(photo.file), text)
-
-    @property
-    def _selected_file(self) -> str | None:
-        return self.selected.row["file"] if self.selected else None
 
     @property
     def _selected_face(self) -> Face | None:
@@ -180,88 +203,93 @@ class PhotoList(Page):
             self._limit *= 4
             self.sync()
         if self._preview_kind and self._previewed != self._selected_face:
-            if not self._preview_every_photo:
-                self._preview_kind = None
-            self._update_preview()
+            self._hide_preview()
+        if self._gallery is not None:
+            self._gallery.follow_table()
+        self.update_footer()
 
     def on_screen_suspend(self) -> None:
         self._hide_preview()
+        if not isinstance(self.app.screen, ModalScreen):
+            self._close_gallery()
 
-    def action_enlarge(self) -> None:
-        super().action_enlarge()
-        if not self._has_room_for_preview:
+    @property
+    def can_go_back(self) -> bool:
+        return super().can_go_back or self._gallery is not None or self._preview_kind is not None
+
+    async def action_back(self, or_quit: bool) -> None:
+        if self._preview_kind:
             self._hide_preview()
+        elif self._gallery is not None:
+            self._close_gallery()
+        else:
+            await super().action_back(or_quit)
 
     def action_open(self) -> None:
         self.action_enlarge()
 
-    def action_preview(self, every_photo: bool = False) -> None:
-        if self._selected_file:
-            self._preview_kind = PREVIEWS[(PREVIEWS.index(self._preview_kind) + 1) % len(PREVIEWS)]
-            self._preview_every_photo = every_photo
-            self._update_preview()
+    def action_enlarge(self) -> None:
+        self._close_gallery()
+        super().action_enlarge()
 
-    @property
-    def _has_room_for_preview(self) -> bool:
-        return self.has_class("-enlarged") or not self.has_class("-narrow")
+    async def action_gallery(self) -> None:
+        if self._gallery is not None:
+            self._close_gallery()
+        elif self.selected:
+            self._hide_preview()
+            self.remove_class("-enlarged").add_class("-gallery")
+            self._gallery = Gallery(self.table, partial(self.picture_of, face=True), self.caption_of)
+            await self.query_one("#body").mount(self._gallery)
+            self._gallery.focus()
+            self.update_footer()
+
+    def _close_gallery(self) -> None:
+        if (gallery := self._gallery) is not None:
+            self._gallery = None
+            self.remove_class("-gallery")
+            gallery.remove()
+            self.table.focus()
+            self.update_footer()
+
+    def action_view(self) -> None:
+        self._close_gallery()
+        kind = PREVIEWS[(PREVIEWS.index(self._preview_kind) + 1) % len(PREVIEWS)]
+        if kind is None or self.selected is None:
+            self._hide_preview()
+        else:
+            self._preview_kind, self._previewed = kind, self._selected_face
+            run_in_background(self.app, self._load_preview(self.selected.row, kind))
 
     def _hide_preview(self) -> None:
         self._preview_kind = None
-        self._update_preview()
+        self._preview.show(())
+        self.remove_class("-preview")
+        self.update_footer()
 
-    def _update_preview(self) -> None:
-        self._preview.show(None)
-        self._previewed = self._selected_face
-        if self._preview_kind and self._previewed:
-            run_in_background(self.app, self._load_preview(self._previewed, self._preview_kind))
-
-    async def _load_preview(self, face: Face, kind: str) -> None:
-        study, (file, box) = self.view.study, face
+    async def _load_preview(self, row: Row, kind: str) -> None:
+        face = self._previewed
         try:
-            image = await run_in_thread(lambda: thumbnail(study.photo(file, box=box), face=kind == "face"))
+            pictures = await run_in_thread(self.preview_of, row, face=kind == "face")
         except AuditError:
-            if not self._preview_every_photo:
-                self._preview_kind = None
+            self._hide_preview()
             raise
         if (face, kind) == (self._selected_face, self._preview_kind):
-            self._preview.show(image)
-            if not self._has_room_for_preview:
-                self.action_enlarge()
+            self._preview.show(pictures)
+            self.add_class("-preview")
+            self.update_footer()
+
+    def action_person(self) -> None:
+        if self.selected:
+            self.context.open_person(self.shown_view, self.selected.row["subject"])
 
     def action_exclude(self) -> None:
-        study, file = self.view.study, self._selected_file
-        if file is None:
-            return
+        if face := self._selected_face:
+            run_in_background(self.app, self._exclude(face))
 
-        def exclude(values: FormValues) -> str:
-            if not values["reason"]:
-                raise AuditError("An exclusion needs a reason.")
-            return study.exclude(file, reason=values["reason"])
-
-        note = (
-            f"{printable(file)} and its copies leave every analysis and upload. The file is not touched. "
-            "The report leaves the reason out, unless you ask it for file names."
-        )
-        fields = {"reason": Field("Reason", example="for the record")}
-        self.app.push_screen(Form("Exclude the photo", fields, exclude, note), self._after_excluding)
-
-    def _after_excluding(self, file: str | None) -> None:
-        if file:
-            self.state.last_excluded = file
-            notice = f"{printable(file)} is excluded. Press u to undo that."
-            run_in_background(self.app, self.show_edit(notice))
-
-    def action_undo(self) -> None:
-        on_excluded_photo = self.selected and self.selected.row.get("outcome") == "excluded"
-        file = self._selected_file if on_excluded_photo else self.state.last_excluded
-        run_in_background(self.app, self._undo_exclusion(file))
-
-    async def _undo_exclusion(self, file: str | None) -> None:
-        if file is None:
-            raise AuditError("There is nothing to undo.", "Excluded photos are under Photos: Left out.")
-        self.state.last_excluded = None
-        await run_in_thread(self.view.study.undo_exclusion, file)
-        await self.show_edit(f"{printable(file)} counts again.")
+    async def _exclude(self, face: Face) -> None:
+        if file := await self.app.push_screen_wait(correction_forms.exclusion_form(self.view.study, face[0])):
+            self.state.last_edited = face
+            await self.show_edit(f"{printable(file)} is excluded. Press u to undo that.")
 
     def action_correct(self) -> None:
         if face := self._selected_face:
@@ -269,13 +297,16 @@ class PhotoList(Page):
 
     async def _correct(self, face: Face) -> None:
         if name := await correction_forms.correct(self.app, self.view.study, face, self._attribute_names):
-            self.state.last_corrected = face
-            await self.show_edit(printable(f"In {face[0]}, {name} is corrected. Press U to undo that."))
+            self.state.last_edited = face
+            await self.show_edit(printable(f"In {face[0]}, {name} is corrected. Press u to undo that."))
 
-    def action_undo_correction(self) -> None:
-        run_in_background(self.app, self._undo_correction())
+    def action_undo(self) -> None:
+        run_in_background(self.app, self._undo())
 
-    async def _undo_correction(self) -> None:
-        faces = (self._selected_face, self.state.last_corrected)
-        if file := await correction_forms.undo(self.app, self.view.study, faces):
-            await self.show_edit(f"The corrections of {printable(file)} are undone.")
+    async def _undo(self) -> None:
+        """A photo that was just excluded has left the list, so it comes before the one under the cursor."""
+        last, listed = self.state.last_edited, {row["file"] for row in self.table.model.records}
+        faces = [last, self._selected_face] if last and last[0] not in listed else [self._selected_face, last]
+        if notice := await correction_forms.undo(self.app, self.view.study, faces):
+            self.state.last_edited = None
+            await self.show_edit(notice)

@@ -2,19 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
+from PIL import Image
 from textual.binding import Binding
 
+from ageaudit.engine.attributes import OLDEST
+from ageaudit.engine.cases.answers import ANSWER_COLUMNS
+from ageaudit.engine.cases.filters import parse_ages
+from ageaudit.engine.cells import Row
 from ageaudit.engine.text import printable
 from ageaudit.engine.vision.factors import FACTORS
-from ageaudit.tui.app.drawing import bars, line
-from ageaudit.tui.app.options import ERRORS, SCOPE, cycle_option
+from ageaudit.tui.app.detail import Chart, Detail, Series
+from ageaudit.tui.app.drawing import bars, join_parts, line
+from ageaudit.tui.app.options import ERRORS, SCOPE, cycle_option, filters_of
 from ageaudit.tui.app.photo_query import PhotoQuery, fetch_photos
 from ageaudit.tui.app.screens.context import PageContext
-from ageaudit.tui.app.screens.photo_list import PhotoList
+from ageaudit.tui.app.screens.names import capitalised, factor_title
+from ageaudit.tui.app.screens.panel_parts import legend
+from ageaudit.tui.app.screens.photo_list import ALL_PHOTOS, PhotoList
 from ageaudit.tui.app.table_model import TableModel, table_model
 from ageaudit.tui.app.view import View
+from ageaudit.tui.app.widgets.preview import Captioned, thumbnail
 
 ORDER = cycle_option(
     "o", "By error, or by influence on r", "by_influence", {False: "by error", True: "by influence"}
@@ -22,12 +32,13 @@ ORDER = cycle_option(
 
 
 class LargestErrors(PhotoList):
-    """Photos by the size of their error, or by their pull on a correlation.
+    """Photos with the worst mistakes first, or by their pull on a correlation.
 
-    Change in r is what dropping the photo would do to r. No photo is drawn until you press v.
+    Change in r is what dropping the photo would do to r. No face is drawn until you press v for one, or g for
+    all in the list.
     """
 
-    NAME = "Largest errors"
+    NAME = "Photos"
 
     def __init__(
         self,
@@ -40,6 +51,9 @@ class LargestErrors(PhotoList):
         self._build_query = build_query
         self._query = PhotoQuery("All photos")
         self.OPTIONS = () if build_query else SCOPE
+
+    def filters(self, view: View) -> list[str]:
+        return filters_of(view)
 
     def fetch(self, view: View, limit: int) -> pd.DataFrame:
         if self._build_query:
@@ -62,7 +76,10 @@ class LargestErrors(PhotoList):
         model = table_model(
             "unanswered" if query.unanswered else "outliers",
             photos,
-            headline=self.headline(query.title, provider_view, subset, order),
+            headline=join_parts(
+                [self.headline(query.title, provider_view, subset, order), printable(query.note)]
+            ),
+            empty="There is no such photo.",
             hide=["absolute"] if all_signed else [],
             optional=("bars", "subject", "value"),
         )
@@ -73,24 +90,91 @@ class LargestErrors(PhotoList):
 class MostMoved(PhotoList):
     """The photos whose estimate a dose moved most.
 
-    The preview shows the untouched photo.
+    v shows the degraded photo beside its original, and g all the degraded faces.
     """
 
     NAME = "Most moved"
+    DEFAULT_CLASSES = "beside pair"
     OPTIONS = ()
 
-    def __init__(self, context: PageContext, view: View, factor: str, dose: float | None) -> None:
+    def __init__(self, context: PageContext, view: View, factor: str, dose: float) -> None:
         super().__init__(context, view)
         self._factor = factor
-        self._dose = FACTORS[factor].doses[-1] if dose is None else dose
+        self._dose = dose
+
+    def filters(self, view: View) -> list[str]:
+        return filters_of(view)
 
     def fetch(self, view: View, limit: int) -> pd.DataFrame:
         return view.study.stressed(self._factor, dose=self._dose, limit=limit, **view.scope)
 
     def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
-        title = f"{self._factor}, {FACTORS[self._factor].amount(self._dose)}"
+        title = f"{factor_title(self._factor)}, {FACTORS[self._factor].amount(self._dose)}"
         headline = self.headline(title, view, "most moved first")
         return table_model("stressed", photos, headline=headline, optional=["subject"])
+
+    def picture_of(self, row: Row, *, face: bool) -> Image.Image:
+        photo = self.view.study.photo(row["file"], box=row.get("box"))
+        models = next(
+            (job.options.get("models") for job in self.state.status.jobs if job.kind == "stress"), None
+        )
+        picture = photo.degraded(self._factor, self._dose, models=Path(models) if models else None)
+        return thumbnail(picture, photo.box if face else None)
+
+    def preview_of(self, row: Row, *, face: bool) -> list[Captioned]:
+        amount = FACTORS[self._factor].amount(self._dose)
+        return [
+            Captioned(super().picture_of(row, face=face), f"Untouched: {_answer(row['control'])}"),
+            Captioned(self.picture_of(row, face=face), f"{amount}: {_answer(row['estimate'])}"),
+        ]
+
+    def caption_of(self, row: Row) -> str:
+        return f"{_answer(row['control'])} → {_answer(row['estimate'])}"
+
+
+def _answer(value: float | None) -> str:
+    return "no answer" if value is None else f"{value:.3g}"
+
+
+class Person(PhotoList):
+    """One person's photos, youngest first, whatever is filtered elsewhere. g shows them side by side."""
+
+    NAME = "Person"
+    OPTIONS = ()
+
+    def __init__(self, context: PageContext, view: View, subject: str) -> None:
+        super().__init__(context, replace(view, ages=None, where=()))
+        self._subject = subject
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "person"
+
+    def fetch(self, view: View, limit: int) -> pd.DataFrame:
+        lists = (view.study.outliers, view.study.unanswered)
+        parts = [
+            one(provider=view.provider, group=("subject", self._subject), limit=ALL_PHOTOS) for one in lists
+        ]
+        photos = pd.concat([part for part in parts if len(part)] or parts[:1])
+        return photos.sort_values("age", key=lambda ages: ages.map(_youngest), kind="stable")
+
+    def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
+        headline = self.headline(f"Subject {printable(self._subject)}", view, "youngest first")
+        return table_model("outliers", photos, headline=headline, hide=["subject"], optional=["absolute"])
+
+    def explain(self, view: View, row: Row, column: str) -> Detail:
+        photos = self.table.model.records
+        ages = [_youngest(photo["age"]) for photo in photos]
+        answers = [photo[ANSWER_COLUMNS[view.scale.gives]] for photo in photos]
+        series = [Series(ages, answers, kind="marks")]
+        if view.scale.is_age:
+            series.insert(0, Series([0, OLDEST], [0, OLDEST], "secondary", "guide"))
+        chart = Chart(legend(capitalised(ANSWER_COLUMNS[view.scale.gives])), series, "true age")
+        return replace(super().explain(view, row, column), chart=chart)
+
+
+def _youngest(age: float | str) -> float:
+    """An exact age, or the start of a range."""
+    return parse_ages(age)[0][0] if isinstance(age, str) else age
 
 
 class Outcomes(PhotoList):
@@ -99,6 +183,7 @@ class Outcomes(PhotoList):
     NAME = "Photos"
     OPTIONS = ()
     NEEDS_ESTIMATES = False
+    BINDINGS = (Binding("u", "undo", "Undo", tooltip="Count this photo again, if you excluded it"),)  # type: ignore[assignment]
 
     def __init__(self, context: PageContext, stage: str | None = None, outcome: str | None = None) -> None:
         super().__init__(context, context.state.view)
@@ -108,7 +193,8 @@ class Outcomes(PhotoList):
         return view.study.outcomes(self._stage, self._outcome, limit=limit)
 
     def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
-        title = printable(f"{self._stage}: {self._outcome}") if self._stage else "Left out, at any stage"
+        titles = {(None, None): "Left out, at any stage", ("ingest", "ok"): "Every photo that counts"}
+        title = titles.get((self._stage, self._outcome), printable(f"{self._stage}: {self._outcome}"))
         return table_model(
             "outcomes",
             photos,
@@ -135,22 +221,3 @@ class SinglePhoto(PhotoList):
 
     def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
         return table_model("outcomes", photos)
-
-
-class Counted(Outcomes):
-    """Every photo that counts, with or without an estimate."""
-
-    NAME = "Counted"
-
-    def __init__(self, context: PageContext) -> None:
-        super().__init__(context, "ingest", "ok")
-
-
-class LeftOut(Outcomes):
-    """The photos that any stage left out, with the reasons. Those that you excluded are here too."""
-
-    NAME = "Left out"
-    BINDINGS = (  # type: ignore[assignment]
-        Binding("x", "exclude", show=False, tooltip="Exclude this photo, with a reason"),
-        Binding("u", "undo", "Undo", tooltip="Count this photo again, or the last one excluded"),
-    )

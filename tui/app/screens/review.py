@@ -64,7 +64,7 @@ class Review(PhotoList):
 class ReviewedPhotos(PhotoList):
     """The photo behind a row of the review, or both photos of a near-copy.
 
-    To compare the two, press V and then , and . to step from one to the other.
+    To compare the two, press g.
     """
 
     NAME = "Reviewed photos"
@@ -87,21 +87,18 @@ class ReviewedPhotos(PhotoList):
         return pd.DataFrame(rows)
 
     def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
-        hint = "V shows the photos; , and . step between them." if self._row["other"] else "v shows it."
+        hint = "g shows them side by side." if self._row["other"] else "v shows it."
         headline = line((_reason(self._row), "bold"), (f" {hint}", MUTED))
         return table_model("photos", photos, headline=headline, optional=("subject",))
 
 
 class Corrected(PhotoList):
-    """Each age or attribute that was corrected, with the reason. U undoes a photo's corrections."""
+    """Each age or attribute that was corrected, with the reason. u undoes a photo's corrections."""
 
     NAME = "Corrected"
     OPTIONS = ()
     NEEDS_ESTIMATES = False
-    BINDINGS = (  # type: ignore[assignment]
-        Binding("x", "exclude", show=False, tooltip="Exclude this photo, with a reason"),
-        Binding("U", "undo_correction", "Undo", tooltip="Undo this photo's corrections"),
-    )
+    BINDINGS = (Binding("u", "undo", "Undo", tooltip="Undo this photo's corrections"),)  # type: ignore[assignment]
 
     def fetch(self, view: View, limit: int) -> pd.DataFrame:
         return view.study.corrections()

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cells import Row, plain
+from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import bars, paragraphs, section
 from ageaudit.tui.app.options import SCOPE, FormOption, Setting, parse_conditions
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
-from ageaudit.tui.app.screens.findings import verdict_style, with_forest_plot
+from ageaudit.tui.app.screens.outcomes import outcome_options, verdict_style, with_forest_plot
 from ageaudit.tui.app.screens.panel_parts import (
     age_conditions,
     age_positions,
@@ -30,11 +31,11 @@ class Slices(AnalysisPage):
     slice's photos from both halves.
     """
 
-    NAME = "Slices"
+    NAME = "Worst combinations"
 
     def load(self, view: View) -> TableModel:
         model = result_model(
-            view.table("slices"),
+            view.table("slices", **outcome_options(view)),
             optional=("forest", "subjects", "q", "mae", "low", "n"),
             style=verdict_style,
         )
@@ -46,6 +47,8 @@ class Slices(AnalysisPage):
             section("Conditions", (marked(plain(one)) for one in row["conditions"])),
             row_as_list("slices", row, skip=["slice"]),
         )
+        if not view.scale.is_age:
+            return Detail("The slice", text)
         series = []
         for colour, more in (("primary", ()), ("accent", row["conditions"])):
             by_age = view.study.accuracy(by="age", **replace(view, where=(*view.where, *more)).scope)
@@ -56,6 +59,10 @@ class Slices(AnalysisPage):
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
         return PhotoQuery(plain(row["slice"]), tuple(row["conditions"]))
+
+
+def _what_if(view: View) -> TableResult:
+    return view.table("whatif", reject=view.reject, **outcome_options(view))
 
 
 class WhatIf(AnalysisPage):
@@ -72,34 +79,37 @@ class WhatIf(AnalysisPage):
             "s",
             "Choose what to reject",
             lambda view: f"reject {' or '.join(view.reject) or 'the faults found'}",
-            {"reject": Setting("Reject", parse_conditions, "face.blur > 0.5; face.size < 60")},
+            {"reject": Setting("Reject", parse_conditions, "face.blur > 0.5; face.size < 60", "attributes")},
         ),
     )
 
     def load(self, view: View) -> TableModel:
-        model = result_model(view.table("whatif", reject=view.reject), optional=("bars", "by"))
+        model = result_model(_what_if(view), optional=("rules", "bars", "by"))
         return model.with_column(
             "lost_share", "bars", "", bars([r["lost_share"] or None for r in model.records]), "bar"
         )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
-        table = view.study.whatif(reject=view.reject, **view.scope)
+        table = _what_if(view).rows
         text = row_as_list("whatif", row, skip=["by", "group"])
         bands = table[table["by"] == "age"]
         starts = [parse_ages(str(band))[0][0] for band in bands["group"]]
-        series = [
-            Series(starts, bands["mae_before"].tolist()),
-            Series(starts, bands["mae_after"].tolist(), "accent"),
-        ]
-        chart = Chart(
-            legend("MAE", ("before", "primary"), ("after", "accent")), series, "first age of each band"
+        caption, figure, times = (
+            ("MAE", "mae", 1) if row["outcome"] == "absolute" else ("Rate, %", "rate", 100)
         )
-        return Detail(group_title(row["by"], row["group"]), text, chart)
+        before, after = (
+            (times * bands[f"{figure}_{when}"].astype(float)).tolist() for when in ("before", "after")
+        )
+        series = [Series(starts, before), Series(starts, after, "accent")]
+        chart = Chart(
+            legend(caption, ("before", "primary"), ("after", "accent")), series, "first age of each band"
+        )
+        return Detail(group_title((row["by"],), row["group"]), text, chart)
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
         if row["by"] == "age":
-            group = PhotoQuery(group_title("age", row["group"]), age_conditions(str(row["group"])))
+            group = PhotoQuery(group_title(("age",), row["group"]), age_conditions(str(row["group"])))
         else:
-            group = group_photos(None if row["by"] == "all" else row["by"], row["group"])
+            group = group_photos(() if row["by"] == "all" else (row["by"],), row["group"])
         title = f"{group.title}, rejected" if row["rules"] else group.title
         return replace(group, title=title, any_of=tuple(row["rules"]))

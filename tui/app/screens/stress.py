@@ -1,91 +1,106 @@
-"""Dose-response curves: what degrading the same photos does to the estimate."""
+"""What degrading the same photos does to the answers."""
 
-from ageaudit.engine.cells import Row, plain
-from ageaudit.engine.tables.result import TableResult
+from dataclasses import replace
+
+import pandas as pd
+from textual.content import Content
+
+from ageaudit.engine.cells import Row, plain, signed
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.app.detail import Chart, Detail, Series
-from ageaudit.tui.app.drawing import forest_plot, paragraphs, sparkline
-from ageaudit.tui.app.options import LEGAL_AGE_OPTION, SCOPE
+from ageaudit.tui.app.drawing import MUTED, forest_plot, key_values, line, paragraphs, section
+from ageaudit.tui.app.options import GATE_OPTION, SCOPE, cycle_option
+from ageaudit.tui.app.screens.names import factor_title
 from ageaudit.tui.app.screens.page import Page
-from ageaudit.tui.app.screens.panel_parts import legend, reason_text, row_as_list
+from ageaudit.tui.app.screens.panel_parts import legend, reason_text
 from ageaudit.tui.app.screens.photos import MostMoved
-from ageaudit.tui.app.table_model import TableModel, result_model
+from ageaudit.tui.app.table_model import TableModel, records_of, result_model
 from ageaudit.tui.app.view import View
 
 
-def _no_experiment(result: TableResult) -> str:
-    return f"{result.table.empty} Press S to start one."
+class Stress(Page):
+    """What each way of degrading a photo does to the answer, the most harmful first.
 
+    Each photo is set against its own untouched copy. Shift is the mean change in the answer, so a positive
+    one means that faces look older. A row gives the largest dose, and the panel all of them. Enter opens the
+    photos that moved most, and v there shows one beside its original.
+    """
 
-def _curve(view: View, factor: str) -> Chart:
-    table = view.study.dose_response(legal_age=view.legal_age, **view.scope)
-    table = table[table["factor"] == factor]
-    doses = table["dose"].tolist()
-    return Chart(
-        legend("Shift, years", ("95%", "secondary")),
-        [
-            Series(doses, table["low"].tolist(), "secondary"),
-            Series(doses, table["high"].tolist(), "secondary"),
-            Series(doses, table["shift"].tolist(), "accent"),
-            Series(doses, table["shift"].tolist(), "accent", "marks"),
-        ],
-        FACTORS[factor].unit,
+    NAME = "Stress"
+    DEFAULT_CLASSES = "curves"
+    OPTIONS = (
+        *SCOPE,
+        cycle_option(
+            "m", "List every dose, or only the largest", "all_doses", {False: "every dose", True: "fewer"}
+        ),
+        GATE_OPTION,
     )
 
-
-class Stress(Page):
-    """What growing doses of each degradation do to the estimate.
-
-    A provider tolerates a dose while the estimate moves by under a year on average, and it still finds the
-    faces. Experiment says whether the result confirms the matching finding. Enter opens the photos whose
-    estimate moved most at the largest dose.
-    """
-
-    NAME = "Curves"
-    DEFAULT_CLASSES = "curves"
-    OPTIONS = (*SCOPE, LEGAL_AGE_OPTION)
-
     def load(self, view: View) -> TableModel:
-        doses = view.table("dose_response", legal_age=view.legal_age)
-        curves = doses.rows
-        if curves.empty:
-            return TableModel(empty=_no_experiment(doses))
-        model = result_model(
-            view.table("tolerance", legal_age=view.legal_age), optional=("attribute", "verdict")
-        )
-        moved = curves["moved"].fillna(0)
-        sparks = [
-            sparkline(moved[curves["factor"] == row["factor"]].tolist(), moved.max()) for row in model.records
-        ]
-        return model.with_column("factor", "moved", "Moved", sparks, "bar")
-
-    def explain(self, view: View, row: Row, column: str) -> Detail:
-        text = paragraphs(plain(row["sentence"]), reason_text(FACTORS[row["factor"]].meaning))
-        return Detail(row["factor"], text, _curve(view, row["factor"]))
-
-    def drill_down(self, view: View, row: Row, column: str) -> Page:
-        return MostMoved(self.context, view, row["factor"], row.get("dose"))
-
-
-class Doses(Stress):
-    """Every dose of every factor, each photo set against its own untouched copy.
-
-    Shift is the mean change in the estimate, in years. Enter opens the photos that moved most at the dose.
-    """
-
-    NAME = "Doses"
-    DEFAULT_CLASSES = "beside brief"
-
-    def load(self, view: View) -> TableModel:
-        result = view.table("dose_response", legal_age=view.legal_age)
+        result = view.table("dose_response", **view.gate)
+        if result.rows.empty:
+            return TableModel(empty=f"{result.table.empty} Press n to start one.")
         model = result_model(
             result,
-            empty=_no_experiment(result),
-            optional=("n", "error_change", "forest", "lost", "crossed", "moved"),
+            result.rows if view.all_doses else _largest_doses(result.rows),
+            first=("factor", "shift", "crossed", "dose"),
+            optional=("n", "error_change", "moved", "forest", "failed", "low", "lost"),
+            texts={"factor": lambda row: factor_title(row["factor"])},
+            style=lambda row: "" if row["dose"] else "muted",
         )
         spans = [(row["low"], row["shift"], row["high"]) for row in model.records]
         return model.with_column("shift", "forest", "younger".ljust(16) + "older", forest_plot(spans), "bar")
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
-        text = paragraphs(reason_text(row["reason"]), row_as_list("dose_response", row, skip=["factor"]))
-        return Detail(row["factor"], text, _curve(view, row["factor"]))
+        factor = row["factor"]
+        curves, tolerance = (view.table(name, **view.gate).rows for name in ("dose_response", "tolerance"))
+        curve = curves[curves["factor"] == factor]
+        [sentence] = tolerance.loc[tolerance["factor"] == factor, "sentence"]
+        text = paragraphs(plain(sentence.removeprefix(f"{factor}: ")), reason_text(FACTORS[factor].meaning))
+        return Detail(factor_title(factor), text, _chart(view, curve), aside=_doses(view, curve))
+
+    def drill_down(self, view: View, row: Row, column: str) -> Page:
+        return MostMoved(self.context, view, row["factor"], row["dose"])
+
+
+def _largest_doses(curves: pd.DataFrame) -> pd.DataFrame:
+    """For each factor, the largest dose at which any face was still found."""
+    by_dose = curves.assign(answered=(curves["n"] > 0) & (curves["dose"] > 0)).sort_values(
+        ["answered", "dose"]
+    )
+    largest = by_dose.drop_duplicates("factor", keep="last").drop(columns="answered")
+    return largest.sort_values(["crossed", "shift"], key=abs, ascending=False)
+
+
+def _doses(view: View, curve: pd.DataFrame) -> Content | None:
+    def effect(row: Row) -> Content:
+        shift = (
+            "" if row["shift"] is None or view.scale.gives == "decision" else f"{signed(row['shift']):>6}  "
+        )
+        crossed = f"{row['crossed']:,} of {row['minors']:,} minors" if row["minors"] else ""
+        return line(shift, crossed, (f", {row['lost']:,} lost" if row["lost"] else "", MUTED))
+
+    doses = [
+        (FACTORS[row["factor"]].amount(row["dose"]), effect(row)) for row in records_of(curve) if row["dose"]
+    ]
+    title = "Minors made adult" if view.scale.gives == "decision" else "Shift, and minors made adult"
+    return section(title, [key_values(doses)])
+
+
+def _chart(view: View, curve: pd.DataFrame) -> Chart:
+    doses, unit = curve["dose"].tolist(), FACTORS[curve["factor"].iloc[0]].unit
+    if view.scale.gives == "decision":
+        caption, keys, times = "Decisions changed, %", ("flipped_low", "flipped_high", "flipped_rate"), 100
+    else:
+        caption, keys, times = (
+            f"Shift, {'years' if view.scale.is_age else 'score'}",
+            ("low", "high", "shift"),
+            1,
+        )
+    low, high, middle = (
+        Series(doses, (times * curve[key].astype(float)).tolist(), "secondary") for key in keys
+    )
+    middle = replace(middle, colour="accent")
+    return Chart(
+        legend(caption, ("95%", "secondary")), [low, high, middle, replace(middle, kind="marks")], unit
+    )

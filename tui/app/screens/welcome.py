@@ -15,7 +15,7 @@ from ageaudit.tui.app.drawing import join_parts, line, muted, paragraphs
 
 
 @dataclass(frozen=True)
-class Choice:
+class Start:
     title: str
     description: str
     run: Callable[[], None]
@@ -28,7 +28,7 @@ class Welcome(Screen[None]):
         Binding("q", "app.quit"),
     )
 
-    def __init__(self, study_path: Path, choices: Sequence[Choice]) -> None:
+    def __init__(self, study_path: Path, choices: Sequence[Start]) -> None:
         super().__init__()
         self._study_path, self._choices = study_path, choices
 

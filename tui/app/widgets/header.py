@@ -1,10 +1,8 @@
-"""The lines above a page: the sections, the section's pages, the study's state, and the view's options."""
+"""The lines above a page: the pages, the keys that change this one, the study's state, and any filter."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from textual.app import ComposeResult
-from textual.containers import Horizontal, VerticalGroup
 from textual.content import Content
 
 from ageaudit.engine.text import printable
@@ -15,75 +13,96 @@ from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.key_bar import KeyBar, clickable
 
 MAX_STUDY_NAME = 24
+MAX_LABEL = 40
+BRAND = line((" ageaudit  ", "bold $accent"))
+FILTER_STYLE = "bold $background on $warning"
 
 
 @dataclass(frozen=True)
 class Location:
-    """The names of all the sections and of the current section's pages, and which of each is showing."""
-
-    sections: Sequence[str]
-    section: str
-    pages: Sequence[str]
+    pages: Mapping[str, str]
+    """The name of each page on offer, by its key."""
     page: str
 
 
-class PageHeader(VerticalGroup):
-    def __init__(self) -> None:
-        super().__init__()
-        self._bars = {name: KeyBar(id=name) for name in ("sections", "pages", "state", "options")}
-        self._texts: dict[str, Content] = {}
+@dataclass(frozen=True)
+class HeaderFacts:
+    location: Location
+    opened: str
+    """The name of what has been opened over the page, if anything has."""
+    options: Sequence[Option]
+    view: View
+    filters: Sequence[str]
+    can_clear: bool
+    updating: bool
 
-    def compose(self) -> ComposeResult:
-        with Horizontal(id="top"):
-            yield KeyBar(" ageaudit ", id="brand")
-            yield self._bars["sections"]
-        with Horizontal(id="second"):
-            yield self._bars["pages"]
-            yield self._bars["state"]
-        yield self._bars["options"]
 
-    def show_location(self, location: Location, *, in_photos: bool) -> None:
-        """`in_photos` says that a list of photos has been opened over the page."""
+class PageHeader(KeyBar):
+    """One widget for all its lines, since each further one slows the opening of every page."""
+
+    _text = Content()
+
+    def show(self, facts: HeaderFacts, state: AppState) -> None:
+        """This is called on every poll, so only a change redraws it."""
+        width = self.app.size.width
+        status = _status(state, updating=facts.updating, with_name=width >= 100)
+        lines = [_tabs(facts.location, width), *_option_lines(facts, status, width), _filter(facts, width)]
+        text = join_parts(lines)
+        if not text.is_same(self._text):
+            self._text = text
+            self.update(text)
+
+
+def _tabs(location: Location, width: int) -> Content:
+    """As roomy as the terminal allows."""
+    for brand, after_key, gap in ((BRAND, " ", "   "), (" ", " ", "  "), (" ", " ", " "), ("", "", " ")):
         tabs = [
-            line((f"{number} {name}", "bold underline $primary"))
-            if name == location.section
-            else clickable(str(number), (f"{number} ", "$primary"), name)
-            for number, name in enumerate(location.sections, 1)
+            line((f"{key}{after_key}{name}", "bold underline $primary"))
+            if name == location.page
+            else clickable(key, (f"{key}{after_key}", "$primary"), name)
+            for key, name in location.pages.items()
         ]
-        self._set_text("sections", join_parts(tabs, " " if self.app.size.width < 100 else "   "))
-        if in_photos:
-            self._set_text("pages", line((f"{location.page} ▸ ", MUTED), ("Photos", "bold")))
-            return
-        pages = [
-            line((name, "bold underline" if name == location.page else MUTED)) for name in location.pages
-        ]
-        if len(pages) > 1:
-            pages.append(clickable("tab", ("tab", "$primary")))
-        self._set_text("pages", join_parts(pages, "  "))
+        text = line(brand, join_parts(tabs, gap))
+        if text.cell_length <= width:
+            break
+    return text.truncate(width, pad=True).stylize_before("on $surface")
 
-    def show_state(self, state: AppState, *, updating: bool) -> None:
-        name = fit_to_width(printable(state.view.study.path.name), MAX_STUDY_NAME).rstrip()
-        parts = [
-            line(("updating…", "italic $accent")) if updating else None,
-            line((state.activity, "$success" if state.running else "$warning")),
-            line(("synthetic demo", "bold $warning")) if state.status.is_demo else line((name, MUTED)),
-        ]
-        self._set_text("state", join_parts(parts, "  "))
 
-    def show_options(self, options: Sequence[Option], view: View) -> None:
-        rows: list[Content] = []
-        for option in options:  # Wrapped here, so that a key stays on the same line as its value.
-            if label := printable(option.label(view)):
-                hint = clickable(option.key, (option.key, "bold $primary"), f" {label}")
-                if rows and rows[-1].cell_length + hint.cell_length + 4 <= self.app.size.width:
-                    rows[-1] = join_parts([rows[-1], hint], "  ")
-                else:
-                    rows.append(hint)
-        self._set_text("options", join_parts(rows))
+def _status(state: AppState, *, updating: bool, with_name: bool) -> Content:
+    name = fit_to_width(printable(state.view.study.path.name), MAX_STUDY_NAME).rstrip() if with_name else ""
+    parts = [
+        line(("updating…", "italic $accent")) if updating else None,
+        line((state.activity, "$success" if state.running else "$warning")),
+        line(("synthetic demo" if with_name else "demo", "bold $warning"))
+        if state.status.is_demo
+        else line((name, MUTED)),
+    ]
+    return join_parts(parts, "  ")
 
-    def _set_text(self, name: str, text: Content) -> None:
-        """This is called on every poll, so only a change redraws the bar."""
-        if name not in self._texts or not text.is_same(self._texts[name]):
-            self._texts[name] = text
-            self._bars[name].update(text)
-            self._bars[name].display = bool(text)
+
+def _option_lines(facts: HeaderFacts, status: Content, width: int) -> list[Content]:
+    """Wrapped here, so that a key stays on the same line as its value.
+
+    The status ends the last line, and may cover some of it: a line that came and went would move the page.
+    """
+    hints = [line((f"{facts.location.page} ▸ ", MUTED), (facts.opened, "bold"))] if facts.opened else []
+    for option in facts.options:
+        if label := fit_to_width(printable(option.label(facts.view)), MAX_LABEL).rstrip():
+            hints.append(clickable(option.key, (option.key, "bold $primary"), f" {label}"))
+    lines = [Content()]
+    for hint in hints:
+        if lines[-1] and lines[-1].cell_length + hint.cell_length + 3 > width:
+            lines.append(Content())
+        lines[-1] = line(lines[-1], "  " if lines[-1] else " ", hint)
+    lines[-1] = line(lines[-1].truncate(max(width - status.cell_length - 2, 0), pad=True), " ", status)
+    return lines
+
+
+def _filter(facts: HeaderFacts, width: int) -> Content | None:
+    """A bar of its own, since a filter changes every figure on the page."""
+    if not facts.filters:
+        return None
+    hint = " backspace clears " if facts.can_clear else ""
+    text = printable(f" Only {' and '.join(facts.filters)}")
+    bar = fit_to_width(text, max(width - len(hint), 1), keep_end=False)
+    return line((bar, FILTER_STYLE), clickable("backspace", (hint, "$background on $warning")))

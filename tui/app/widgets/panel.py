@@ -7,12 +7,11 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from ageaudit.tui.app.detail import Detail
-from ageaudit.tui.app.drawing import line
+from ageaudit.tui.app.drawing import line, paragraphs
 from ageaudit.tui.app.widgets.plot import Plot
 
-ROOMY_WIDTH = 96
-"""From this width, a preview fits beside the text."""
-MIN_CHART_HEIGHT = 9
+MIN_CHART_HEIGHT = 8
+THREE_COLUMNS_WIDTH = 140
 
 
 class ScrollingText(VerticalScroll):
@@ -25,23 +24,30 @@ class ScrollingText(VerticalScroll):
 class Panel(Container):
     def __init__(self, *extra_widgets: Widget) -> None:
         super().__init__()
-        self._extra_widgets, self._title = extra_widgets, ""
+        self._extra_widgets, self._detail = extra_widgets, Detail()
+        self._words, self._aside, self._plot = Static(id="words"), Static(id="aside"), Plot()
 
     def compose(self) -> ComposeResult:
-        with ScrollingText():
-            yield Static(id="words")
         yield from self._extra_widgets
+        yield ScrollingText(self._words)
+        yield self._aside
+        yield self._plot
 
     def on_resize(self) -> None:
-        self.set_class(self.size.width >= ROOMY_WIDTH, "-roomy")
-        self.set_class(self.size.height < MIN_CHART_HEIGHT, "-shallow")
+        self._arrange()
 
-    async def show(self, detail: Detail) -> None:
-        if detail.title != self._title:
-            self._title, self.border_title = detail.title, line(detail.title)
+    def show(self, detail: Detail) -> None:
+        if detail.title != self._detail.title:
+            self.border_title = line(detail.title)
             self.query_one(ScrollingText).scroll_home(animate=False)
-        self.query_one("#words", Static).update(detail.text)
-        if detail.chart and not self.query(Plot):
-            await self.mount(Plot())
-        for plot in self.query(Plot):
-            plot.show(detail.chart)
+        self._detail = detail
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """The aside has a column of its own where there is room, and else follows the text."""
+        detail = self._detail
+        self._aside.display = bool(detail.aside) and self.size.width >= THREE_COLUMNS_WIDTH
+        if self._aside.display:
+            self._aside.update(detail.aside or "")
+        self._words.update(detail.text if self._aside.display else paragraphs(detail.text, detail.aside))
+        self._plot.show(detail.charts if self.size.height >= MIN_CHART_HEIGHT else ())

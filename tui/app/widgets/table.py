@@ -17,7 +17,7 @@ from ageaudit.tui.app.table_model import CellRow, SortOrder, TableModel, matches
 
 STYLES = (
     "heading", "column", "row", "cursor", "muted", "bar", "found", "near-copy", "good", "bad", "warning",
-    "strong-up", "mild-up", "weak-up", "strong-down", "mild-down", "weak-down",
+    "strong-up", "mild-up", "weak-up", "strong-down", "mild-down", "weak-down", "faint",
 )  # fmt: skip
 UNLIMITED = 10**9
 
@@ -32,10 +32,8 @@ class Table(Widget, can_focus=True):
         Binding("right,l", "move(0, 1)", show=False),
         Binding("pagedown,ctrl+d", "move_page(1)", show=False),
         Binding("pageup,ctrl+u", "move_page(-1)", show=False),
-        Binding("g", f"move(-{UNLIMITED}, 0)", show=False),
-        Binding("G", f"move({UNLIMITED}, 0)", show=False),
-        Binding("home,0", f"move(0, -{UNLIMITED})", show=False),
-        Binding("end,dollar_sign", f"move(0, {UNLIMITED})", show=False),
+        Binding("home", f"move(-{UNLIMITED}, 0)", show=False),
+        Binding("end", f"move({UNLIMITED}, 0)", show=False),
         Binding("left_square_bracket", "sort(False)", show=False),
         Binding("right_square_bracket", "sort(True)", show=False),
     )
@@ -71,7 +69,10 @@ class Table(Widget, can_focus=True):
         """Replace the model. If the user has moved the cursor, it stays with its row and column."""
         name = self.rows[self.row][0].text if self.rows else None
         key = self.model.columns[self.column].key if self.rows else None
-        unmoved = name is None or (self.row == self.model.start[0] and not model.matrix)
+        start_row, start_column = self.model.start
+        unmoved = name is None or (
+            self.row == start_row and (self.column == start_column or not model.matrix)
+        )
         self.model = model
         self._heading_height = max((len(column.heading) for column in model.columns), default=0)
         self._search_and_sort()
@@ -81,7 +82,9 @@ class Table(Widget, can_focus=True):
             self._centre_on_cursor = True
         elif name in names and names[self.row : self.row + 1] != [name]:
             self.row = names.index(name)
-        self.move_to(self.row, keys.index(key) if key in keys else self.column)
+        if key in keys and not (unmoved and model.matrix):
+            self.column = keys.index(key)
+        self.move_to(self.row, self.column)
 
     def listed_frame(self) -> pd.DataFrame:
         """The records that match the search, in the sort order, with every column."""
@@ -191,7 +194,7 @@ class Table(Widget, can_focus=True):
         self._scroll_down_to_cursor()
         self._scroll_across_to_cursor()
         self.border_title = Text.assemble(*((words, self._style(style)) for words, style in self.legend))
-        self.border_subtitle = line(self._position_text())
+        self.border_subtitle = line(self.position_text())
 
     def _columns_that_fit(self) -> list[int]:
         columns = self.model.columns
@@ -227,7 +230,7 @@ class Table(Widget, can_focus=True):
                 break
             self._visible_columns.append(column)
 
-    def _position_text(self) -> str:
+    def position_text(self) -> str:
         """Such as `by Age · 3 of 200+ ▸`. An arrow points to columns that are out of view."""
         text = f"{self.row + 1:,} of {len(self.rows):,}"
         for column in self.model.columns:
@@ -262,7 +265,9 @@ class Table(Widget, can_focus=True):
                 text = cell.text
                 style = self._style("cursor" if in_cursor_column and row == self.row else cell.style)
             width = column.width if column.align_right else min(column.width, self.size.width - used - 2)
-            text = fit_to_width(text, max(width, 1), right=column.align_right, keep_end=at == 0)
+            text = fit_to_width(
+                text, max(width, 1), right=column.align_right, keep_end=at == 0 and column.key == "file"
+            )
             padded = f" {text}{' ' * (self._padding(at) - 1)}"
             used += column.width + self._padding(at)
             segments.append(Segment(padded, base + style))

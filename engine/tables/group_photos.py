@@ -1,0 +1,27 @@
+"""Some of the photos of one group, such as the minors that were passed among the blurriest quarter."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from ageaudit.engine.cases.filters import parse_condition, select
+from ageaudit.engine.cases.groups import in_group
+from ageaudit.engine.tables.outliers import OutliersTable
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupPhotosTable(OutliersTable):
+    """`outliers`, with conditions that apply after the photos are grouped.
+
+    In `where`, they would move the limits of a number's quarters.
+
+    Args:
+        within: Conditions on the age or the answer.
+    """
+
+    within: tuple[str, ...] = ()
+
+    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
+        conditions = [parse_condition(text, []) for text in self.within]
+        chosen = select(in_group(cases, self.group), conditions, ages=None)
+        return OutliersTable.rows(replace(self, group=None), chosen, provider)

@@ -1,0 +1,45 @@
+"""Every key, with the one meaning that it has wherever it works. There are no capitals."""
+
+MOVING = {
+    "1 … 9, 0": "Go to a page; tab goes to the next one",
+    "↑↓←→ hjkl": "Move; home and end go to the first and last row",
+    ", .": "Step to the previous or the next one",
+    "enter": "Open what lies behind this",
+    "q esc": "Go back; q also quits, and a running job carries on",
+}
+
+KEYS = {
+    "p": "Provider",
+    "a": "Ages: all, minors or adults",
+    "f": "Filter the photos",
+    "e": "Errors: all, low or high",
+    "backspace": "Clear the filter",
+    "t": "The paper's Table III",
+    "b": "Group by",
+    "o": "Other things that this page can show",
+    "m": "More rows, or fewer",
+    "s": "Settings",
+    "v": "View this photo",
+    "g": "Gallery of the listed photos",
+    "y": "This person through the years",
+    "x": "Exclude from every table",
+    "c": "Correct",
+    "u": "Undo",
+    "-": "Lower the cut",
+    "+": "Raise the cut",
+    "=": "Put the cut under this photo",
+    "space": "Record your own judgement",
+    "<": "Judge this face a minor",
+    ">": "Judge this face an adult",
+    "r": "Stop or resume the job",
+    "n": "New: audit, import, stress or triage",
+    "w": "Write a table, a figure or the report",
+    "i": "Enlarge the panel",
+    "[": "Sort up by this column; again to undo",
+    "]": "Sort down by this column; again to undo",
+    "/": "Search the rows",
+    "d": "Dark or light",
+    ":": "Every command, by name",
+    "?": "Help",
+}
+ON_EVERY_PAGE = ("n", "w", "i", "[", "]", "/", "d", ":", "?")

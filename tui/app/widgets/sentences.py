@@ -1,0 +1,129 @@
+"""A list of sentences that wrap, with a chart at the top right. Its cursor moves as a table's does."""
+
+from collections.abc import Sequence
+from textwrap import wrap
+
+from textual import events
+from textual.content import Content
+from textual.strip import Strip
+from textual.widget import Widget
+
+from ageaudit.tui.app.detail import Chart
+from ageaudit.tui.app.drawing import line
+from ageaudit.tui.app.widgets.charts import chart_lines, has_points
+from ageaudit.tui.app.widgets.table import Table
+
+MARKS = {
+    "good": ("✓", "$success"),
+    "bad": ("✗", "$error"),
+    "warning": ("!", "$warning"),
+    "found": ("◆", "$accent"),
+    "muted": ("→", "$secondary"),
+    "": ("•", "$primary"),
+}
+"""By a row's style: the mark before it, and the mark's colour."""
+SIDE_BY_SIDE_WIDTH = 120
+"""From this width, the chart has the right half to itself. Under it, the text flows round a small one."""
+SMALL_CHART = 32, 11
+INDENT = 4
+
+
+class Sentences(Table):
+    """It draws a model that `wraps` as sentences, and any other as a table."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._first = 0
+        """The first row on screen."""
+        self._row_at: list[int | None] = []
+        """For each line on screen, the row that it belongs to."""
+
+    @property
+    def _charts(self) -> list[Chart]:
+        return [chart for chart in self.model.charts if has_points(chart)]
+
+    def render_line(self, y: int) -> Strip:
+        return Widget.render_line(self, y) if self.model.wraps else super().render_line(y)
+
+    def render(self) -> Content:
+        width, height = self.size
+        picture = self._picture()
+        self._first = min(self._first, self.row)
+        while True:
+            lines = self._flow(picture, spaced=True)
+            if len(lines) > height:
+                lines = self._flow(picture, spaced=False)
+            if self._first >= self.row or all(row != self.row for row, _ in lines[height:]):
+                break
+            self._first += 1
+        self._row_at = [row for row, _ in lines]
+        texts = [text for _, text in lines] + [Content()] * len(picture)
+        for at, beside in enumerate(picture):
+            texts[at] = line(texts[at].truncate(width - beside.cell_length, pad=True), beside)
+        return Content("\n").join(texts[:height])
+
+    def _picture(self) -> list[Content]:
+        (width, height), charts = self.size, self._charts
+        if not charts:
+            return []
+        if width < SIDE_BY_SIDE_WIDTH:
+            return chart_lines(
+                charts[0], max(SMALL_CHART[0], 2 * width // 5), max(SMALL_CHART[1], height // 2)
+            )
+        heights = [height] if len(charts) == 1 or height < 30 else [3 * height // 5, 2 * height // 5]
+        return [
+            text
+            for chart, room in zip(charts, heights, strict=False)
+            for text in (
+                *chart_lines(chart, width // 2, room - 1, with_marks=self.app.no_color),
+                Content(" " * (width // 2)),
+            )
+        ]
+
+    def _flow(self, picture: Sequence[Content], *, spaced: bool) -> list[tuple[int | None, Content]]:
+        """The lines from the first row on. A sentence that starts beside the chart stays as narrow."""
+        lines: list[tuple[int | None, Content]] = []
+        heading = ""
+        for row in range(self._first, len(self.rows)):
+            sentence, topic = self.rows[row]
+            if lines and (spaced or topic.text != heading) and (spaced or self.size.height > 30):
+                lines.append((None, Content()))
+            if topic.text and topic.text != heading:
+                lines.append((None, line("  ", (topic.text, "bold $primary"))))
+            heading = topic.text
+            beside_chart = len(lines) < len(picture) or self.size.width >= SIDE_BY_SIDE_WIDTH
+            room = self.size.width - INDENT - 1 - (picture[0].cell_length if picture and beside_chart else 0)
+            mark, colour = MARKS[sentence.style]
+            for at, words in enumerate(wrap(sentence.text, max(room, 10))):
+                style = f"bold {colour}" if sentence.style in ("good", "bad") else ""
+                text = line((words.ljust(room), style))
+                if at == 0 and sentence.style == "found":  # A finding starts with its title.
+                    text = text.stylize(f"bold {colour}", 0, max(words.find(": "), 0))
+                text = line((f" {mark} " if at == 0 else "   ", colour), text)
+                if row == self.row:
+                    lines.append((row, line(("▌", "$primary"), text.stylize_before("on $surface"))))
+                else:
+                    lines.append((row, line(" ", text)))
+        return lines
+
+    def _lay_out(self) -> None:
+        if not self.model.wraps:
+            super()._lay_out()
+            return
+        self.column, self._kept_columns = 0, [0]
+        self.border_subtitle = ""
+        self.refresh()
+
+    def action_sort(self, descending: bool) -> None:
+        if not self.model.wraps:
+            super().action_sort(descending)
+
+    def on_click(self, event: events.Click) -> None:
+        if not self.model.wraps:
+            return
+        event.prevent_default()  # The table's own handler would count one line to each row.
+        at = event.get_content_offset(self)
+        if at and at.y < len(self._row_at) and (row := self._row_at[at.y]) is not None:
+            self.move_to(row, 0)
+            if event.chain == 2:
+                self.post_message(self.Chosen())
