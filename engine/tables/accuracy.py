@@ -59,6 +59,17 @@ class AccuracyTable(CasesTable):
     per_person: bool = False
 
     keys = ("provider", *COLUMNS)
+    optional = (
+        "balanced_mae",
+        "person_sd",
+        "within_1",
+        "rmse",
+        "within_3",
+        "range_holds",
+        "error_sd",
+        "median_absolute",
+        "within_5",
+    )
     columns = (
         text("group"), PHOTOS, SUBJECTS, at_least("mae", "MAE"),
         interval("mae_low", "mae_high", years, of="mae"), number("bias", form=signed),

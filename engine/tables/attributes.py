@@ -34,6 +34,7 @@ class AttributesTable(Table):
         "percentiles",
         "meaning",
     )
+    optional = ("levels", "missing", "highest", "lowest", "n")
     columns = (
         text("attribute"), text("unit"), PHOTOS, number("missing"),
         number("lowest"), number("median"), number("highest"), text("levels"), text("meaning"),

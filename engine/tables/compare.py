@@ -40,6 +40,7 @@ class CompareTable(PairTable):
     by: By = None
 
     keys = ("a", "b", *COLUMNS, "seen_before_a", "seen_before_b")
+    optional = ("lowest_b", "lowest_a", "only_b", "only_a")
     columns = (
         text("group"), PHOTOS, at_least("mae_a", "MAE A"), at_least("mae_b", "MAE B"),
         number("mae_difference", "A minus B", signed),

@@ -10,14 +10,15 @@ from ageaudit.engine.export import WRITERS, records
 from ageaudit.engine.markup import MARKUPS, Grid
 from ageaudit.engine.tables.correlations import CorrelationsTable
 from ageaudit.engine.tables.display import shown
-from ageaudit.engine.tables.registry import table_named
 from ageaudit.engine.tables.shared.matrix import cell_text, is_notable, matrix_of
 from ageaudit.engine.tables.shared.table import Table
 
 SUFFIXES = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
 
 
-def written(table: Table | str, rows: pd.DataFrame, form: str, *, weak_cells: bool = False) -> Iterator[str]:
+def written(
+    table: Table | str | None, rows: pd.DataFrame, form: str, *, weak_cells: bool = False
+) -> Iterator[str]:
     """Pieces of the file. CSV and JSON have every key in full, and the others what a person is shown.
 
     Correlations are laid out as the paper's Table III, which has only the mild and strong ones unless
@@ -28,8 +29,7 @@ def written(table: Table | str, rows: pd.DataFrame, form: str, *, weak_cells: bo
         return
     if form not in MARKUPS:
         raise unknown("format", form, SUFFIXES.values())
-    declared = table_named(table) if isinstance(table, str) else type(table)
-    if issubclass(declared, CorrelationsTable):
+    if table == "correlations" or isinstance(table, CorrelationsTable):
         grids = [_matrix(part, name, weak_cells) for name, part in rows.groupby("provider", sort=False)]
     else:
         grids = [_listing(table, rows)] if len(rows) else []
@@ -39,7 +39,10 @@ def written(table: Table | str, rows: pd.DataFrame, form: str, *, weak_cells: bo
         yield from MARKUPS[form](grid)
 
 
-def _listing(table: Table | str, rows: pd.DataFrame) -> Grid:
+def _listing(table: Table | str | None, rows: pd.DataFrame) -> Grid:
+    if table is None:
+        cells = [list(map(plain, row.values())) for row in records(rows)]
+        return Grid(list(map(plain, rows.columns)), [False] * len(rows.columns), cells)
     text = shown(table, rows)
     return Grid([one.heading for one in text.columns], [one.numeric for one in text.columns], text.rows)
 

@@ -49,6 +49,7 @@ class DoseResponseTable(ProviderTable):
     threshold: float | None = None
 
     keys = ("provider", *COLUMNS)
+    optional = ("moved", "n", "error_change", "failed", "flipped", "lost")
     columns = (
         text("factor"), _DOSE, PHOTOS, number("shift", form=signed), interval("low", "high", signed),
         number("moved", "Moves by", years), number("error_change", form=signed),

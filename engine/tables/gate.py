@@ -78,6 +78,7 @@ class GateTable(CasesTable):
     tries: int | None = None
 
     keys = ("provider", *COLUMNS)
+    optional = ("challenged_high", "passed_high", "oldest_passed")
     columns = (
         text("group"), number("threshold", form=exact), out_of("minors_passed", "minors", "Minors passed"),
         number("passed_rate", "Rate", percent, glued=True), bound("passed_high"),

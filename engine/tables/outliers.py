@@ -65,6 +65,7 @@ class OutliersTable(CasesTable):
         "score",
         "decision",
     )
+    optional = ("subject", "absolute", "box")
     columns = (
         text("file"), text("box"), text("subject"), number("age"), number("estimate"),
         number("error", form=signed), number("score"),

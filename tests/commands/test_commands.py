@@ -93,16 +93,16 @@ def test_users_text_stays_text(filled):
     assert filled.command("accuracy", "--where", "label.site = x' OR 1=1; --").exit_code == 2
 
 
-def test_a_narrow_terminal_cuts_no_number(filled, monkeypatch):
+def test_a_narrow_terminal_drops_columns_and_cuts_no_number(filled, monkeypatch):
     wide = filled.command("gate").stdout
     monkeypatch.setattr(
         output, "console", lambda stderr=False: Console(width=50, stderr=stderr, markup=False)
     )
     narrow = filled.command("gate").stdout
-    assert max(map(len, narrow.split("\n\n  ")[0].splitlines())) <= 50
-    assert sorted(word for word in narrow.split() if "%" in word) == sorted(
-        word for word in wide.split() if "%" in word
-    )
+    assert max(map(len, narrow.splitlines())) <= 50
+    wide_rows, narrow_rows = (text.split("─\n")[1].split("\n\n")[0].splitlines() for text in (wide, narrow))
+    for whole, part in zip(wide_rows, narrow_rows, strict=True):
+        assert set(part.split()) <= set(whole.split()) and part.split()[:5] == whole.split()[:5]
 
 
 @pytest.mark.parametrize(
@@ -152,3 +152,26 @@ def test_help_loads_no_numeric_cloud_or_textual_package():
         "textual",
         "rich",
     }
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["accuracy --by age", "gate", "findings", "status", "compare v w", "photos", "table gaps --by label.hat"],
+)
+def test_papers_get_the_columns_that_a_person_sees(filled, command):
+    markdown, latex = (
+        filled.command(*command.split(), "--format", form).stdout for form in ("markdown", "latex")
+    )
+    rows = len(filled.rows(*command.split()))
+    assert len(markdown.splitlines()) == rows + 2 and latex.count("\\\\\n") == rows + 1
+    assert "sha256" not in markdown.lower() and "mae_low" not in markdown
+
+
+def test_table_iii_is_a_matrix(filled):
+    cells = filled.rows("correlations", "--provider", "v")
+    lines = filled.command(
+        "correlations", "--provider", "v", "--all", "--format", "markdown"
+    ).stdout.splitlines()
+    header, hat = (next(line for line in lines if name in line).split(" | ") for name in ("| Age", "hat"))
+    at_9 = next(cell["r"] for cell in cells if cell["attribute"] == "label.hat" and cell["age"] == 9)
+    assert float(hat[header.index("9")].strip("*?")) == pytest.approx(at_9, abs=0.005)

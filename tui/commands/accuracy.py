@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import export, print_warnings, show
+from ageaudit.tui.commands.output import print_warnings, show, write
 
 if TYPE_CHECKING:
     from ageaudit.engine.cases.selection import Scope
@@ -88,16 +88,18 @@ def correlations(study: Study, summary: bool, everything: bool, scope: Scope, fo
     Each r is between the absolute error and an attribute. Like the paper's, the table shows the mild and
     strong ones; CSV and JSON hold them all. None is corrected for the many tests: `findings` does that.
     """
+    from ageaudit.engine.tables.documents import written
     from ageaudit.tui.commands.matrix import print_matrix
 
     if summary:
         show(study.table("correlation_summary", how, **scope), form)
         return
     result = study.table("correlations", how, **scope)
-    if export(result.rows, form):
-        print_warnings(result)
-    else:
+    if form == "table":
         print_matrix(result, everything=everything)
+    else:
+        write(written(result.table, result.rows, form, weak_cells=everything))
+        print_warnings(result)
 
 
 @click.command()

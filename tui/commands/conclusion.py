@@ -13,5 +13,5 @@ if TYPE_CHECKING:
 def conclude(study: Study, form: str) -> None:
     from ageaudit.tui.commands.summary import print_summary
 
-    if not export(study.status(), form):
+    if not export(study.status(), form, "status"):
         print_summary(study)

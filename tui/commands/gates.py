@@ -82,7 +82,7 @@ def gate(
                 "--tradeoff covers every threshold, for one try. "
                 "Leave out --summary, --threshold and --tries."
             )
-        points = {"points": CURVE_POINTS_SHOWN} if form == "table" else {}
+        points = {"points": CURVE_POINTS_SHOWN} if form not in ("csv", "json") else {}
         _show_curve(study.table("tradeoff", how | points, **scope), form)
         return
 
@@ -93,7 +93,7 @@ def gate(
     result = (
         safe if summary else study.table("gate", {**how, "thresholds": thresholds, "tries": tries}, **scope)
     )
-    if export(result.rows, form):
+    if export(result.rows, form, result.table):
         print_warnings(result)
         return
     print_rows(result.table, result.rows if by else result.rows.drop(columns="group"))
@@ -107,7 +107,7 @@ def gate(
 
 
 def _show_curve(curve: TableResult, form: str) -> None:
-    if not export(curve.rows, form):
+    if not export(curve.rows, form, curve.table):
         print_rows(curve.table, curve.rows if curve.table.grouping else curve.rows.drop(columns="group"))
         print_headline(curve)
         print_notes(curve)

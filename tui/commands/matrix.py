@@ -26,11 +26,14 @@ WIDEST_NAME = 38
 
 def print_matrix(result: TableResult, *, everything: bool) -> None:
     if result.rows.empty:
-        say(result.table.empty)
+        for reason in result.why_empty or [result.table.empty]:
+            say(str(reason))
         return
     out = console()
     for title in result.headline:
         out.print(printable(title), style="bold")
+        if title in result.why_empty:
+            continue
         matrix = matrix_of(records(result.rows[result.rows["provider"] == title.provider]))
         _print_blocks(out, matrix.only((lambda cell: cell["r"] is not None) if everything else is_notable))
     legend = Text.assemble(

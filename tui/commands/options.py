@@ -101,9 +101,9 @@ study = _bundle("study", _open, ["db"], click.option("--db", type=PATH, metavar=
 output = click.option(
     "--format",
     "form",
-    type=click.Choice(["table", "csv", "json"]),
+    type=click.Choice(["table", "csv", "json", "markdown", "latex"]),
     default="table",
-    help="CSV and JSON hold every column, at full precision.",
+    help="CSV and JSON hold every column, at full precision. Markdown and LaTeX are for papers.",
 )
 
 _SELECTION = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ageaudit.engine.text import printable
@@ -20,9 +20,6 @@ if TYPE_CHECKING:
 LIMIT_BROKEN = 1
 MOST_ROWS = 2000
 UNLIMITED = 10_000
-WRAPS_FROM = 24
-PADDING = 2
-ROOMY_HEADINGS = 40
 """Headings that together are no wider than this each stay on one line."""
 
 
@@ -38,26 +35,36 @@ def say(text: str, style: str = "") -> None:
     console(stderr=True).print(printable(text), style=style or None)
 
 
-def export(table: pd.DataFrame, form: str) -> bool:
-    """Write CSV or JSON if that was asked for, and return whether it was."""
-    from ageaudit.engine.export import WRITERS
+def export(rows: pd.DataFrame, form: str, table: Table | str | None = None) -> bool:
+    """Write the rows in the format that was asked for, and return False if that is the terminal's table.
 
-    if form in WRITERS:
-        sys.stdout.buffer.writelines(piece.encode() for piece in WRITERS[form](table))
-        sys.stdout.buffer.flush()
-    return form in WRITERS
+    `table` is the declaration by which Markdown and LaTeX lay them out.
+    """
+    from ageaudit.engine.tables.documents import written
+
+    if form != "table":
+        write(written(table, rows, form))
+    return form != "table"
+
+
+def write(pieces: Iterable[str]) -> None:
+    sys.stdout.buffer.writelines(piece.encode() for piece in pieces)
+    sys.stdout.buffer.flush()
 
 
 def show(result: TableResult, form: str) -> None:
-    """Print a table with all that is said about it. CSV and JSON come with its warnings alone.
+    """Print a table with all that is said about it. The other formats come with its warnings alone.
 
     A table that fails, as `check` can, ends the program. It does so even if nobody reads the output.
     """
     try:
-        if not export(result.rows, form):
+        if not export(result.rows, form, result.table):
             print_rows(result.table, result.rows)
             print_headline(result)
             print_notes(result)
+        else:
+            for reason in result.why_empty:
+                say(str(reason))
         print_warnings(result)
     except BrokenPipeError:
         if not result.fails:
@@ -75,12 +82,18 @@ def print_rows(table: Table, rows: pd.DataFrame, *, empty: str | None = None) ->
         return
     out = console()
     parts = rows.groupby("provider", sort=False) if "provider" in rows else [("", rows)]
+    dropped = []
     for place, (provider, part) in enumerate(parts):
         if provider:
             out.print(("\n" if place else "") + printable(provider), style="bold")
-        _print(out, shown(table, part.head(MOST_ROWS)))
+        dropped += _print(out, shown(table, part.head(MOST_ROWS)), table.optional)
         if len(part) > MOST_ROWS:
             say(f"These are only {MOST_ROWS:,} of the rows. --format csv gives them all.")
+    if dropped:
+        say(
+            f"Left out for lack of room: {', '.join(dict.fromkeys(dropped))}. --format csv has all.",
+            "dim",
+        )
 
 
 def print_headline(result: TableResult) -> None:
@@ -109,60 +122,13 @@ def print_warnings(result: TableResult, *, already_said: str = "") -> None:
             say(str(warning), "bold yellow")
 
 
-def _print(out: Console, table: Shown) -> None:
-    """A narrow terminal gets the columns in several blocks, since a cut number is a wrong number."""
-    from rich import box
-    from rich.table import Table as Grid
+def _print(out: Console, table: Shown, optional: Sequence[str]) -> list[str]:
+    """Print one table, and return the headings of the columns that did not fit."""
+    from ageaudit.tui.commands.fitting import fitted
 
-    widths = _least_widths(table)
-    # The columns that say which row this is are repeated in every block.
-    naming = 2 if table.columns[1:] and table.columns[1].key in ("threshold", "group") else 1
-    for number, block in enumerate(_blocks(table, naming, widths, out.width)):
-        places = [*range(naming), *block]
-        headings_width = sum(len(table.columns[place].heading) + PADDING for place in places)
-        wraps_headings = headings_width > ROOMY_HEADINGS and out.width < UNLIMITED
-        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-        for place in places:
-            column = table.columns[place]
-            grid.add_column(
-                column.heading,
-                justify="right" if column.numeric else "left",
-                overflow="fold",
-                width=widths[place] if column.numeric and wraps_headings else None,
-                min_width=widths[place],
-            )
-        for row in table.rows:
-            # A row is left out of the blocks in which it is blank, unless it is blank in all of them.
-            if any(row[place] for place in block) or not (number or any(row[naming:])):
-                grid.add_row(*(row[place] for place in places))
-        if number:
-            out.print()
-        out.print(grid)
-
-
-def _least_widths(table: Shown) -> list[int]:
-    """How narrow each column may be. Numbers never wrap; headings and long texts do."""
-    from rich.cells import cell_len
-
-    widths = []
-    for place, column in enumerate(table.columns):
-        widest = max(cell_len(row[place]) for row in table.rows)
-        longest_word = max(map(cell_len, column.heading.split()))
-        widths.append(max(longest_word, widest if column.numeric else min(widest, WRAPS_FROM)))
-    return widths
-
-
-def _blocks(table: Shown, naming: int, widths: list[int], terminal_width: int) -> list[list[int]]:
-    """The places of the columns after the first `naming`, in runs that each fit beside those."""
-
-    def fits(block: list[int]) -> bool:
-        return sum(widths[place] + PADDING for place in [*range(naming), *block]) - PADDING <= terminal_width
-
-    count = len(table.columns)
-    starts = [place for place in range(naming, count) if place == naming or not table.columns[place].glued]
-    blocks: list[list[int]] = [[]]
-    for start, end in pairwise([*starts, count]):
-        if blocks[-1] and not fits([*blocks[-1], *range(start, end)]):
-            blocks.append([])
-        blocks[-1] += range(start, end)
-    return blocks
+    fit = fitted(table, out.width, optional)
+    out.print("\n".join(fit.headings), style="bold", soft_wrap=True)
+    out.out("\n".join(fit.lines))
+    if fit.remarks:
+        out.print("\n" + "\n".join(fit.remarks))
+    return fit.dropped

@@ -70,7 +70,7 @@ def stress(
     curves = doses.rows[doses.rows["factor"].isin(curves["factor"])]
     tolerances = tolerances[tolerances["factor"].isin(curves["factor"])]
     name, table = ("tolerance", tolerances) if summary else ("dose_response", curves)
-    if not export(table, form):
+    if not export(table, form, name):
         print_rows(table_named(name)(), table)
         print_sentences(tolerances)
         print_notes(doses)

@@ -39,6 +39,8 @@ class Table:
     """The columns of the data frame, of CSV and of JSON."""
     columns: ClassVar[tuple[Column, ...]]
     """The columns that a person sees."""
+    optional: ClassVar[tuple[str, ...]] = ()
+    """The keys of the columns to drop first where room is short, in that order."""
     empty: ClassVar[str] = "No photos match."
     """What to say in place of a table with no rows."""
     scope: ClassVar[tuple[str, ...]] = ()
