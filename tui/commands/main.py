@@ -101,21 +101,26 @@ class Program(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.option("--db", type=options.PATH, metavar="FILE", help=options.DB_HELP)
+@click.option(
+    "--criteria", type=options.PATH, metavar="FILE", help="Open the app on this criteria file's verdict."
+)
 @click.version_option(ageaudit.__version__)
 @click.pass_context
-def main(ctx: click.Context, db: Path | None) -> None:
+def main(ctx: click.Context, db: Path | None, criteria: Path | None) -> None:
     """Find out when a facial age estimator gets children wrong, and why.
 
     With no command, opens the app on the study. Try `ageaudit demo` first.
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name that the locale lacks is still shown.
+    if criteria and ctx.invoked_subcommand:
+        raise click.UsageError("Put --criteria after the command's name. Before it, it is for the app.")
     if ctx.invoked_subcommand is None:
         if not options.on_terminal():
             raise click.UsageError("The app needs a terminal. In a script, give a command.")
         from ageaudit.tui.app import open_app
 
-        open_app(options.study_path(db))
+        open_app(options.study_path(db), criteria)
 
 
 if __name__ == "__main__":
