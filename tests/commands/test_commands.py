@@ -173,5 +173,5 @@ def test_table_iii_is_a_matrix(filled):
         "correlations", "--provider", "v", "--all", "--format", "markdown"
     ).stdout.splitlines()
     header, hat = (next(line for line in lines if name in line).split(" | ") for name in ("| Age", "hat"))
-    at_9 = next(cell["r"] for cell in cells if cell["attribute"] == "label.hat" and cell["age"] == 9)
-    assert float(hat[header.index("9")].strip("*?")) == pytest.approx(at_9, abs=0.005)
+    at_16 = next(cell["r"] for cell in cells if cell["attribute"] == "label.hat" and cell["age"] == 16)
+    assert float(hat[header.index("16")].strip("*?")) == pytest.approx(at_16, abs=0.005)
