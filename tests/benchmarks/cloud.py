@@ -20,7 +20,7 @@ from tests.support.servers.photos import face, labelled_folder
 
 LATENCY, LIMIT = 0.3, 50
 PHOTOS, PHOTOS_IN_A_LOOP = 1500, 20
-VENDOR_PHOTOS = 1000
+VENDOR_PHOTOS, VENDOR_LIMIT = 1000, 25
 
 
 def plain_loop(name, folder):
@@ -60,16 +60,16 @@ def report(label, name, client, *arguments):
 
 def report_vendor(send, folder):
     """A fifth of requests fail and still count against the limit, so the share is of requests admitted."""
-    with Vendor(send=send, latency=LATENCY, limit=LIMIT, fault_share=0.2) as server:
+    with Vendor(send=send, latency=LATENCY, limit=VENDOR_LIMIT, fault_share=0.2) as server:
         os.environ.update(server.environment)
-        command(server.spec(folder.parent, name=send), folder, LIMIT, study=send)
-    study = Study.open(folder.parent / f"{send}{LIMIT}.db")
+        command(server.spec(folder.parent, name=send), folder, VENDOR_LIMIT, study=send)
+    study = Study.open(folder.parent / f"{send}{VENDOR_LIMIT}.db")
     estimates = study.photos().set_index("file")[f"{send}.estimate"]
     right = sum(estimates[f"{number}.png"] == age_for(face(number)) for number in range(VENDOR_PHOTOS))
     seconds = max(each.finished for each in server.arrivals) - server.arrivals[0].time
     admitted = sum(not each.over_limit for each in server.arrivals) / seconds
     print(
-        f"{'api':7}{send:22}{right:7}{right / seconds:10.1f}{admitted:10.1f}{admitted / LIMIT:10.0%}",
+        f"{'api':7}{send:22}{right:7}{right / seconds:10.1f}{admitted:10.1f}{admitted / VENDOR_LIMIT:10.0%}",
         flush=True,
     )
 

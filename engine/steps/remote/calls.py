@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 __all__ = ["Abandoned", "Allowance", "Caller"]
 
 TRIES = 10
-FIRST_BACK_OFF, LONGEST_BACK_OFF = 0.25, 20.0
+# Early waits are short, since the last photos' retries hold up the end of a job. Later ones outlast a blip.
+FIRST_BACK_OFF, BACK_OFF_GROWTH, LONGEST_BACK_OFF = 0.05, 2.5, 20.0
 SLOW_REPLY_SECONDS = 1.5
 MOST_THREADS = 96
 # Preparing may decode a photo at full size, and the allocator keeps that memory for each thread that did.
@@ -118,7 +119,7 @@ class Caller:
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(TryAgain),
             stop=tenacity.stop_after_attempt(self._tries),
-            wait=tenacity.wait_random_exponential(multiplier=FIRST_BACK_OFF, max=LONGEST_BACK_OFF),
+            wait=tenacity.wait_random_exponential(FIRST_BACK_OFF, LONGEST_BACK_OFF, BACK_OFF_GROWTH),
             sleep=self._pace.sleep,
             reraise=True,
         )

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from ageaudit.engine.errors import JobStopped
+from ageaudit.engine.steps.remote.recent import RecentRequests, Request
 from ageaudit.engine.steps.remote.service import Refused, Throttled, TryAgain
 
 OUTAGE_SECONDS = 30.0
@@ -55,6 +56,7 @@ class Pace:
         self._in_flight = 0
         self._next = self._last_cut = float("-inf")
         self._answers: deque[float] = deque()
+        self._recent = RecentRequests()
 
     def end(self, fault: JobStopped | None = None) -> None:
         """Start nothing more. Waiting threads raise `fault`, or `Abandoned` without one."""
@@ -75,7 +77,7 @@ class Pace:
     @contextmanager
     def turn(self, photo: object, *, last_try: bool) -> Iterator[None]:
         """Wait until a request may start, and learn from how it ends."""
-        started = self._wait()
+        request = self._wait()
         try:
             yield
         except Abandoned:
@@ -84,7 +86,7 @@ class Pace:
             self.end(fault)
             raise
         except TryAgain as fault:
-            self._failed(fault, photo, started, last_try)
+            self._failed(fault, photo, request, last_try)
             raise
         except Refused:
             self._answered()
@@ -96,7 +98,7 @@ class Pace:
                 self._in_flight -= 1
                 self._changed.notify()
 
-    def _wait(self) -> float:
+    def _wait(self) -> Request:
         # Only the thread at the head of the queue watches the clock, so a new rate applies at once.
         with self._queue, self._changed:
             while True:
@@ -109,7 +111,7 @@ class Pace:
                 else:
                     self._next = max(self._next, now - CATCH_UP_SECONDS) + (1 + CATCH_UP_SECONDS) / self.rate
                     self._in_flight += 1
-                    return now
+                    return self._recent.add(now)
 
     def _answered(self) -> None:
         with self._changed:
@@ -118,14 +120,14 @@ class Pace:
             self._forget_old_answers()
             self.rate = min(self.rate * RECOVERY, self.ceiling)
 
-    def _failed(self, fault: TryAgain, photo: object, started: float, last_try: bool) -> None:
+    def _failed(self, fault: TryAgain, photo: object, request: Request, last_try: bool) -> None:
         with self._changed:
             streak = self._streak = self._streak or _Streak()
             streak.failures += 1
             streak.photos.add(photo)
             if isinstance(fault, Throttled):
-                streak.throttled = True
-                self._slow_down(started, fault.pause)
+                streak.throttled = request.throttled = True
+                self._slow_down(request.started, fault.pause)
             if streak.failures < DOUBT_AFTER:
                 return
             self._trusted = False
@@ -139,7 +141,8 @@ class Pace:
     def _slow_down(self, started: float, pause: float) -> None:
         now = time.monotonic()
         self._next = max(self._next, now + pause)
-        if started > self._last_cut:  # Requests sent before the last cut say nothing about the new rate.
+        # Requests sent before the last cut say nothing about the new rate.
+        if started > self._last_cut and not self._recent.can_take(self.ceiling):
             self._forget_old_answers()
             # The service has just shown what it can take, so there is no need to go far below that.
             floor = max(len(self._answers) * MARGIN, SLOWEST)
