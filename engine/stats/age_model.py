@@ -75,13 +75,16 @@ class AgeModel:
             gram += _sum_of_outer_products(places, values, terms)
         return gram
 
-    def weighted(self, values: Floats) -> Floats:
-        return values if self._is_unweighted else self.weight * values
+    def sum_of_squares(self, values: Floats) -> float:
+        """Weighted, but as if all photos were independent."""
+        return float(
+            values @ values if self._is_unweighted else np.einsum("i,i,i", self.weight, values, values)
+        )
 
     def _contrast(self, values: Floats, out: Floats) -> Floats:
         """The values times the inverse of the covariance. At a million photos, reusing `out` saves time."""
         if not self.correlation:
-            return self.weighted(values)
+            return values if self._is_unweighted else np.multiply(values, self.weight, out=out)
         scaled = values if self._is_unweighted else np.multiply(values, self.scale, out=out)
         self.design.less(scaled, self._share * self.design.by_subject(scaled), out=out)
         return out if self._is_unweighted else np.multiply(out, self.scale, out=out)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ageaudit.engine.stats.arrays import Floats, Integers
 
-Number = TypeVar("Number", bound=np.number)
+Element = TypeVar("Element", bound=np.generic)
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Block:
     subjects: slice
     photos_each: int
 
-    def matrix(self, values: NDArray[Number]) -> NDArray[Number]:
+    def matrix(self, values: NDArray[Element]) -> NDArray[Element]:
         return values[self.photos].reshape(self.photos_each, -1)
 
 

@@ -37,6 +37,8 @@ POWER = 0.8
 _Z = NormalDist().inv_cdf(1 - LEVEL / 2)
 _BEYOND_DOUBT = 6.0
 """So many standard errors, by both of the interval's tests, leave a sharper test nothing to decide."""
+_QUICK_LOOK = 100
+"""So many values nearly always show that a column is no flag."""
 _LEAST_VARIANCE_LEFT = 0.01
 """With less than this share of its variance left after age, an attribute is age by another name."""
 
@@ -50,14 +52,17 @@ class Scale:
     step: float
 
     def scaled(self, values: Floats) -> Floats:
-        return values if self.is_flag else (values - self.centre) / self.step
+        if self.is_flag:
+            return values
+        scaled = values - self.centre
+        scaled /= self.step
+        return scaled
 
 
 def scale_of(values: Floats) -> Scale:
-    known = np.isfinite(values)
-    if ((values == 0) | (values == 1) | ~known).all():
+    present = known_values(values, np.isfinite(values))
+    if all(((part == 0) | (part == 1)).all() for part in (present[:_QUICK_LOOK], present)):
         return Scale(is_flag=True, centre=0.0, step=1.0)
-    present = known_values(values, known)
     centre = float(present.mean())
     deviations = present - centre
     return Scale(is_flag=False, centre=centre, step=math.sqrt(deviations @ deviations / len(present)) or 1.0)
@@ -135,15 +140,16 @@ class Term:
 def term_of(fit: Fit, values: Floats, beside: Term | None = None) -> Term | None:
     """The term for these finite values, or None if too little is left of them to give a slope."""
     model, term = fit.model, _partialled(fit, values, beside)
-    total = model.weighted(values) @ values
+    total = model.sum_of_squares(values)
     variance = total - (model.weight @ values) ** 2 / model.total_weight
-    left = model.weighted(term.values) @ term.values
+    left = model.sum_of_squares(term.values)
     return term if left > max(_LEAST_VARIANCE_LEFT * variance, 1e-12 * total) else None
 
 
 def _partialled(fit: Fit, values: Floats, beside: Term | None) -> Term:
     if beside is not None:
-        values = values - beside.slope_of(values) * beside.values
+        explained = beside.slope_of(values) * beside.values
+        values = np.subtract(values, explained, out=explained)
     return Term(fit, *fit.model.adjust(values), beside)
 
 
@@ -167,7 +173,7 @@ def terms_of(sample: Sample, values: Floats, scale: Scale | None = None) -> Term
         return Terms(known, scale, {}, "constant")
     scaled = scale.scaled(values)
     if len(present) < len(values):
-        scaled = scaled.copy()
+        scaled = values.copy() if scale.is_flag else scaled
         scaled[np.flatnonzero(~known)] = 0.0
     fit = sample.fit(known)
     line = term_of(fit, scaled)
@@ -186,13 +192,18 @@ class _Slope:
     """
 
     value: float
-    residuals: Floats
-    """Each subject's pull on the slope, once it is fitted. They add up to zero."""
+    scores: Floats
+    """Each subject's part of the slope."""
     leverage: Floats
     """Each subject's share of the information. They add up to one."""
     noise_weights: Floats
     """What each photo's standardised error is multiplied by, up to a constant."""
     model_error: float
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """Each subject's pull on the slope, once it is fitted. They add up to zero."""
+        return self.scores - self.value * self.leverage
 
     @cached_property
     def effective_subjects(self) -> float:
@@ -210,7 +221,7 @@ def _slope(sample: Sample, term: Term) -> _Slope:
     by_photo = term.contrast * noise.spread
     by_subject = sample.by_subject(by_photo)
     variance = (1 - noise.correlation) * (by_photo @ by_photo) + noise.correlation * (by_subject @ by_subject)
-    return _Slope(value, scores - value * leverage, leverage, by_photo, math.sqrt(variance) / information)
+    return _Slope(value, scores, leverage, by_photo, math.sqrt(variance) / information)
 
 
 def estimate_effect(sample: Sample, term: Term | None, *, test: bool = True) -> Effect:
@@ -223,8 +234,7 @@ def estimate_effect(sample: Sample, term: Term | None, *, test: bool = True) -> 
     if term is None:
         return Effect()
     slope = _slope(sample, term)
-    scores = slope.residuals + slope.value * slope.leverage
-    z = min(abs(slope.value) / slope.model_error, _score_z(scores))
+    z = min(abs(slope.value) / slope.model_error, _score_z(slope.scores))
     half_width = _Z * slope.model_error
     if sample.is_rate:
         # Both tests take a few photos that all agree as certain, so a rate has a least width. That stops

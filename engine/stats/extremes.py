@@ -93,14 +93,14 @@ def compare_ends(sample: Sample, values: Floats, share: float, *, with_middle: b
             False,
             low_cut,
             np.count_nonzero(low) / len(present),
-            sample.values @ low / np.count_nonzero(low),
+            sample.mean_of(low),
             at_low,
         ),
         End(
             True,
             high_cut,
             np.count_nonzero(high) / len(present),
-            sample.values @ high / np.count_nonzero(high),
+            sample.mean_of(high),
             at_high,
         ),
     )

@@ -57,8 +57,12 @@ class Sample(Design):
     def __len__(self) -> int:
         return len(self.values)
 
+    def mean_of(self, chosen: Mask) -> float:
+        """The plain mean outcome of these photos."""
+        return float(self.values.take(np.flatnonzero(chosen)).mean())
+
     def subjects_in(self, chosen: Mask) -> int:
-        return int(np.count_nonzero(chosen if self.independent else self.by_subject(chosen.astype(float))))
+        return sum(int(np.count_nonzero(block.matrix(chosen).any(axis=0))) for block in self.blocks)
 
     @cached_property
     def weight(self) -> Floats:

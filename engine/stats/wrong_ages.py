@@ -7,9 +7,11 @@ labels are wrong, so this is a sensitivity analysis: it gives the bias if certai
 as many years as their error suggests.
 """
 
+import math
+
 import numpy as np
 
-from ageaudit.engine.stats.arrays import Floats, Mask
+from ageaudit.engine.stats.arrays import ROUNDING, Floats, Mask
 from ageaudit.engine.stats.effects import Term, known_values
 from ageaudit.engine.stats.samples import Sample
 
@@ -27,11 +29,13 @@ def trend_with_age(sample: Sample, values: Floats) -> tuple[float, float]:
     """The intercept and slope of the values on age. The slope is 0 unless it is clear of chance."""
     known = np.isfinite(values)
     age, values = known_values(sample.age, known), known_values(values, known)
-    age_spread, mean_age, mean = float(age.std()), float(age.mean()), float(values.mean())
-    if not age_spread:
+    mean_age, mean = float(age.mean()), float(values.mean())
+    age, values = age - mean_age, values - mean
+    age_squares = float(age @ age)
+    if age_squares < ROUNDING:
         return mean, 0.0
-    slope = float((age - mean_age) @ values) / len(age) / age_spread**2
-    noise = _STANDARD_ERRORS * float(values.std()) / age_spread / np.sqrt(len(age))
+    slope = float(age @ values) / age_squares
+    noise = _STANDARD_ERRORS * math.sqrt(values @ values / len(values) / age_squares)
     # Wrong ages would have flattened the slope by up to their share (regression dilution).
     slope = slope / (1 - SHARE_WRONG) if abs(slope) > noise else 0.0
     return mean - slope * mean_age, slope

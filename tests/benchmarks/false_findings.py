@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
 from tests.benchmarks.timing import DATA
-from tests.support.simulate import DESIGNS, mislabel, shuffle_attributes, simulate, worsen
+from tests.support.simulate import DESIGNS, mislabel, simulate, worsen
 from tests.support.tables import correlations, findings, slices
 
 FIRST_SEED = 100_000
@@ -155,12 +155,6 @@ def with_real_errors(design, seed):
     rows = np.random.default_rng([seed, 4]).choice(len(ages), len(cases), replace=False)
     cases = with_errors(cases.assign(age_low=ages[rows], age_high=ages[rows], estimate=estimates[rows]))
     return {"any finding, real errors": [any_found(findings(cases))]}
-
-
-def shuffled_study(cases, seed):
-    """A real study's errors and attributes, parted by shuffling."""
-    between = findings(shuffle_attributes(cases, seed=seed, within=False))
-    return {"any finding": [any_found(between)], "covers 0": covers(between, 0)}
 
 
 TRIALS = {

@@ -64,19 +64,18 @@ def mislabel(cases, *, seed, years, share=0.1):
 
 
 def shuffle_attributes(cases, *, seed, within):
-    """Attributes parted from the errors, by shuffling them between subjects or `within` each one.
+    """Attributes parted from the errors, by shuffling each subject's photos (`within`) or whole subjects.
 
-    Between subjects, each takes the attributes of another who has as many photos. So each keeps its
-    structure: what one person's photos share, they still share.
+    A subject's photos move together and stay in order, so what they shared they mostly still share.
     """
     rng = np.random.default_rng([seed, 2])
-    subject = cases["subject"].to_numpy()
-    photos = np.bincount(subject)[subject]
-    place = rng.permutation(subject.max() + 1)[subject]
-    takers = np.lexsort((subject, photos))
-    givers = np.lexsort((rng.random(len(cases)), subject if within else place, photos))
+    subject = pd.factorize(cases["subject"])[0]
+    if within:
+        givers = np.lexsort((rng.random(len(cases)), subject))
+    else:
+        givers = np.argsort(rng.permutation(subject.max() + 1)[subject], kind="stable")
     source = np.empty(len(cases), dtype=int)
-    source[takers] = givers
+    source[np.argsort(subject, kind="stable")] = givers
     return cases.assign(**{name: cases[name].array[source] for name in attribute_names(cases)})
 
 

@@ -106,7 +106,7 @@ def findings(
         raise click.UsageError("--only does not go with --paper or --by-age.")
     if paper and (outcome == "passed" or threshold is not None):
         raise click.UsageError("--paper is about the absolute error, and not about who passes.")
-    tested = {"outcome": outcome, "threshold": threshold, "legal_age": legal_age}
+    tested: dict[str, Any] = {"outcome": outcome, "threshold": threshold, "legal_age": legal_age}
     if paper:
         show(study.table("strong_cells", {"errors": errors}, **scope), form)
     elif by_age:

@@ -30,6 +30,7 @@ class AgeDoubts:
 
     def __init__(self, cases: pd.DataFrame, sample: OutcomeSample) -> None:
         self._cases, self._sample = cases, sample
+        self._slopes_on_age: dict[str, float] = {}
 
     def checked(self, test: Finding) -> Finding:
         """The test, or the same one made `unclear` if its effect is not surely more than age could give."""
@@ -60,7 +61,7 @@ class AgeDoubts:
         )
         # That bias is for plain least squares. The model discounts whatever a subject's photos share, which
         # leaves less of the attribute's variance to dilute it.
-        bias *= term.weight @ term.values**2 / term.information
+        bias *= float(term.weight @ term.values**2) / term.information
         return bias > 0 and test.effect.low <= bias and test.effect.high >= -bias
 
     @cached_property
@@ -82,14 +83,20 @@ class AgeDoubts:
         among[self._sample.rows] = ~self._suspects
         return sample_of(self._cases, self._sample.outcome, among=among)
 
+    def _follows_age(self, test: Finding) -> bool:
+        if test.attribute not in self._slopes_on_age:
+            _, slope = trend_with_age(self._sample, self._values(self._sample, test))
+            self._slopes_on_age[test.attribute] = slope
+        return self._slopes_on_age[test.attribute] != 0
+
     def _may_be_wrong_ages(self, test: Finding) -> bool:
         """An effect stands if it is more than the largest errors could give, or if it holds without them."""
         sample = self._sample
         if sample.outcome.name == "no_estimate" or not self._errors.any():
             return False
-        values = self._values(sample, test)
-        if trend_with_age(sample, values)[1] == 0:
+        if not self._follows_age(test):
             return False
+        values = self._values(sample, test)
         term = terms_of(sample, values).shapes[test.shape]
         wrong = self._suspects.astype(float)
         bias = bias_from_wrong_ages(sample, term, test.scale.scaled(values), self._offsets, wrong)

@@ -79,7 +79,7 @@ def sentence(cases: pd.DataFrame, sample: OutcomeSample, finding: Finding, margi
     name, values = finding.attribute, sample.take(column(cases, finding.attribute))
     if finding.subjects_with is not None:
         stated = finding.effect
-        claim = against_others(sample.outcome, stated, sample.values[values == 1].mean())
+        claim = against_others(sample.outcome, stated, sample.mean_of(values == 1))
         source = evidence(sample, finding.subjects_with, among=finding.subjects)
     else:
         claim, stated = _claim_about_number(sample, finding, values)
