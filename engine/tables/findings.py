@@ -73,6 +73,7 @@ class FindingsTable(OutcomeTable):
         unless_same("adjusted", "effect", signed), text("stands_in_for"),
         Column("detectable", "Detectable", _detectable),
     )  # fmt: skip
+    optional = ("adjusted", "subjects", "stands_in_for", "q", "detectable")
     empty = "There is nothing to test: no photo here has both an answer and an attribute."
 
     def needs(self) -> Sequence[str] | None:

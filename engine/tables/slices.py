@@ -67,6 +67,7 @@ class SlicesTable(OutcomeTable):
         text("slice"), text("verdict"), *EFFECT, number("n", "Held-out photos"), SUBJECTS,
         number("mae", "MAE", years), number("rate", "Rate", percent), number("q", "q", chance),
     )  # fmt: skip
+    optional = ("subjects", "q", "n", "mae", "rate")
     empty = "No slice stands out."
 
     def rows(self, cases: pd.DataFrame, provider: str, discarded: int = 0) -> pd.DataFrame:

@@ -82,6 +82,7 @@ class WhatIfTable(OutcomeTable):
         number("mae_after", "MAE after", years), number("rate_before", "Rate before", percent),
         number("rate_after", "Rate after", percent), _RULES,
     )  # fmt: skip
+    optional = ("rules", "by", "lost_low", "n")
 
     def rows(self, cases: pd.DataFrame, provider: str, discarded: int = 0) -> pd.DataFrame:
         outcome = self.harm_for(cases)

@@ -81,3 +81,15 @@ def test_named_attributes_are_all_shown_with_what_could_be_detected(gates):
 def test_options_that_make_no_sense_are_named(gates, arguments, message):
     result = gates.command("findings", *arguments.split())
     assert result.exit_code == 2 and message in result.stderr
+
+
+def test_the_papers_fallen_cells_are_counted_unless_all_are_asked_for(gates):
+    arguments = ("findings", "--paper", "--errors", "high", "--provider", "guess")
+    gates.study.import_table(
+        pd.DataFrame({"file": list("abcd"), "age": 60, "guess": [66, 67, 80, 81], "hat": [0, 0, 1, 1]}),
+        estimates="guess",
+    )
+    fallen = [row["reason"] for row in gates.rows(*arguments) if not row["survives"]]
+    output = gates.command(*arguments).stdout
+    assert fallen and all(f"{fallen.count(reason)}  {reason}" in output for reason in fallen)
+    assert "why the others fall" not in gates.command(*arguments, "--all").stdout

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ageaudit.engine.text import printable
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import (
@@ -108,14 +109,21 @@ def findings(
         raise click.UsageError("--paper is about the absolute error, and not about who passes.")
     tested: dict[str, Any] = {"outcome": outcome, "threshold": threshold, "legal_age": legal_age}
     if paper:
-        show(study.table("strong_cells", {"errors": errors}, **scope), form)
+        cells = study.table("strong_cells", {"errors": errors}, **scope)
+        if everything or form != "table" or cells.rows.empty:
+            show(cells, form)
+        else:
+            _print_survivors(cells)
     elif by_age:
         how = tested | {"attribute": by_age, "shape": "curved" if curved else "linear"}
         show(study.table("effect_by_age", how, **scope), form)
     else:
         how = tested | {"margin": margin, "only": only}
         result = study.table("findings", how, **scope)
-        if not export(result.rows, form):
+        if export(result.rows, form, result.table):
+            for reason in result.why_empty:
+                say(str(reason))
+        else:
             # Whoever names attributes wants each one's result.
             everything = everything or bool(only)
             _print_findings(result, everything=everything)
@@ -123,6 +131,21 @@ def findings(
             print_notes(result)
             _say_what_is_next(result.rows, everything=everything)
         print_warnings(result)
+
+
+def _print_survivors(cells: TableResult) -> None:
+    """The strong cells that hold up, and a count of the others by the reason why they fall."""
+    print_headline(cells)
+    survives, out = cells.rows["survives"].astype(bool), console()
+    if survives.any():
+        out.print()
+        print_rows(cells.table, cells.rows[survives])
+    for provider, fallen in cells.rows[~survives].groupby("provider", sort=False):
+        out.print(f"\n{printable(provider)}: why the others fall", style="bold")
+        for reason, count in fallen["reason"].value_counts().items():
+            out.print(f"{count:7,}  {reason}")
+    say("--all lists every cell.", "dim")
+    print_warnings(cells)
 
 
 def _print_findings(result: TableResult, *, everything: bool) -> None:
