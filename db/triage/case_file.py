@@ -30,7 +30,7 @@ _TABLES = (
     width INTEGER NOT NULL      -- the shorter side of its box
 )""",
     "CREATE INDEX triage_faces_by_image ON triage_faces (image_id, number)",
-    f"CREATE INDEX results_by_answer ON results (step_id, {ANSWER}, target_id)",
+    f"CREATE INDEX results_by_answer ON results (step_id, {ANSWER})",
     """CREATE TABLE judgements (
     id INTEGER PRIMARY KEY,
     target_id INTEGER REFERENCES targets,  -- a face or a whole image, in all its copies,

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ageaudit.db import values
@@ -41,9 +41,12 @@ class _Part:
     tables: str
     condition: str
     order: str
+    is_judged: str
+    """A condition that leads from the judgements to their rows, without reading any others."""
 
 
 _JUDGED_TARGET = "LEFT JOIN judgements j ON j.target_id = t.id AND j.undone IS NULL"
+_JUDGED_FACE = "f.target_id IN (SELECT target_id FROM judgements WHERE undone IS NULL)"
 _FILES_OF_FACE = "CROSS JOIN photos p ON p.image_id = f.image_id AND p.fault IS NULL"
 _IS_ADULT = f"{ANSWER} > :minors_up_to AND {ANSWER} >= :adults_from"
 _OTHER_FACES = "triage_faces other WHERE other.image_id = f.image_id AND other.number != f.number"
@@ -59,19 +62,19 @@ _VERDICT = f"""CASE WHEN {_DOUBT} IS NOT NULL THEN 'possible_minor'
     ELSE 'possible_minor' END"""
 
 
-def _parts(lookup: Lookup, *, of_one_file: bool = False) -> list[_Part]:
-    """The queue, in order. What is cleared comes last, so that nothing else can hide behind it."""
+def _parts(lookup: Lookup, *, by_answer: bool) -> tuple[_Part, _Part, _Part]:
+    """The faces with an answer, those without, and the files. `by_answer` reads the first in its order."""
     # An answer on another scale than the rule's counts as none.
     is_answer = f"r.outcome = 'ok' AND r.{lookup.column} IS NOT NULL AND r.over_age IS :over"
-    # One file's faces are found from the file. The whole queue is read in the order of the answers' index.
-    pair = "triage_faces f CROSS JOIN results r" if of_one_file else "results r CROSS JOIN triage_faces f"
+    pair = "results r CROSS JOIN triage_faces f" if by_answer else "triage_faces f CROSS JOIN results r"
     answered = _Part(
         f"""p.file, f.number, t.box, {_DOUBT}, r.estimate, r.score, r.decision, {_VERDICT} AS verdict,
         'ok' AS state, NULL""",
         f"""{pair} ON f.target_id = r.target_id
         CROSS JOIN targets t ON t.id = f.target_id {_FILES_OF_FACE} {_JUDGED_TARGET}""",
         f"r.step_id = :provider_id AND r.variant_id = 0 AND {is_answer}",
-        f"{ANSWER}, r.target_id, p.file",
+        f"{ANSWER}, p.file, f.number",
+        _JUDGED_FACE,
     )
     unanswered = _Part(
         """p.file, f.number, t.box, NULL, NULL, NULL, NULL, 'no_estimate' AS verdict,
@@ -81,7 +84,8 @@ def _parts(lookup: Lookup, *, of_one_file: bool = False) -> list[_Part]:
             ON r.step_id = :provider_id AND r.variant_id = 0 AND r.target_id = f.target_id
         CROSS JOIN targets t ON t.id = f.target_id {_FILES_OF_FACE} {_JUDGED_TARGET}""",
         f"NOT coalesce({is_answer}, FALSE)",
-        "f.target_id, p.file",
+        "p.file, f.number",
+        _JUDGED_FACE,
     )
     files = _Part(
         """p.file, NULL AS number, NULL, NULL, NULL, NULL, NULL, 'no_estimate' AS verdict,
@@ -94,17 +98,15 @@ def _parts(lookup: Lookup, *, of_one_file: bool = False) -> list[_Part]:
             (SELECT id FROM judgements WHERE photo_id = p.id AND undone IS NULL AND p.fault IS NOT NULL))""",
         "(r.outcome IS NOT 'ok' OR r.reason IS NOT NULL)",
         "p.file",
+        """p.id IN (SELECT photo_id FROM judgements UNION SELECT copy.id FROM judgements
+        CROSS JOIN targets whole ON whole.id = target_id AND whole.box = ''
+        CROSS JOIN photos copy ON copy.image_id = whole.image_id)""",
     )
-    return [
-        _narrowed(answered, "verdict != 'adult'"),
-        unanswered,
-        files,
-        _narrowed(answered, f"{ANSWER} > :minors_up_to AND verdict = 'adult'"),
-    ]
+    return answered, unanswered, files
 
 
 def _narrowed(part: _Part, condition: str) -> _Part:
-    return _Part(part.columns, part.tables, f"{part.condition} AND {condition}", part.order)
+    return replace(part, condition=f"{part.condition} AND {condition}")
 
 
 @contextmanager
@@ -134,8 +136,11 @@ def rows(
         wanted.append("j.id IS NOT NULL" if judged else "j.id IS NULL")
     if file is not None:
         wanted.append("p.file = :file AND p.image_id IS (SELECT image_id FROM photos WHERE file = :file)")
+    answered, unanswered, files = _parts(lookup, by_answer=file is None)
+    # What is cleared comes last, so that nothing else can hide behind it.
+    cleared = _narrowed(answered, f"{ANSWER} > :minors_up_to AND verdict = 'adult'")
     found: list[tuple[Any, ...]] = []
-    for part in _parts(lookup, of_one_file=file is not None):
+    for part in (_narrowed(answered, "verdict != 'adult'"), unanswered, files, cleared):
         query = f"""SELECT {part.columns}, (SELECT sha256 FROM images WHERE id = p.image_id),
             j.judgement, j.examiner, j.made, t.id, p.id
             FROM {part.tables} WHERE {part.condition} AND {" AND ".join(wanted)}
@@ -145,13 +150,18 @@ def rows(
     return found
 
 
-def counts(db: Connection, lookup: Lookup) -> list[tuple[Any, ...]]:
-    """Each kind of row's count, after whether it is a face and its verdict, outcome, judgement and doubt."""
+def counts(db: Connection, lookup: Lookup, *, judged: bool) -> list[tuple[Any, ...]]:
+    """Each kind of row's count, after whether it is a face and its verdict, outcome, doubt and judgement.
+
+    This counts either the judged rows alone, or all rows as if none were judged.
+    """
     found: list[tuple[Any, ...]] = []
-    for part in _parts(lookup):
+    for part in _parts(lookup, by_answer=False):
+        among = f"{part.is_judged} AND j.id IS NOT NULL" if judged else "TRUE"
         query = f"""WITH part ({", ".join(FIELDS[:10])}, judgement) AS (
-                SELECT {part.columns}, j.judgement FROM {part.tables} WHERE {part.condition})
-            SELECT face IS NOT NULL, verdict, outcome, judgement, doubt, count(*)
+                SELECT {part.columns}, {"j.judgement" if judged else "NULL"}
+                FROM {part.tables} WHERE {part.condition} AND {among})
+            SELECT face IS NOT NULL, verdict, outcome, doubt, judgement, count(*)
             FROM part GROUP BY 1, 2, 3, 4, 5"""
         found += tuples(db, query, vars(lookup))
     return found

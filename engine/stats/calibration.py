@@ -2,8 +2,8 @@
 
 For each whole age, the audit gives the range of answers that people of that age get. Read the other way,
 these ranges give the ages that could have produced a new answer. This is Neyman's construction of a
-confidence interval, with conformal quantiles in which each subject weighs one (Lee, Barber and Willett,
-2023, "Distribution-free inference with hierarchical data"). It assumes nothing about the new photos' ages.
+confidence interval, with conformal quantiles in which each subject weighs one. It assumes nothing about the
+mix of ages in the new photos.
 """
 
 import math

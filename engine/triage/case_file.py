@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from ageaudit.db import photos, sources, state
+from ageaudit.db import photos, sources
 from ageaudit.db.connection import Connection, transaction
 from ageaudit.db.result import parse_box
 from ageaudit.db.study_file import connect
@@ -20,7 +20,7 @@ from ageaudit.engine.sources.relocation import located_sources
 from ageaudit.engine.study import Study
 from ageaudit.engine.text import counted, printable
 from ageaudit.engine.triage.queue import JUDGEMENTS, QueueTable, read_terms
-from ageaudit.engine.triage.summary import Summary, find_differences, summarise
+from ageaudit.engine.triage.summary import Summariser, Summary
 
 _USUAL = JobOptions()
 
@@ -31,8 +31,7 @@ class CaseFile:
     def __init__(self, path: str | Path) -> None:
         self._study = Study(path)
         self.path = self._study.path
-        self._differences: tuple[int, list[str]] = (-1, [])
-        """Kept with the revision that they were found at, since a judgement does not change them."""
+        self._summariser = Summariser()
 
     @classmethod
     def open(cls, path: str | Path) -> Self:
@@ -99,10 +98,7 @@ class CaseFile:
         """The counts of the queue, with the rule, `warnings()` and `notes()` in sentences."""
         self._require_triage()
         with connect(self.path) as db:
-            revision = state.revision(db).data
-            if self._differences[0] != revision:
-                self._differences = revision, find_differences(db)
-            return summarise(db, self._differences[1])
+            return self._summariser.read(db)
 
     def judge(self, file: str, judgement: str, *, face: int | None = None) -> None:
         """Record the examiner's own judgement. It changes no verdict, and is never used as a true age.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ageaudit.db import steps
+from ageaudit.db import state, steps
 from ageaudit.db.connection import Connection
 from ageaudit.db.triage import queue
 from ageaudit.engine.text import counted
@@ -28,20 +28,22 @@ OUTCOMES = {
     "pending": "not done yet",
 }
 """Why a file has a row of its own."""
-_COUNT_COLUMNS = ("is_face", "verdict", "outcome", "judgement", "doubt", "count")
+_COUNT_COLUMNS = ("is_face", "verdict", "outcome", "doubt", "judgement", "count")
 
 
 @dataclass(frozen=True)
 class Summary:
     terms: Terms
     counts: pd.DataFrame
-    """The `count` of rows by `is_face`, `verdict`, `outcome`, `judgement` and `doubt`."""
+    """The `count` of rows by `is_face`, `verdict`, `outcome` and `doubt`."""
+    judged: pd.DataFrame
+    """The same for the rows that have a `judgement`."""
     differences: list[str]
     """How the case's faces are unlike the audit's."""
 
     def count(self, **wanted: object) -> int:
         """The number of rows with these values, such as `verdict="minor"`."""
-        rows = self.counts
+        rows = self.judged if "judgement" in wanted else self.counts
         for column, value in wanted.items():
             rows = rows[rows[column] == value]
         return int(rows["count"].sum())
@@ -150,19 +152,31 @@ class Summary:
         yield NOT_PROOF
 
 
-def summarise(db: Connection, differences: list[str]) -> Summary:
-    with queue.one_moment(db):
-        terms = read_terms(db)
-        counts = queue.counts(db, terms.lookup)
-    return Summary(terms, pd.DataFrame(counts, columns=_COUNT_COLUMNS), differences)
+class Summariser:
+    """Keeps its counts until the job changes them, so that a judgement shows at once in a large case."""
+
+    def __init__(self) -> None:
+        self._kept: tuple[int, pd.DataFrame, list[str]] | None = None
+
+    def read(self, db: Connection) -> Summary:
+        with queue.one_moment(db):
+            terms, revision, kept = read_terms(db), state.revision(db).data, self._kept
+            if kept is None or kept[0] != revision:
+                kept = self._kept = revision, _counts(db, terms, judged=False), _differences(db, terms)
+            _, counts, differences = kept
+            return Summary(terms, counts, _counts(db, terms, judged=True), differences)
 
 
-def find_differences(db: Connection) -> list[str]:
-    audit, face = read_terms(db).audit, steps.measures(db).get("face")
-    if audit is None or face is None:
+def _counts(db: Connection, terms: Terms, *, judged: bool) -> pd.DataFrame:
+    return pd.DataFrame(queue.counts(db, terms.lookup, judged=judged), columns=_COUNT_COLUMNS)
+
+
+def _differences(db: Connection, terms: Terms) -> list[str]:
+    face = steps.measures(db).get("face")
+    if terms.audit is None or face is None:
         return []
     sample = pd.DataFrame(queue.sampled_measures(db, face.id, unlike.SAMPLE))
-    return list(unlike.differences(audit.capture, audit.subjects, sample))
+    return list(unlike.differences(terms.audit.capture, terms.audit.subjects, sample))
 
 
 def _listed(phrases: list[str]) -> str:

@@ -88,7 +88,8 @@ def growth(home, photos, provider, audit):
     first = case.queue(limit=1)["file"][0]
     for title, work in {
         "200 rows": lambda: case.queue(limit=200, judged=False),
-        "the counts": case.summary,
+        "the counts": lambda: CaseFile(case.path).summary(),
+        "the counts after a judgement": case.summary,
         "a judgement": lambda: case.judge(first, "minor"),
         "every row": case.queue,
     }.items():

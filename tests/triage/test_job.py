@@ -68,6 +68,14 @@ def test_copies_are_asked_about_once_and_each_is_listed(case):
     assert (case.calls, case.rows("file")) == (1, [("a.png",), ("b.png",), ("deep/c.png",)])
 
 
+def test_equal_estimates_are_listed_by_name_whichever_came_first(case):
+    case.add("z.png", 7, seed=1)
+    case.triage()
+    case.add("a.png", 7, seed=2)
+    case.triage()
+    assert case.rows("file") == [("a.png",), ("z.png",)]
+
+
 def test_another_rule_or_audit_asks_nobody_again(case):
     case.add("a.png", 21)
     case.triage(audit=None)

@@ -13,6 +13,7 @@ from ageaudit.tui.app.screens.overview import Overview
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.photos_page import Photos
 from ageaudit.tui.app.screens.stress import Stress
+from ageaudit.tui.app.screens.triage import Triage
 from ageaudit.tui.app.state import AppState
 
 
@@ -44,5 +45,6 @@ PAGES = {
     "6": Entry(Photos, _is_audit),
     "7": Entry(Compare, _has_two_providers),
     "8": Entry(Stress, lambda state: "stress" in state.status.job_kinds),
+    "9": Entry(Triage, lambda state: state.status.is_triage),
     "0": Entry(Jobs, lambda _: True),
 }
