@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ageaudit.engine.api.base import Ages, Conditions, Providers
 from ageaudit.engine.api.reading import ReadableStudy
-from ageaudit.engine.cases.minors import LEGAL_AGE
+from ageaudit.engine.criteria import Criteria, read_criteria
 
 
 class Reports(ReadableStudy):
@@ -15,18 +15,25 @@ class Reports(ReadableStudy):
         provider: Providers = None,
         ages: Ages = None,
         where: Conditions = (),
-        legal_age: int = LEGAL_AGE,
+        criteria: str | Path | Criteria | None = None,
+        threshold: float | None = None,
+        legal_age: int | None = None,
+        annex: bool = True,
         file_names: bool = False,
         photos: bool = False,
     ) -> Path:
-        """Write one self-contained page to hand in.
+        """Write one self-contained report to hand in. Its first printed page stands alone.
 
         Args:
             path: The HTML file to write.
             provider: A provider's name, or a list. By default, every current one that has given an age.
             ages: Only these ages, such as `1-18`.
             where: Only photos that meet this condition, or all in a list.
-            legal_age: The age of adulthood.
+            criteria: A lab's criteria file. The report gives its verdict, at its legal age and threshold.
+            threshold: The estimate or score from which a person is passed. By default the criteria's, or else
+                the legal age or, for a score, its equal-error point. A decision needs none.
+            legal_age: The age of adulthood. By default the criteria's, or else 18.
+            annex: Include the annex of correlations by age.
             file_names: Include file names, paths, subjects and free text.
             photos: Include the faces with the largest errors.
 
@@ -41,7 +48,10 @@ class Reports(ReadableStudy):
             provider=provider,
             ages=ages,
             where=where,
+            criteria=read_criteria(criteria) if isinstance(criteria, str | Path) else criteria,
+            threshold=threshold,
             legal_age=legal_age,
+            annex=annex,
             file_names=file_names,
             photos=photos,
         )

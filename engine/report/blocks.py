@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+import matplotlib.figure
 import pandas as pd
 
+from ageaudit.engine.report import drawing
 from ageaudit.engine.tables.display import shown
 from ageaudit.engine.tables.result import Statement
 
@@ -40,6 +42,18 @@ class Points(Block):
 @dataclass(frozen=True)
 class Facts(Block):
     items: Sequence[tuple[str, str]]
+    style: str = ""
+    """`paired` sets them in two columns."""
+
+
+@dataclass(frozen=True)
+class Banner(Block):
+    """A verdict, in large type, with the sentences that explain it."""
+
+    title: str
+    sentences: Sequence[str]
+    style: str = ""
+    """`pass`, `fail` or `not_shown`."""
 
 
 @dataclass(frozen=True)
@@ -81,22 +95,34 @@ class Cell:
 @dataclass(frozen=True)
 class Table(Block):
     caption: str
+    """Without one, the table is not numbered."""
     headings: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
     style: str = ""
 
 
-def table(name: str, frame: pd.DataFrame, caption: str, *, without: Sequence[str] = ()) -> Table:
-    """One of the tables that the terminal and the app show too."""
+def figure(caption: str, drawn: matplotlib.figure.Figure | None) -> Blocks:
+    """The figure under its caption, or nothing if there was nothing to draw."""
+    if drawn is not None:
+        yield Figure(caption, drawing.svg(drawn))
+
+
+def table(
+    name: str, frame: pd.DataFrame, caption: str, *, without: Sequence[str] = (), group: str = "Group"
+) -> Table:
+    """One of the tables that the terminal and the app show too. `group` is the heading of its groups."""
     text = shown(name, frame.drop(columns=list(without)))
     styles = ["number" if column.numeric else "" for column in text.columns]
-    headings = [Cell(column.heading, style) for column, style in zip(text.columns, styles, strict=True)]
-    return Table(caption, headings, [list(map(Cell, row, styles)) for row in text.rows])
+    renamed = {"Group": group, "95% interval": "Likely range"}
+    headings = [renamed.get(column.heading, column.heading) for column in text.columns]
+    return Table(
+        caption, list(map(Cell, headings, styles)), [list(map(Cell, row, styles)) for row in text.rows]
+    )
 
 
-def stated(statements: Iterable[Statement]) -> Points:
-    """What the engine says about a table, each statement after its provider's name."""
-    return Points([(f"{one.provider}:" if one.provider else "", one.text) for one in statements])
+def stated(statements: Iterable[Statement], *, named: bool = True) -> Points:
+    """What the engine says about a table. With `named`, each statement follows its provider's name."""
+    return Points([(f"{one.provider}:" if named and one.provider else "", one.text) for one in statements])
 
 
 def plain_table(caption: str, headings: Sequence[str], rows: Sequence[Sequence[str | int]]) -> Table:

@@ -1,81 +1,95 @@
-"""The section on which attributes go with the error."""
+"""The section on which attributes go with the mistakes."""
 
 from dataclasses import replace
 
-import pandas as pd
-
-from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit, Cohort
-from ageaudit.engine.report.blocks import Blocks, Figure, Heading, Points, Text, table
+from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, figure, table
+from ageaudit.engine.report.figures.effects import leading_effects
+from ageaudit.engine.report.wording import without_ages
+from ageaudit.engine.tables.result import TableResult
+from ageaudit.engine.tables.shared.caveats import INDEPENDENT
 from ageaudit.engine.tables.shared.rough import marked
 
 MOST_SENTENCES = 8
 MOST_ROWS = 14
 MOST_SLICES = 3
-DRAWN = 10
+FEWEST_DRAWN = 3
 
 
 def section(audit: Audit) -> Blocks:
     yield Text(
-        "Each attribute is tested against the absolute error, among photos of the same age, and all tests "
-        "are corrected together. An effect is found when its corrected q is under 0.05, ruled out when its "
-        "interval lies within half a year of zero, among minors alone too, and otherwise unclear. "
-        "The last table of the report says what each attribute means."
+        "Each attribute, such as blur or a smile, is tested for whether it goes with mistakes among photos "
+        "of the same age. An effect is “found” only if chance is an unlikely reason for it, given how many "
+        "tests were made. It is “ruled out” if it is surely small, and otherwise “unclear”. The table of "
+        "attributes in “Provenance” says what each one means."
     )
-    for cohort in audit.cohorts:
-        for provider in audit.providers:
-            yield Heading(f"{provider}, {cohort.name}")
-            yield from _tests(audit, cohort, provider)
+    yield from without_ages(audit, "no error in years to explain")
+    for provider in audit.providers:
+        gives_ages = provider in audit.estimators
+        passing = audit.passing_findings(provider)
+        if len(passing.rows):
+            yield Heading(f"{provider}: which minors get through")
+            yield from _statements(passing)
+            if not gives_ages:
+                yield from _figure(audit, audit.lead, provider, passing)
+            yield from _found(passing, f"{provider}, minors passed", "points")
+        elif not gives_ages:
+            yield Text(
+                f"{provider}: there is nothing to test, since no minor has an answer and an attribute."
+            )
+        for cohort in audit.cohorts if gives_ages else ():
+            yield Heading(f"{provider}: the error among {cohort.name}")
+            yield from _errors(audit, cohort, provider)
 
 
-def _tests(audit: Audit, cohort: Cohort, provider: str) -> Blocks:
-    scope = cohort.scope(provider)
-    result = audit.study.table("findings", **scope)
-    tests = result.rows
-    if tests.empty:
+def _errors(audit: Audit, cohort: Cohort, provider: str) -> Blocks:
+    result = audit.error_findings(cohort, provider)
+    if result.rows.empty:
         yield Text(result.table.empty)
         return
-    found = tests[tests["verdict"] == "found"]
-    yield Text(" ".join(statement.text for statement in (*result.headline, *result.notes)))
-    points = [("", sentence) for sentence in tests["sentence"][tests["leads"]].head(MOST_SENTENCES)]
+    yield from _statements(result)
     if cohort is audit.lead:
+        scope = cohort.scope(provider)
         slices = audit.study.slices(**scope)["sentence"].dropna().head(MOST_SLICES)
-        points += [
-            ("Worst combination." if not n else "Another.", marked(text)) for n, text in enumerate(slices)
+        points = [
+            ("Another." if place else "Worst combination.", marked(text)) for place, text in enumerate(slices)
         ]
         whatif = audit.study.whatif(**scope)
         if len(whatif) and whatif["rules"].iloc[0]:
             points.append(("If poor photos were refused.", marked(whatif["sentence"].iloc[0])))
-    if points:
-        yield Points(points)
-    drawn = tests[~tests["echo"].astype(bool)].dropna(subset=["low", "high"]).head(DRAWN)
-    if len(drawn) and cohort is audit.lead:
-        caption = (
-            f"{provider}, {cohort.name}: the leading effects, with 95% intervals before correction. Filled "
-            "marks are found. A number's effect is for one standard deviation, and a flag's is with against "
-            "without. The band is half a year each way."
-        )
-        yield Figure(caption, _forest(drawn, audit.providers.index(provider)))
-    if len(found):
-        which = f"the first {MOST_ROWS} of {len(found)} effects" if len(found) > MOST_ROWS else "the effects"
-        caption = f"{provider}, {cohort.name}: {which} found, in years."
-        listed = table("findings", found.head(MOST_ROWS), caption, without=["verdict"])
-        if any(heading.text == "Adjusted" for heading in listed.headings):
-            listed = replace(listed, caption=f"{caption} “Adjusted” allows for the others.")
-        yield listed
+        if points:
+            yield Points(points)
+        yield from _figure(audit, cohort, provider, result)
+    yield from _found(result, f"{provider}, {cohort.name}", "years")
 
 
-def _forest(tests: pd.DataFrame, place: int) -> str:
-    figure, [axes] = drawing.panels(0.55 + 0.17 * len(tests))
-    look = drawing.look(place)
-    for row, test in enumerate(tests.to_dict("records")):
-        found = test["verdict"] == "found"
-        axes.hlines(row, test["low"], test["high"], color=look["color"], alpha=1 if found else 0.5)
-        axes.plot(test["effect"], row, markersize=4.5, markerfacecolor=None if found else "white", **look)
-    curved = tests["shape"].map({"linear": "", "curved": " (curve)"})
-    axes.set_yticks(range(len(tests)), tests["attribute"].map(drawing.label) + curved)
-    axes.axvspan(-0.5, 0.5, color=drawing.WASH, zorder=0)
-    axes.axvline(0, color=drawing.GREY, linewidth=0.8, zorder=1)
-    axes.set(ylim=(len(tests) - 0.4, -0.6), xlabel="Change in the absolute error, years")
-    axes.grid(False)
-    return drawing.svg(figure)
+def _statements(result: TableResult) -> Blocks:
+    # The first page has already said that photos without a subject id count as separate people.
+    yield Text(" ".join(one.text for one in (*result.headline, *result.notes) if one.text != INDEPENDENT))
+    tests = result.rows
+    if len(sentences := tests["sentence"][tests["leads"]].head(MOST_SENTENCES)):
+        yield Points([("", sentence) for sentence in sentences])
+
+
+def _figure(audit: Audit, cohort: Cohort, provider: str, result: TableResult) -> Blocks:
+    """Only where something is found: a reader would take the largest of many chance effects for real."""
+    if len(result.rows) < FEWEST_DRAWN or not (result.rows["verdict"] == "found").any():
+        return
+    caption = (
+        f"{provider}, {cohort.name}: the leading effects, with their likely ranges. Only a filled mark is "
+        "found; a hollow one may be chance. An effect is that of having the attribute or, for a "
+        "measurement, of a typical step up in it (one standard deviation)."
+    )
+    yield from figure(caption, leading_effects(audit, cohort.only(provider)))
+
+
+def _found(result: TableResult, about: str, unit: str) -> Blocks:
+    found = result.rows[result.rows["verdict"] == "found"]
+    if found.empty:
+        return
+    which = f"the first {MOST_ROWS} of {len(found)} effects" if len(found) > MOST_ROWS else "the effects"
+    caption = f"{about}: {which} found, in {unit}. The smaller q is, the less likely is chance."
+    listed = table("findings", found.head(MOST_ROWS), caption, without=["verdict"])
+    if any(heading.text == "Adjusted" for heading in listed.headings):
+        listed = replace(listed, caption=f"{caption} “Adjusted” allows for the others.")
+    yield listed

@@ -1,79 +1,100 @@
-"""The section on how a provider would do as an age gate."""
+"""The section on how a provider does as an age gate."""
 
-import pandas as pd
-from matplotlib.ticker import MaxNLocator, PercentFormatter
-
-from ageaudit.engine.cases.groups import MISSING, SKIN_TONE
-from ageaudit.engine.report import drawing
-from ageaudit.engine.report.audit import Audit
-from ageaudit.engine.report.blocks import Blocks, Figure, Text, stated, table
+from ageaudit.engine.export import records
+from ageaudit.engine.report.audit import Audit, stacked
+from ageaudit.engine.report.blocks import Blocks, Heading, Text, figure, table
+from ageaudit.engine.report.figures import gate as figures
+from ageaudit.engine.report.wording import gate_rules, listed, quoted, span
 
 BUFFERS = (0, 3, 5, 7, 12)
-"""The thresholds that are tabled, in years over the legal age. 7 makes the usual Challenge 25."""
+"""The thresholds that are tabled beside the lab's, in years over the legal age. 7 makes Challenge 25."""
+MOST_SCORES = 8
+TRIES = 3
+AT_MOST = "“At most” is the upper end of the likely range, unless too few people were tested to give one."
 
 
 def section(audit: Audit) -> Blocks:
-    study, legal_age, scope = audit.study, audit.legal_age, audit.everyone.scope()
-    rates = study.gate(legal_age=legal_age, **scope)
+    legal_age, everyone = audit.legal_age, audit.everyone
     yield Text(
-        f"The legal age is {legal_age}. A minor is passed when the estimate reaches the threshold, and an "
-        "adult is challenged when it does not. Young children are easy to refuse and flatter a pooled rate, "
-        f"so the oldest minors, aged {legal_age - 1}, are also shown alone. Photos with no estimate are in "
-        "no rate."
+        f"{gate_rules(audit)} A gate can make two mistakes: passing a minor (a false positive), and "
+        "challenging an adult (a false negative). Young children are easy to stop and make the share of all "
+        f"minors look good, so the oldest, aged {legal_age - 1}, are also shown alone."
     )
-    if not (rates["minors"] + rates["adults"]).any():
-        yield Text("No photo with an estimate is known to be on one side of the legal age.")
+    if not (audit.overall["minors"] + audit.overall["adults"]).any():
+        yield Text("No answered photo is known to be on one side of the legal age.")
         return
-    yield stated(study.table("safe_threshold", {"legal_age": legal_age}, **scope).headline)
-    yield Figure("Each rate as the threshold rises, with 95% intervals.", _by_threshold(rates, audit))
-    chosen = rates[(rates["threshold"] - legal_age).isin(BUFFERS)]
-    caption = "Rates at chosen thresholds. “At most” is the upper end of the 95% interval."
-    yield table("gate", chosen, caption, without=["group"])
-    if straddling := rates["straddling"].max():
+    caption = (
+        "The two mistakes at each age. A line through a mark is its likely range. A hollow mark rests on "
+        "too few people to have one."
+    )
+    yield from figure(caption, figures.rates_by_age(audit, everyone))
+    caption = f"The two mistakes by age band. “Oldest” are those aged {legal_age - 1}. {AT_MOST}"
+    bands = audit.rates(everyone, by="age_band")
+    yield table(
+        "gate", bands[bands["minors"] + bands["adults"] > 0], caption, without=["threshold"], group="Ages"
+    )
+    if straddling := audit.overall["straddling"].max():
         yield Text(f"Left out because their age is a range that spans {legal_age}: {straddling:,}.", "note")
-    tone = audit.skin_tone_label
-    splits = {tone: f"skin tone, as given in {tone}"} if tone else {}
-    splits[SKIN_TONE] = "how light the face appears in the photo, which is not skin tone"
-    for by, words in splits.items():
-        groups = study.gate(legal_age=legal_age, thresholds=[legal_age], by=by, **scope)
-        if (groups["group"] != MISSING).any():
-            caption = f"Rates at a threshold of {legal_age}, by {words}. Groups may differ in age."
-            yield table("gate", groups, caption, without=["threshold"])
+    yield from _repeats(audit)
+    yield from _other_thresholds(audit)
 
 
-def _by_threshold(rates: pd.DataFrame, audit: Audit) -> str:
-    titles = {
-        "passed": "Minors passed",
-        "oldest": f"Minors aged {audit.legal_age - 1} passed",
-        "challenged": "Adults challenged",
-    }
-    titles = {key: title for key, title in titles.items() if rates[f"{key}_rate"].count()}
-    figure, panels = drawing.panels(2.2, len(titles), len(titles), sharey=True)
-    for axes, (key, title) in zip(panels, titles.items(), strict=True):
-        for place, provider in enumerate(audit.providers):
-            rows, look = rates[rates["provider"] == provider], drawing.look(place)
-            ends = rows[f"{key}_low"], rows[f"{key}_high"]
-            axes.fill_between(rows["threshold"], *ends, color=look["color"], alpha=0.13, linewidth=0)
-            axes.plot(rows["threshold"], rows[f"{key}_rate"], clip_on=False, **look)
-        axes.set(title=title, xlabel="Threshold", ylim=(0, 1))
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5]))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-    drawing.name_providers(figure, audit.providers)
-    return drawing.svg(figure)
-
-
-def passed_by_age(audit: Audit) -> Blocks:
-    """The summary's one figure."""
-    legal_age = audit.legal_age
-    rates = audit.study.gate(legal_age=legal_age, thresholds=[legal_age], by="age", **audit.lead.scope())
-    rates = rates[rates["minors"] > 0]
-    if rates.empty:
+def _repeats(audit: Audit) -> Blocks:
+    """Only where some people are in several photos."""
+    overall = audit.overall
+    repeated = overall["minors"] + overall["adults"] > overall["minor_subjects"] + overall["adult_subjects"]
+    if not repeated.any():
         return
-    figure, [axes] = drawing.panels(1.9)
-    places = drawing.age_axis(axes, rates["group"].tolist())
-    drawing.dots(axes, rates, places, audit.providers, ("passed_rate", "passed_low", "passed_high"))
-    axes.set(ylim=(-0.04, 1.04))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    drawing.name_providers(figure, audit.providers)
-    caption = f"Minors taken for adults: the share estimated as {legal_age} or over, with 95% intervals."
-    yield Figure(caption, drawing.svg(figure))
+    yield Heading("People with several photos")
+    caption = f"The two mistakes with each person counted once, however many photos they have. {AT_MOST}"
+    yield table("gate", audit.rates(audit.everyone, per_person=True), caption, without=["group", "threshold"])
+    if not overall["minors"].any():
+        return
+    tried = audit.rates(audit.everyone, tries=TRIES)
+    if not any(span(row, "passed") for row in records(tried)):
+        yield Text(
+            f"A child who is stopped can try again. Too few minors here have {TRIES} photos at one age to "
+            "show how many would then get through."
+        )
+        return
+    caption = (
+        "A child who is stopped can try again. These are the minors who get through at least once in "
+        f"{TRIES} photos at one age. Those with fewer photos are left out."
+    )
+    adults = ["adults_challenged", "challenged_rate", "challenged_high"]
+    yield table("gate", tried, caption, without=["group", "threshold", *adults])
+
+
+def _other_thresholds(audit: Audit) -> Blocks:
+    yield Heading("At other thresholds")
+    adjustable = [name for name, scale in audit.scales.items() if scale.gives != "decision"]
+    for name in audit.providers:
+        if name not in adjustable:
+            yield Text(f"{quoted(name)} gives only a yes or a no, so it has no other threshold.")
+    if not adjustable:
+        return
+    caption = (
+        "Raising the threshold stops more minors and challenges more adults. The dashed line is the "
+        "threshold in use, and the shading is the likely range."
+    )
+    yield from figure(caption, figures.rates_by_threshold(audit, audit.everyone))
+    chosen = []
+    for name in adjustable:
+        rates = audit.rates_at_every_threshold(audit.everyone.only(name))
+        if name in audit.estimators:
+            is_listed = (rates["threshold"] - audit.legal_age).isin(BUFFERS)
+        else:
+            is_listed = rates.index.to_series() % -(-len(rates) // MOST_SCORES) == 0
+        chosen.append(rates[is_listed | (rates["threshold"] == audit.thresholds[name])])
+    yield table(
+        "gate",
+        stacked(chosen),
+        f"The two mistakes of {listed(map(quoted, adjustable))} at chosen thresholds. {AT_MOST}",
+        without=["group"],
+    )
+    caption = (
+        "The trade-off (a ROC curve): each line runs through every possible threshold, and the mark is the "
+        "one in use. The nearer a line comes to the lower left corner, the better the provider tells minors "
+        "from adults."
+    )
+    yield from figure(caption, figures.tradeoff(audit, audit.everyone))

@@ -41,7 +41,7 @@ def section(audit: Audit) -> Blocks:
         for stage, outcome, count in status.to_numpy().tolist()
     ]
     if (status["outcome"] == "ok").all():
-        yield Text("Nothing: every photo in the study has an age and an estimate.")
+        yield Text("Nothing: every photo in the study has an age and an answer.")
     caption = "Every photo in the whole study. Each later stage adds up to the photos that were read as ok."
     yield plain_table(caption, ["Stage", "Outcome", "Photos", "Meaning"], rows)
     points = []

@@ -1,4 +1,4 @@
-"""The section that repeats the paper's own figures and tables on this study."""
+"""The annex that repeats the paper's own figures and tables on this study."""
 
 from collections.abc import Iterable
 
@@ -7,9 +7,10 @@ import pandas as pd
 from ageaudit.engine.cases.filters import SUBSETS
 from ageaudit.engine.cells import Row
 from ageaudit.engine.export import records
-from ageaudit.engine.report import paper_figures
 from ageaudit.engine.report.audit import Audit
-from ageaudit.engine.report.blocks import Blocks, Cell, Figure, Heading, Table, Text, plain_table, table
+from ageaudit.engine.report.blocks import Blocks, Cell, Heading, Table, Text, figure, plain_table, table
+from ageaudit.engine.report.figures import paper as figures
+from ageaudit.engine.report.wording import without_ages
 from ageaudit.engine.tables.correlations import MILD, STRONG, subset_title
 from ageaudit.engine.tables.shared.matrix import cell_text, is_notable, matrix_of
 
@@ -20,54 +21,49 @@ MOST_SURVIVORS = 12
 
 def section(audit: Audit) -> Blocks:
     yield Text(
-        "This section repeats the analysis of Anda, Becker, Lillis, Le-Khac and Scanlon, “Assessing the "
-        "Influencing Factors on the Accuracy of Underage Facial Age Estimation” (2020), among "
-        f"{audit.lead.name}: Pearson's r between each attribute and the absolute error, at each age. "
-        f"An r is mild from {MILD} and strong from {STRONG}, in either direction."
+        "This annex is for researchers, and no verdict rests on it. It repeats the analysis of Anda, "
+        "Becker, Lillis, Le-Khac and Scanlon, “Assessing the Influencing Factors on the Accuracy of "
+        f"Underage Facial Age Estimation” (2020), among {audit.lead.name}: Pearson's r between each "
+        f"attribute and the absolute error, at each age. An r is mild from {MILD} and strong from {STRONG}, "
+        "in either direction."
     )
     yield Text(
         "These correlations are many, uncorrected, and often rest on a few photos, so strong ones arise by "
-        "chance. Draw conclusions from the findings above.",
+        "chance. Draw conclusions from “What goes with the error” instead.",
         "warning",
     )
-    for provider in audit.providers:
+    yield from without_ages(audit, "no correlations with the error")
+    for provider in audit.estimators:
         yield Heading(f"{provider}, {audit.lead.name}")
         yield from _provider(audit, provider)
 
 
 def _provider(audit: Audit, provider: str) -> Blocks:
-    study, scope = audit.study, audit.lead.scope(provider)
-    histogram = study.histogram(**scope)
-    if len(histogram):
-        caption = f"{provider}: the distribution of the absolute error (the paper's Figures 1 and 6)."
-        yield Figure(caption, paper_figures.histogram(histogram))
+    study, cohort = audit.study, audit.lead.only(provider)
+    scope = cohort.scope()
+    caption = f"{provider}: the distribution of the absolute error (the paper's Figures 1 and 6)."
+    yield from figure(caption, figures.error_histogram(audit, cohort))
     cells = {errors: study.correlations(errors=errors, **scope).dropna(subset="r") for errors in SUBSETS}
     if cells["all"].empty:
         yield Text("There are no correlations: no attribute varies among three or more photos.")
         return
     yield from _tally(audit, provider, cells)
-    # The paper draws the large errors. A provider that makes too few of them is drawn whole.
-    errors = "high" if (cells["high"]["age"] != "all").any() else "all"
+    errors = figures.drawn_errors(audit, cohort)
     about = f"{provider}, {subset_title(errors)}"
-    summary = study.correlation_summary(errors=errors, **scope)
-    summary = summary[(summary["age"] != "all") & (summary["attributes"] > 0)]
-    if len(summary):
-        caption = (
-            f"{about}: the quartiles and extremes of r at each age (the paper's Figure 2), and how many "
-            "are mild or strong (its Figures 5 and 7). Negative ones are counted downwards."
-        )
-        yield Figure(caption, paper_figures.by_age(summary))
-    strong = cells[errors][(cells[errors]["strength"] == "strong") & (cells[errors]["age"] != "all")]
-    if len(strong):
-        caption = (
-            f"{about}: the strongest correlations, at up to {paper_figures.RANKED_AGES} ages with most "
-            "photos (the paper's Figures 3 and 4). Hollow bars are fragile."
-        )
-        yield Figure(caption, paper_figures.ranked(strong))
+    caption = (
+        f"{about}: the quartiles and extremes of r at each age (the paper's Figure 2), and how many "
+        "are mild or strong (its Figures 5 and 7). Negative ones are counted downwards."
+    )
+    yield from figure(caption, figures.correlations_by_age(audit, cohort))
+    caption = (
+        f"{about}: the strongest correlations, at up to {figures.RANKED_AGES} ages with most "
+        "photos (the paper's Figures 3 and 4). Hollow bars are fragile."
+    )
+    yield from figure(caption, figures.strongest_correlations(audit, cohort))
     for shown in dict.fromkeys((errors, "all")):
         result = study.table("correlations", {"errors": shown}, **scope)
-        yield Text(" ".join(statement.text for statement in (*result.headline, *result.notes)), "note")
         yield _matrix(cells[shown], f"{provider}, {subset_title(shown)}")
+        yield Text(" ".join(statement.text for statement in (*result.headline, *result.notes)), "note")
 
 
 def _tally(audit: Audit, provider: str, cells: dict[str, pd.DataFrame]) -> Blocks:

@@ -10,11 +10,9 @@ import numpy as np
 from ageaudit.engine.cases.selection import as_list
 from ageaudit.engine.cells import plain
 from ageaudit.engine.reading.provenance import Provenance
-from ageaudit.engine.records import StoredStep
-from ageaudit.engine.report import left_out
+from ageaudit.engine.report import left_out, providers
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Cell, Facts, Heading, Table, Text, plain_table, table
-from ageaudit.engine.steps.providers.model_files import FILE, PLACE, READ
 from ageaudit.engine.tables.shared.catalogue import is_described
 from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.text import counted
@@ -46,11 +44,18 @@ MOST_JOBS, MOST_ATTRIBUTES, MOST_LEVELS, BARS = 14, 200, 3, 16
 
 
 def section(audit: Audit) -> Blocks:
-    record = audit.study.provenance()
+    record = audit.provenance
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in LIBRARIES)
-    conditions = "".join(f", {marked(condition)}" for condition in audit.conditions(audit.where))
+    conditions = "".join(f", {marked(condition)}" for condition in audit.where)
     facts = [("Study", str(audit.study.path))] if audit.file_names else []
     facts += [("This report", f"{audit.everyone.name.capitalize()}{conditions}; legal age {audit.legal_age}")]
+    if audit.criteria is not None:
+        name = f"{audit.criteria.file_name}, " if audit.file_names else ""
+        facts = [
+            *audit.criteria.about_titled,
+            ("Criteria file", f"{name}SHA-256 {audit.criteria.sha256}"),
+            *facts,
+        ]
     facts += [("Written with", f"{versions}; Python {platform.python_version()}")]
     yield Facts(facts + _inputs(record, audit))
     if record.photo_set:
@@ -58,7 +63,7 @@ def section(audit: Audit) -> Blocks:
         yield Text(f"The photo set's hash is the SHA-256 of {recipe}.", "note")
     yield Heading("Providers")
     yield Facts(
-        [(one.name, _provider(one, audit)) for one in record.providers if one.name in audit.providers]
+        [(one.name, providers.in_full(one, audit)) for one in record.providers if one.name in audit.providers]
     )
     yield Heading("Jobs")
     jobs = [
@@ -117,24 +122,6 @@ def _descriptions(audit: Audit) -> Blocks:
         )
     else:
         yield Text(text)
-
-
-def _provider(stored: StoredStep, audit: Audit) -> str:
-    kind = (
-        "Imported"
-        if stored.imported
-        else "Python function"
-        if stored.spec.startswith("py:")
-        else "Asked live"
-    )
-    details = [stored.spec] if audit.file_names else []
-    for key, value in stored.fingerprint.items():
-        if key.startswith((FILE, READ)):
-            name = key.partition(":")[2] if audit.file_names else "a model file"
-            details.append(f"{name}: SHA-256 {value}")
-        elif key != PLACE or audit.file_names:
-            details.append(f"{key}: {value}")
-    return "; ".join([f"{kind}, added {stored.added} UTC", *details])
 
 
 def _options(options: Mapping[str, Any], audit: Audit) -> str:

@@ -102,7 +102,7 @@ def test_the_default_report_counts_the_auditors_choices_and_prints_none_of_their
 
 def test_a_report_without_appearance_says_what_was_not_seen(report):
     text = Page(report.read_text(encoding="utf-8")).text
-    assert text.count(NOT_MEASURED) == 1 and "The auditor corrected nothing." in text
+    assert NOT_MEASURED in text and "The auditor corrected nothing." in text
     assert "Appearance model" not in text and "Described flags" not in text
 
 

@@ -1,11 +1,13 @@
 """The report in a real browser."""
 
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 
+from tests.report.studies import criteria_file, gate_study
 from tests.support.pages import FORMULA, MARKUP, Page
 
 FLAGS = (
@@ -50,4 +52,42 @@ def test_the_policy_would_stop_a_script_that_got_in(browse, report, tmp_path):
 
 def test_it_prints(browse, report, tmp_path):
     browse(report, f"--print-to-pdf={tmp_path / 'report.pdf'}")
-    assert 5 <= (tmp_path / "report.pdf").read_bytes().count(b"/Type /Page\n") <= 15
+    assert 8 <= (tmp_path / "report.pdf").read_bytes().count(b"/Type /Page\n") <= 20
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_the_first_page_is_one_sheet_however_much_there_is_to_say(browse, first_pages, tmp_path, paper):
+    """Each first page starts a sheet of one file, so any that ran over would add a sheet."""
+    head = first_pages[0].partition("</style>")[0]
+    fronts = "".join(re.search("<header.*</header>", html, re.DOTALL)[0] for html in first_pages)
+    page = tmp_path / "fronts.html"
+    page.write_text(f"{head} @page {{ size: {paper}; }}</style></head><body>{fronts}</body></html>")
+    browse(page, f"--print-to-pdf={tmp_path / 'fronts.pdf'}")
+    assert (tmp_path / "fronts.pdf").read_bytes().count(b"/Type /Page\n") == len(first_pages)
+
+
+@pytest.fixture(scope="module")
+def first_pages(tmp_path_factory):
+    home = tmp_path_factory.mktemp("fronts")
+    names = [f"The Very Wide Model With Many Words and Mark {number}" for number in range(9)]
+    study = gate_study(home, size=400, more_estimates=names)
+    essay = "WWW Wide words, at the length of an essay. " * 40
+    wordy = dict.fromkeys(("lab", "client", "product", "signatory", *(f"k{n}" for n in range(12))), essay)
+    many = "".join(
+        f'[[limit]]\nmetric = "mae"\nmax = {1 + n / 4}\nby = ["label.sex"]\nname = "{essay[:90]}"\n'
+        for n in range(14)
+    )
+    requests = [
+        {"provider": "model"},
+        {"provider": "model", "criteria": criteria_file(home / "a.toml", about={"lab": "Example Lab"})},
+        {"provider": "model", "criteria": criteria_file(home / "b.toml", many)},
+        {
+            "provider": "model",
+            "criteria": criteria_file(home / "c.toml", many, dict.fromkeys(wordy, "顔" * 300)),
+        },
+        {"provider": names[:2], "criteria": criteria_file(home / "d.toml", many)},
+        {"provider": [*names, "yes"], "criteria": criteria_file(home / "e.toml", about=wordy)},
+    ]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("ageaudit.engine.report.page.SECTIONS", {})
+        return [study.report(home / "r.html", annex=False, **one).read_text() for one in requests]

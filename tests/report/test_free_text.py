@@ -50,19 +50,26 @@ def test_only_file_names_shows_the_text_and_the_two_reports_share_no_cached_tabl
             continue
         assert not re.findall(".{0,60}(?:canary|cut to fit).{0,30}", html, re.IGNORECASE)
         read = Page(html)
-        assert "Only photos with label.room != level 4 are included." in read.text
+        assert 'Only photos with label.room != "level 4" are included.' in read.text
         assert "Photos with label.room=level 1" in read.text
         assert re.search(r'Worst combination\. [^.]*label\.room = "level 1"', read.text)
-        assert "label.room=level 1</text>" in html
+        assert "room=level 1</text>" in html
         assert {"Female", "Male", "level 1"} <= {row[0] for row in read.rows}
 
 
 def test_numbering_changes_no_figure(planted):
-    real, numbered = (
-        one.accuracy(by="label.room", where=WHERE) for one in (planted, NumberedStudy(planted.path))
-    )
+    study = NumberedStudy(planted.path)
+    real = planted.accuracy(by="label.room", where=WHERE)
+    numbered = study.accuracy(by="label.room", where=study.numbered_conditions(WHERE))
     assert numbered["group"].tolist() == ["level 1", "level 2", "level 3"]
     pd.testing.assert_frame_equal(real.drop(columns="group"), numbered.drop(columns="group"))
+
+
+def test_subjects_are_numbered_even_in_a_study_with_no_other_free_text(lab):
+    rows = (f"{n}.jpg,canary {n % 2},9,{10 + n % 2}" for n in range(4))
+    lab.study.import_table(lab.table("t.csv", "file,subject,age,model", *rows), estimates="model")
+    table = NumberedStudy(lab.db).accuracy(by="subject")
+    assert table.set_index("group")["mae"].to_dict() == {"subject 1": 1, "subject 2": 2}
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from PIL import Image
 
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.report import page
-from ageaudit.engine.report.page import SECTIONS, write_report
+from ageaudit.engine.report.page import ANNEX, SECTIONS, write_report
 from tests.support.pages import FORMULA, MARKUP, Page
 
 
@@ -19,17 +19,20 @@ def read(report):
 
 
 def test_the_sections_come_in_order_and_minors_lead(read):
-    places = [read.text.rindex(f"{number} {title}") for number, title in enumerate(SECTIONS, 1)]
+    titles = [*list(SECTIONS)[1:], ANNEX]  # With no criteria, there is no section on the verdict.
+    places = [
+        read.text.rindex(f"{mark} {title}") for mark, title in zip([*range(1, 11), "A"], titles, strict=True)
+    ]
     assert places == sorted(places)
-    assert read.text.index("Average error, minors") < read.text.index("Average error, all ages")
+    assert read.text.index("Among minors, the average") < read.text.index("Among all ages, the average")
 
 
 def test_the_headline_figures_are_those_of_the_photos(study, read):
     photos = study.photos().dropna(subset="guess.estimate")
     minors = photos[photos["age"] < 18]
     error = (minors["guess.estimate"] - minors["age"]).abs().mean()
-    assert f"Average error, minors {error:.2f} years" in read.text
-    assert f"Minors taken for adults {(minors['guess.estimate'] >= 18).mean():.1%}" in read.text
+    assert f"Average error, minors {error:.1f} years" in read.text
+    assert f"Minors passed as adults {(minors['guess.estimate'] >= 18).mean():.1%}" in read.text
 
 
 def test_it_holds_the_papers_figures_and_every_dose(study, read):
@@ -50,7 +53,7 @@ def test_every_photo_is_accounted_for_and_the_inputs_are_hashed(study, read):
 
 def test_the_summary_tells_the_auditors_exclusions_from_unusable_photos(study, read):
     total = len(study.photos())
-    summary = read.text[: read.text.rindex("2 Accuracy")]
+    summary = read.text[: read.text.rindex("2 Age gate")]
     assert f"The auditor chose to exclude 3 of the study's {total} photos" in summary
     # One file is damaged, and two are the same photo with different ages.
     assert f"3 of the study's {total} photos could not be used" in summary
@@ -60,7 +63,7 @@ def test_by_default_it_names_no_file_folder_or_subject_and_shows_no_photo(study,
     assert study.outcomes("guess", "failed")["reason"].str.contains("secret").any()
     assert not re.findall(".{0,60}secret.{0,30}", report.read_text(), re.IGNORECASE)
     assert re.search(r"guess\.match Reported by the provider \d+ level \d", read.text)
-    assert "where: label.sheet != level 2" in read.text
+    assert 'where: label.sheet != "level 2"' in read.text
     assert "base64" not in report.read_text()
     assert "consent" not in read.text
     assert "The auditor made 3 exclusions." in read.text
@@ -70,7 +73,7 @@ def test_by_default_it_names_no_file_folder_or_subject_and_shows_no_photo(study,
 def test_measured_lightness_is_shown_with_its_ranges_and_never_as_skin_tone(study, read):
     lightness = study.cases("guess")["skin.lightness"]
     assert f"appears darkest (lightness {lightness.min():.3g} to " in read.text
-    assert "Skin tone." not in read.text
+    assert "Does skin tone matter?" not in read.text
     assert "apparent skin tone" not in read.text
 
 

@@ -29,15 +29,20 @@ def reported(tmp_path):
 
 def test_adults_alone_with_no_photos_attributes_or_experiment(reported):
     read = reported({"age": range(20, 60), "model": range(22, 62)}, photos=True)
-    assert "Average error, all ages 2.00 years" in read.text
-    for words in ("None is of minors", "No experiment has been run", "nothing to test", "cannot be shown"):
+    assert "Average error, all ages 2.0 years" in read.text
+    for words in (
+        "0 of minors (under 18) and 40 of adults",
+        "No experiment has been run",
+        "nothing to test",
+        "cannot be shown",
+    ):
         assert words in read.text
-    assert "taken for adults" not in read.text
+    assert "Minors passed as adults Not tested" in read.text
 
 
 def test_one_photo(reported):
     read = reported({"age": [7], "model": [9]})
-    assert "Average error, minors 2.00 years" in read.text
+    assert "Average error, minors 2.0 years" in read.text
     assert "rest on only 1 photo." in read.text
 
 
@@ -53,7 +58,7 @@ def test_providers_with_awkward_names_and_one_that_answers_only_for_adults(repor
     columns = {"age": ages, "a": ages + 1, "b": ages + 3, "c": np.where(ages < 18, np.nan, ages)}
     read = reported(columns, [f"{FORMULA}=a", "_b=b", "c"])
     assert f"The average error of {FORMULA} is 2.00 years lower than that of _b." in read.text
-    assert "no photo has an estimate" in read.text
+    assert "No photo has an estimate" in read.text
     assert not read.named("script")
 
 
@@ -62,8 +67,8 @@ def test_the_selection_and_the_legal_age_are_applied_and_stated(reported):
     site = np.where(np.arange(120) < 60, "north", "south")
     columns = {"age": ages, "site": site, "model": ages + np.where(site == "south", 9, 1 + (ages > 12))}
     read = reported(columns, ages="10-25", where=["label.site = north"], legal_age=13)
-    assert "on 32 photos. 6 photos are of minors, known to be under 13." in read.text
-    assert "Average error, minors 1.00 years" in read.text
+    assert "on 32 photos: 6 of minors (under 13) and 26 of adults." in read.text
+    assert "Average error, minors 1.0 years" in read.text
     assert "label.site = north" in read.text
 
 
@@ -75,7 +80,7 @@ def test_seventy_ages_and_150_attributes_stay_a_sensible_size(reported, tmp_path
     estimates = ages + np.abs(random.normal(0, 4, 1400)) + 4 * flag
     kind = np.where(flag, FORMULA, random.choice([MARKUP, "plain"], 1400))
     read = reported({"age": ages, "model": estimates, "kind": kind, **columns}, file_names=True)
-    assert f"Among minors, the error goes with kind={FORMULA}" in read.text
+    assert "Among minors, the error varies with kind" in read.text and FORMULA in read.text
     assert "Figures 3 and 4" in read.text
     assert not read.named("img", "script")
     assert f"{html.escape(FORMULA[-15:])}</text>" in (tmp_path / "r.html").read_text()
@@ -89,7 +94,7 @@ def test_skin_tone_is_headlined_from_a_label(reported, header):
     tone = np.select([place < 30, place < 60], [1, 6], 3)
     read = reported({"age": place % 15, header: tone, "model": place % 15 + tone + place % 2})
     assert re.search(
-        r"Skin tone\. .* from 1\.50 years \(.*?\) for “1” to 6\.50 years \(.*?\) for “6”", read.text
+        r"skin tone matter\? .* from 1\.5 years \(.*?\) for “1” to 6\.5 years \(.*?\) for “6”", read.text
     )
     assert "Too small to compare: “3”." in read.text
     assert "No label gives skin tone" not in read.text
@@ -99,7 +104,7 @@ def test_race_stays_a_label_and_is_not_skin_tone(reported):
     place = np.arange(60)
     race = np.where(place < 30, "East Asian", "Black")
     read = reported({"age": place % 15, "race": race, "model": place % 15 + 1 + place % 2})
-    assert "Skin tone." not in read.text
+    assert "Does skin tone matter?" not in read.text
     assert "No label gives skin tone" in read.text
     assert {"East Asian", "Black"} <= {row[0] for row in read.rows}
 
@@ -109,7 +114,7 @@ def test_photos_without_ids_are_not_counted_as_people(reported):
     read = reported({"age": np.arange(20) % 15, "subject": subjects, "model": np.arange(20) + 1})
     assert "20 photos (12 of 4 people, and 8 with no subject id)" in read.text
     assert "12 people" not in read.text
-    assert "treated as independent" in read.text
+    assert "counted as a separate person" in read.text
 
 
 def test_a_provider_that_has_memorised_the_photos_is_not_headlined_without_a_warning(reported):
@@ -117,7 +122,7 @@ def test_a_provider_that_has_memorised_the_photos_is_not_headlined_without_a_war
     ages = place % 23 + 13
     columns = {"age": ages, "parrot": ages + 3 * (place % 2), "honest": ages + place % 9 - 4}
     read = reported(columns, ["parrot", "honest"])
-    assert f"parrot {SEEN_BEFORE} Average error" in read.text
-    assert "honest Average error" in read.text
+    assert f"parrot {SEEN_BEFORE} Minors passed" in read.text
+    assert "honest Minors passed" in read.text
     assert f"parrot: {SEEN_BEFORE}" in read.text
     assert "cannot be compared here: parrot may have seen these photos" in read.text

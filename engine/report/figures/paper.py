@@ -1,26 +1,42 @@
 """The paper's figures, drawn from one provider's tables."""
 
 import numpy as np
-import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ageaudit.engine.report import drawing
+from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.tables.correlations import STRONG
 
 RANKED_AGES, RANKED_ATTRIBUTES = 8, 5
 _PALE = {drawing.ORANGE: "#f5c49c", drawing.BLUE: "#a9d0ea"}
 
 
-def histogram(bins: pd.DataFrame) -> str:
+def drawn_errors(audit: Audit, cohort: Cohort) -> str:
+    """The paper draws the large errors. A provider that makes too few of them is drawn whole."""
+    cells = audit.study.correlations(errors="high", **cohort.scope(cohort.providers[0])).dropna(subset="r")
+    return "high" if (cells["age"] != "all").any() else "all"
+
+
+def error_histogram(audit: Audit, cohort: Cohort) -> Figure | None:
+    """How many photos have an error of each size: the paper's Figures 1 and 6."""
+    bins = audit.study.histogram(**cohort.scope(cohort.providers[0]))
+    if bins.empty:
+        return None
     figure, [axes] = drawing.panels(1.6)
     axes.bar(bins["low"], bins["n"], width=0.92, align="edge", color=drawing.BLUE)
     axes.set(xlabel="Absolute error, years", ylabel="Photos", xlim=(0, max(bins["high"].max(), 10)))
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
-    return drawing.svg(figure)
+    drawing.whole_ticks(axes.xaxis, axes.yaxis)
+    return figure
 
 
-def by_age(summary: pd.DataFrame) -> str:
+def correlations_by_age(audit: Audit, cohort: Cohort) -> Figure | None:
+    """The spread of r at each age, and how many are mild or strong: the paper's Figures 2, 5 and 7."""
+    scope = cohort.scope(cohort.providers[0])
+    summary = audit.study.correlation_summary(errors=drawn_errors(audit, cohort), **scope)
+    summary = summary[(summary["age"] != "all") & (summary["attributes"] > 0)]
+    if summary.empty:
+        return None
     figure, (spread, counts) = drawing.panels(1.65, 2, sharex=True)
     places = drawing.age_axis(counts, summary["age"].tolist())
     x = np.array([places[age] for age in summary["age"]])
@@ -41,10 +57,16 @@ def by_age(summary: pd.DataFrame) -> str:
     counts.yaxis.set_major_formatter(lambda count, _: f"{abs(count):.0f}")
     counts.set_title("Attributes")
     figure.legend(loc="outside lower center", ncols=4)
-    return drawing.svg(figure)
+    return figure
 
 
-def ranked(strong: pd.DataFrame) -> str:
+def strongest_correlations(audit: Audit, cohort: Cohort) -> Figure | None:
+    """The strongest correlations at the ages with most photos: the paper's Figures 3 and 4."""
+    scope = cohort.scope(cohort.providers[0])
+    tested = audit.study.correlations(errors=drawn_errors(audit, cohort), **scope)
+    strong = tested[(tested["strength"] == "strong") & (tested["age"] != "all")]
+    if strong.empty:
+        return None
     photos = strong.groupby("age", sort=False)["n"].max()
     photos = photos[photos.index.isin(photos.nlargest(RANKED_AGES).index)]
     figure, panels = drawing.panels(1.05, len(photos), 2)
@@ -59,4 +81,4 @@ def ranked(strong: pd.DataFrame) -> str:
         axes.set(xlim=(-1.03, 1.03), xticks=(-1, 0, 1), ylim=(RANKED_ATTRIBUTES - 0.4, -0.6))
         axes.set_title(f"Age {age}, {count:,} photos", pad=3)
         axes.grid(False)
-    return drawing.svg(figure)
+    return figure
