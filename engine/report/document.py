@@ -1,7 +1,8 @@
 """Turns blocks into one HTML file that holds its own figures and loads nothing. Every report uses it."""
 
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
@@ -41,19 +42,26 @@ def write_document(target: Path, compose: Callable[[], Document]) -> Path:
     """
     if target.suffix.lower() not in (".html", ".htm"):
         raise AuditError(f"{printable(target.name)} is not the name of a web page.", "End it with .html.")
+    with private_draft(target) as draft:
+        with drawing.style():
+            document = compose()
+        draft.write_text(_html(document), encoding="utf-8")
+    return target
+
+
+@contextmanager
+def private_draft(target: Path) -> Iterator[Path]:
+    """A file that only its owner can read. It takes the target's place if the block ends without an error."""
     try:
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".ageaudit-") as folder:
             draft = Path(folder, "draft")
             draft.touch(0o600)
-            with drawing.style():
-                document = compose()
-            draft.write_text(_html(document), encoding="utf-8")
+            yield draft
             draft.replace(target)
     except OSError as error:
         raise AuditError(
             f"Cannot write {printable(target)}: {error.strerror}.", "Name another place."
         ) from None
-    return target
 
 
 def _html(document: Document) -> str:

@@ -36,6 +36,7 @@ Looks = Mapping[str, dict[str, Any]]
 
 _STYLE = {
     "svg.fonttype": "none",
+    "pdf.fonttype": 42,  # Publishers refuse the default, Type 3.
     "svg.hashsalt": "ageaudit",
     "text.parse_math": False,
     "font.size": 8,

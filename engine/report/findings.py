@@ -89,7 +89,7 @@ def _found(result: TableResult, about: str, unit: str) -> Blocks:
         return
     which = f"the first {MOST_ROWS} of {len(found)} effects" if len(found) > MOST_ROWS else "the effects"
     caption = f"{about}: {which} found, in {unit}. The smaller q is, the less likely is chance."
-    listed = table("findings", found.head(MOST_ROWS), caption, without=["verdict"])
+    listed = table("findings", found.head(MOST_ROWS), caption, without=["verdict", "detectable"])
     if any(heading.text == "Adjusted" for heading in listed.headings):
         listed = replace(listed, caption=f"{caption} “Adjusted” allows for the others.")
     yield listed

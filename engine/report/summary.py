@@ -101,8 +101,9 @@ def reasons(tests: pd.DataFrame) -> pd.DataFrame:
 
 
 def _titles(tests: pd.DataFrame) -> list[str]:
-    """What the leading findings are about. For a label's level, such as `sex=male`, that is the label."""
-    return [title_of(name).partition("=")[0] for name in reasons(tests)["attribute"]]
+    """What the leading findings are about. For one level of a label, that is the label itself."""
+    names = reasons(tests)["attribute"]
+    return [title_of(name.partition("=")[0] if name.startswith("label.") else name) for name in names]
 
 
 def _nothing_shown(tests: pd.DataFrame) -> str:

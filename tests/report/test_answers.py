@@ -1,11 +1,11 @@
 """Providers that give a range, a decision or a score, what identifies a provider, and the figures."""
 
-import io
 import re
+from xml.etree import ElementTree
 
 import pytest
-from matplotlib.figure import Figure
 
+from ageaudit.engine.errors import AuditError
 from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.engine.records import StoredStep
 from ageaudit.engine.report import drawing, providers
@@ -14,7 +14,8 @@ from ageaudit.engine.report.figures import FIGURES
 from ageaudit.engine.study import Study
 from ageaudit.engine.tables.response_times import time_taken
 from tests.report.studies import gate_study, gate_table
-from tests.support.pages import Page
+from tests.support.lab import invoke
+from tests.support.pages import FORMULA, Page
 from tests.support.servers.photos import labelled_folder
 from tests.support.servers.vendor import KEY, Vendor
 
@@ -64,14 +65,24 @@ def test_the_plot_has_a_mark_for_every_pair_of_age_and_estimate_and_colours_the_
 
 
 @pytest.mark.parametrize("name", FIGURES)
-def test_every_figure_can_be_drawn_by_name_and_saved(study, gate, name):
-    audit, without_ages = audit_of(study), audit_of(gate, provider="yes")
-    with drawing.style():
-        figure, file = FIGURES[name](audit, audit.everyone), io.BytesIO()
-        figure.savefig(file, format="pdf")
-        assert file.getvalue().startswith(b"%PDF")
-        drawn = FIGURES[name](without_ages, without_ages.everyone)
-    assert isinstance(drawn, Figure) == (name in ("rates_by_age", "leading_effects"))
+def test_every_figure_can_be_written_by_name(study, gate, name, tmp_path):
+    assert study.figure(name, tmp_path / "f.pdf").read_bytes().startswith(b"%PDF")
+    if name in ("rates_by_age", "leading_effects"):
+        assert gate.figure(name, tmp_path / "f.png", provider="yes").read_bytes().startswith(b"\x89PNG")
+    else:
+        with pytest.raises(AuditError, match="gives no ages"):
+            gate.figure(name, tmp_path / "f.png", provider="yes")
+        assert [file.name for file in tmp_path.iterdir()] == ["f.pdf"]
+
+
+def test_the_figure_command_lists_refuses_and_keeps_names_as_text(tmp_path):
+    db, file = gate_study(tmp_path, 80, [FORMULA]).path, tmp_path / "f.svg"
+    assert all(name in invoke("figure", "--db", db).stdout for name in FIGURES)
+    for wrong in (["tradeoff"], ["tradeof", file], ["tradeoff", tmp_path / "f.gif"]):
+        assert invoke("figure", *wrong, "--db", db).exit_code == 2
+    chosen = ("--provider", "model", "--provider", FORMULA, "--threshold", 21)
+    assert invoke("figure", "estimate_against_age", file, *chosen, "--db", db).exit_code == 0
+    assert {FORMULA, "Threshold 21"} <= set(ElementTree.parse(file).getroot().itertext())
 
 
 def test_a_web_service_is_named_with_its_version_and_times_and_never_its_key(tmp_path, monkeypatch):

@@ -91,7 +91,11 @@ def test_the_default_report_counts_the_auditors_choices_and_prints_none_of_their
     text = Page(html).text
     assert "canary" not in html.lower() and "001A05" not in html
     assert "the described flag “described 1” (precision unknown)" in text and "bald (rough)" in text
-    assert "Photos with appearance.described_1: " in text and DESCRIBED in text and ROUGH in text
+    assert (
+        "The described flag “described 1” (precision unknown): " in text
+        and DESCRIBED in text
+        and ROUGH in text
+    )
     assert "corrected 1 age and 120 values of attributes" in text
     assert "tried 2 descriptions, counting each wording and each cut, and kept 1" in text
     assert f"Appearance model {IDENTITY}" in text and NOT_MEASURED not in text

@@ -45,15 +45,15 @@ def test_only_file_names_shows_the_text_and_the_two_reports_share_no_cached_tabl
     for file_names in (True, False, True):
         html = write_report(planted, tmp_path / "r.html", where=WHERE, file_names=file_names).read_text()
         if file_names:
-            assert 'Photos with label.room=Canary "D"' in Page(html).text
+            assert 'Room (Canary "D"' in Page(html).text
             assert "Canary withdrew" in html
             continue
         assert not re.findall(".{0,60}(?:canary|cut to fit).{0,30}", html, re.IGNORECASE)
         read = Page(html)
         assert 'Only photos with label.room != "level 4" are included.' in read.text
-        assert "Photos with label.room=level 1" in read.text
+        assert "Room (level 1): " in read.text
         assert re.search(r'Worst combination\. [^.]*label\.room = "level 1"', read.text)
-        assert "room=level 1</text>" in html
+        assert "room (level 1)</text>" in html
         assert {"Female", "Male", "level 1"} <= {row[0] for row in read.rows}
 
 
