@@ -135,9 +135,9 @@ def _metric(section: Section) -> str:
     advice = f"{choose_from(list(FIGURES))} Add _gap or _change to one for its gap or its change."
     if metric is None:
         section.refuse("there is no `metric`.", advice)
-    if metric not in METRICS:
+    if metric.lower() not in METRICS:
         section.refuse(f"there is no metric '{printable(metric)}'.", advice)
-    return metric
+    return metric.lower()
 
 
 def _max(section: Section, metric: str) -> float:

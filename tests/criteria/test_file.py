@@ -75,6 +75,7 @@ def test_a_share_may_be_written_in_several_ways(read, written):
 def test_a_file_is_read_as_editors_save_it(read):
     assert read(b"\xef\xbb\xbf" + MAE.replace("\n", "\r\n").encode()).limits == read(MAE).limits
     assert read(MAE.replace("[[limit]]", "[limit]")).limits == read(MAE).limits
+    assert read(MAE.replace("mae", "MAE")).limits == read(MAE).limits
     assert read(f"{MAE}ages = 17").limits[0].ages == "17"
 
 

@@ -71,7 +71,8 @@ def limit_at_the_truth(metric, errors, *, per_person=False, tries=1):
     """A subject's errors do not depend on their number of photos, so every design has the same truth."""
     limit = Limit(metric=metric, max=0, per_person=per_person, tries=tries)
     truth = measure(limit, _everyone(errors, tries)).value
-    return replace(limit, max=truth if limit.kind == "change" and limit.figure != "bias" else abs(truth))
+    # With a lower end too, a wide interval could never pass, and the upper end would go untested.
+    return replace(limit, max=truth, min=-np.inf)
 
 
 def shares_passed(limits, design, errors, runs):
