@@ -42,7 +42,8 @@ QUARTERS_APART = 2.54
 
 def _detectable(row: Row) -> str:
     """Shown only where it helps to read the verdict."""
-    return "" if row["verdict"] != "unclear" or is_missing(row["detectable"]) else years(row["detectable"])
+    is_shown = row.get("verdict") == "unclear" and not is_missing(row["detectable"])
+    return years(row["detectable"]) if is_shown else ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -51,7 +51,7 @@ _SPLIT = Column(
     "by", "By", lambda row: "face in photo" if row["by"] == SKIN_TONE else row["by"], numeric=False
 )
 _RULES = Column(
-    "rules", "Rules", lambda row: plain(row["rules"]) if row["by"] == "all" else "", numeric=False
+    "rules", "Rules", lambda row: plain(row["rules"]) if row.get("by") == "all" else "", numeric=False
 )
 
 

@@ -10,6 +10,7 @@ from statsmodels.stats.multitest import multipletests
 
 from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.tables.display import shown
 from ageaudit.engine.tables.findings import COLUMNS
 from tests.support.frames import cases_of
 from tests.support.simulate import simulate, worsen
@@ -379,3 +380,8 @@ def test_discarded_descriptions_count_only_in_a_family_with_a_described_flag(cas
 def test_the_detectable_effect_of_one_test_is_2_8_standard_errors(cases):
     [row] = findings(cases, only=("label.flag",)).itertuples()
     assert row.detectable == pytest.approx(2.8 * (row.high - row.low) / 3.92, rel=0.001)
+
+
+def test_found_rows_can_be_shown_without_their_verdict(cases):
+    table = findings(cases).query("verdict == 'found'").drop(columns="verdict")
+    assert "detectable" not in [column.key for column in shown("findings", table).columns]
