@@ -56,7 +56,7 @@ SECTIONS = {
         findings.slices,
         findings.whatif,
     ],
-    "Decide and hand in": [gates.gate, compare.compare, check.check, report.report],
+    "Decide and hand in": [gates.gate, compare.compare, check.check, report.report, report.figure],
     "Triage photos of unknown age": [triage.triage, triage.queue, triage.judge],
     "Set up": [models.models],
 }
