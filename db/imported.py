@@ -1,12 +1,18 @@
 """Imported estimates, which belong both to a provider and to the source that brought their rows."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ageaudit.db import results, values
+from ageaudit.db import bulk, results, values
 from ageaudit.db.connection import Connection, scalar, tuples
 from ageaudit.db.sources import Source
 
 _FROM_SOURCE = "step_id = ? AND label_id BETWEEN ? AND ?"
+
+
+def add(db: Connection, step_id: int, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Add a table's answers, given as columns of `results`."""
+    bulk.insert(db, "results", columns, step_id=step_id)
 
 
 def feeds(db: Connection, source: Source, step_id: int) -> bool:

@@ -44,14 +44,6 @@ def save(db: Connection, step_id: int, key: Key, found: Mapping[int, Result], va
     )
 
 
-def add_estimates(db: Connection, step_id: int, columns: Mapping[str, Sequence[Any]]) -> None:
-    """Add a table's estimates in bulk, given as columns of `results`."""
-    db.executemany(
-        f"INSERT INTO results (step_id, {', '.join(columns)}) VALUES ({step_id:d}{', ?' * len(columns)})",
-        zip(*columns.values(), strict=True),
-    )
-
-
 def save_faces(db: Connection, image_id: int, faces: Sequence[tuple[Box, float]]) -> None:
     db.execute("DELETE FROM faces WHERE image_id = ?", [image_id])
     db.executemany(

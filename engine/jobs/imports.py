@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ageaudit.db import cases, results, steps
+from ageaudit.db import cases, imported, results, steps
 from ageaudit.db.connection import Connection
 from ageaudit.engine.attributes import Attribute
 from ageaudit.engine.errors import AuditError
@@ -161,14 +161,15 @@ def _write_estimates(
     answers: dict[str, list[object]] = {
         "estimate" if provider.gives == "age" else provider.gives: estimates.tolist(),
         "outcome": np.select([given, blank], ["ok", "no_face"], "failed").tolist(),
-        "reason": storing.cells(problems.where(~blank, "the table gives no estimate").mask(given)),
     }
+    if not given.all():
+        answers["reason"] = storing.cells(problems.where(~blank, "the table gives no estimate").mask(given))
     if provider.over is not None:
         answers["over_age"] = [provider.over] * len(ids)
     if column in labels.estimate_lows:
         answers["low"] = labels.estimate_lows[column].iloc[part].tolist()
         answers["high"] = labels.estimate_highs[column].iloc[part].tolist()
-    results.add_estimates(db, step_id, {"label_id": ids, **answers})
+    imported.add(db, step_id, {"label_id": ids, **answers})
 
 
 def _store(
