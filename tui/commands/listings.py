@@ -9,7 +9,7 @@ import click
 
 from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import MOST_ROWS, say, show
+from ageaudit.tui.commands.output import MOST_ROWS, say, show, write
 from ageaudit.tui.commands.trial import show_trial
 
 if TYPE_CHECKING:
@@ -44,6 +44,11 @@ def photos(study: Study, provider: str | None, selection: Selection, form: str) 
 
     CSV and JSON add its hash and every attribute. An estimate shows only where it enters the analyses.
     """
+    from ageaudit.engine.export import WRITERS
+
+    if form in WRITERS:  # In parts, so that a large study need not fit in memory.
+        write(WRITERS[form](study.photos_in_parts(provider=provider, **selection)))
+        return
     limit = MOST_ROWS + 1 if form == "table" else None
     show(study.table("photos", {"limit": limit}, provider=provider, **selection), form)
 

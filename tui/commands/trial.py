@@ -69,4 +69,5 @@ def _rows(trial: Trial) -> Iterator[tuple[str, str]]:
     for name, value in trial.attributes.items():
         yield f"{trial.provider}.{name}", f"{value:g}" if isinstance(value, float) else str(value)
     if trial.seconds is not None:
-        yield "response time", f"{trial.seconds * 1000:,.0f} ms"
+        time = f"{trial.seconds * 1000:,.0f} ms"
+        yield "response time", time if trial.request else f"{time}, which may include loading the model"
