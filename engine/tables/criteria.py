@@ -119,8 +119,9 @@ class CriteriaTable(ProviderTable):
         Column("verdict", "Verdict", lambda row: VERDICT_WORDS[row["verdict"]], numeric=False),
         Column("value", "Value", lambda row: _shown(row, "value")),
         Column("low", "95% interval", _shown_interval, glued=True),
-        Column("limit", "Limit", _shown_limit, glued=True),
+        Column("limit", "Limit", _shown_limit),
     )
+    optional = ("low",)  # Each sentence gives the interval, and a verdict makes no sense without its limit.
 
     @property
     def needs_ages(self) -> bool:
