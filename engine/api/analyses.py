@@ -5,8 +5,7 @@ import pandas as pd
 from ageaudit.engine.api.base import Ages, Conditions, Providers, StudyBase, described_by
 from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.cases.groups import SKIN_TONE, By, Group
-from ageaudit.engine.cases.minors import LEGAL_AGE, minor_ages
-from ageaudit.engine.cases.selection import ages_of
+from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.tables.accuracy import AccuracyTable
 from ageaudit.engine.tables.correlation_summary import CorrelationSummaryTable
 from ageaudit.engine.tables.correlations import CorrelationsTable
@@ -48,36 +47,6 @@ class Analyses(StudyBase):
             by=by, reference=reference, threshold=threshold, legal_age=legal_age, per_person=per_person
         )
         return self._rows(table, provider, ages, where)
-
-    def leading_ages(
-        self,
-        *,
-        provider: Providers = None,
-        ages: Ages = None,
-        where: Conditions = (),
-        legal_age: int = LEGAL_AGE,
-    ) -> list[str | None]:
-        """The ages that a summary covers: minors and then everyone, or just one if they would not differ.
-
-        Args:
-            provider: Whose photos to count. By default, those of every current provider.
-            ages: Who everyone is; by default all ages.
-            where: Only photos that meet this condition, or all in a list.
-            legal_age: The age of adulthood.
-
-        Returns:
-            One or two values for a table's `ages`.
-        """
-
-        def asked(among: str | None) -> int:
-            rows = self.accuracy(provider=provider, ages=among, where=where)
-            return int((rows["n"] + rows["no_estimate"]).sum())
-
-        everyone = ages_of({"ages": ages})
-        minors = minor_ages(legal_age, everyone)
-        if minors is None or not asked(minors):
-            return [everyone]
-        return [minors] if asked(minors) == asked(everyone) else [minors, everyone]
 
     @described_by(HistogramTable)
     def histogram(

@@ -1,19 +1,26 @@
 """What the jobs that fill a study share."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ageaudit.engine.api.reading import ReadableStudy
-from ageaudit.engine.cases.minors import MINORS
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.options import LabelOptions
 from ageaudit.engine.paths import absolute
 
 GivenTable = str | Path | pd.DataFrame
 RECOGNISE = LabelOptions()
+
+_TESTED_TABLES: list[tuple[str, dict[str, Any]]] = [("overview", {}), ("findings", {})]
+_OTHER_TABLES: list[tuple[str, dict[str, Any]]] = [
+    ("attributes", {}), ("estimates", {}), ("correlations", {}), ("accuracy", {}),
+    ("accuracy", {"by": "age"}), ("histogram", {}), ("gate", {}), ("safe_threshold", {}),
+]  # fmt: skip
 
 
 def as_table(given: GivenTable) -> Path | pd.DataFrame:
@@ -30,15 +37,14 @@ def as_tables(given: GivenTable | Sequence[GivenTable] | None) -> list[Path | pd
 
 class Filling(ReadableStudy):
     def _fill_cache(self) -> None:
-        """Keep the tables that the summary and the app show first."""
-        with self._reader.cache.filling(), suppress(AuditError):  # There may be no estimates yet.
-            self.attributes()
-            self.overview()
-            for ages in (MINORS, None):
-                _ = self.table("accuracy", ages=ages).headline
-                self.findings(ages=ages)
-            self.correlations()
-            self.accuracy(by="age")
-            self.histogram()
-            self.gate()
-            self.safe_threshold()
+        """Keep the tables that the summary and the app show first. NumPy lets two threads share that work."""
+
+        def keep(tables: list[tuple[str, dict[str, Any]]]) -> None:
+            with self._reader.cache.filling(), suppress(AuditError):  # There may be no estimates yet.
+                for name, options in tables:
+                    _ = self.table(name, options).headline
+
+        with ThreadPoolExecutor(1) as other:
+            kept = other.submit(keep, _OTHER_TABLES)
+            keep(_TESTED_TABLES)
+            kept.result()

@@ -173,7 +173,7 @@ class GapsTable(ProviderTable):
             # The group that is worst off leads, if there is one.
             yield _sentence(max(own, key=lambda row: (row["gap"] > 0, abs(row["gap"]))))
         if len(rows) and not shown:
-            yield "No gap is shown at the same age. The intervals say how large one could still be."
+            yield "At the same age, no group is shown to fare worse. A gap within the intervals is possible."
 
     def warnings(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         yield from memorised(request)
