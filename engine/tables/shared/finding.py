@@ -122,9 +122,9 @@ def _claim_about_number(sample: OutcomeSample, finding: Finding, values: Floats)
         largest = max((end.effect for end in ends), key=lambda effect: abs(effect.effect))
         return f"the {outcome.noun} is {', and '.join(clauses)}", largest
     # No part of the range shows it alone, so the sentence falls back on the fitted line or curve.
-    here = "photos a typical distance from the average" if is_curved else "photos a typical distance above it"
+    here = f"photos a typical distance {'from' if is_curved else 'above'} the average"
     there = "a straight trend" if is_curved else "average photos"
-    mean = sample.values.mean() + finding.effect.effect
+    mean = min(max(sample.values.mean() + finding.effect.effect, 0), 100)  # Only a rate shows it.
     return f"the {outcome.noun} is {comparison(outcome, finding.effect, mean, here, there)}", finding.effect
 
 
