@@ -128,7 +128,7 @@ class Audit:
 
     def passing_findings(self, provider: str) -> TableResult:
         options = {"outcome": "passed", **self.passing(provider)}
-        return self.study.table("findings", options, **self.everyone.scope(provider))
+        return self.study.table("findings", options, **self.lead.scope(provider))
 
     def doses(self, cohort: Cohort) -> pd.DataFrame:
         """The rows of `dose_response`, with each provider at its own threshold."""

@@ -64,11 +64,13 @@ def _errors(audit: Audit, cohort: Cohort, provider: str) -> Blocks:
 
 
 def _statements(result: TableResult) -> Blocks:
-    # The first page has already said that photos without a subject id count as separate people.
-    yield Text(" ".join(one.text for one in (*result.headline, *result.notes) if one.text != INDEPENDENT))
+    yield Text(" ".join(statement.text for statement in result.headline))
     tests = result.rows
     if len(sentences := tests["sentence"][tests["leads"]].head(MOST_SENTENCES)):
         yield Points([("", sentence) for sentence in sentences])
+    # The cautions have already said that photos without a subject id count as separate people.
+    if notes := [note.text for note in result.notes if note.text != INDEPENDENT]:
+        yield Text(" ".join(notes), "note")
 
 
 def _figure(audit: Audit, cohort: Cohort, provider: str, result: TableResult) -> Blocks:
@@ -88,7 +90,10 @@ def _found(result: TableResult, about: str, unit: str) -> Blocks:
     if found.empty:
         return
     which = f"the first {MOST_ROWS} of {len(found)} effects" if len(found) > MOST_ROWS else "the effects"
-    caption = f"{about}: {which} found, in {unit}. The smaller q is, the less likely is chance."
+    caption = (
+        f"For specialists. {about}: {which} found, in {unit}. A measurement's effect is for one standard "
+        "deviation, unlike in the sentences above. The smaller q is, the less likely is chance."
+    )
     listed = table("findings", found.head(MOST_ROWS), caption, without=["verdict", "detectable"])
     if any(heading.text == "Adjusted" for heading in listed.headings):
         listed = replace(listed, caption=f"{caption} “Adjusted” allows for the others.")

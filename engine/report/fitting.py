@@ -41,8 +41,8 @@ def _block_height(block: Block) -> float:
             ]
             return sum(max(heights[row : row + 2]) + 0.4 for row in range(0, len(heights), 2)) + 0.3
         case Banner(title, sentences):
-            text = sum(_height(sentence, WIDTH - 13) + 0.3 for sentence in sentences) + 0.3
-            return max(text, _height(title, 10, 1.6)) + 1.1
+            beside = sum(_height(sentence, WIDTH - 13) + 0.3 for sentence in sentences) + 0.3
+            return max(beside, _height(title, 10, 1.6)) + 1.1
         case Tiles(items):
             width = (WIDTH + 0.6) / len(items) - 2
             return 1.1 + max(

@@ -13,7 +13,7 @@ from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, figure
 from ageaudit.engine.report.figures.accuracy import estimate_against_age
 from ageaudit.engine.report.wording import listed, without_ages
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
-from ageaudit.engine.tables.shared.catalogue import title_of
+from ageaudit.engine.tables.shared.catalogue import is_rough, title_of
 from ageaudit.engine.tables.tolerance import MOST_LOST
 from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import FACTORS
@@ -101,9 +101,9 @@ def reasons(tests: pd.DataFrame) -> pd.DataFrame:
 
 
 def _titles(tests: pd.DataFrame) -> list[str]:
-    """What the leading findings are about. For one level of a label, that is the label itself."""
+    """What the leading findings are about. A level is named only where it must be marked as rough."""
     names = reasons(tests)["attribute"]
-    return [title_of(name.partition("=")[0] if name.startswith("label.") else name) for name in names]
+    return [title_of(name if is_rough(name) else name.partition("=")[0]) for name in names]
 
 
 def _nothing_shown(tests: pd.DataFrame) -> str:

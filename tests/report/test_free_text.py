@@ -52,7 +52,7 @@ def test_only_file_names_shows_the_text_and_the_two_reports_share_no_cached_tabl
         read = Page(html)
         assert 'Only photos with label.room != "level 4" are included.' in read.text
         assert "Room (level 1): " in read.text
-        assert re.search(r'Worst combination\. [^.]*label\.room = "level 1"', read.text)
+        assert re.search(r"Worst combination\. [^.]*room[^.]*level 1", read.text)
         assert "room (level 1)</text>" in html
         assert {"Female", "Male", "level 1"} <= {row[0] for row in read.rows}
 

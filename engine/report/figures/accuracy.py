@@ -15,7 +15,7 @@ from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 
-OUTCOMES = {
+OUTCOMES: dict[str, dict[str, Any]] = {
     "Minor passed": {"color": drawing.ORANGE, "marker": "D"},
     "Adult challenged": {"color": drawing.BLUE, "marker": "s"},
     "Other photos": {"color": "#aab3bd", "marker": "o"},
@@ -72,8 +72,7 @@ def _estimates(axes: Axes, counts: pd.DataFrame, legal_age: int, threshold: floa
         f"Threshold {threshold:g}",
         (1, threshold - 0.5),
         ("axes fraction", "data"),
-        ha="right",
-        va="bottom",
+        va="center",
     )
     axes.set(xlabel="True age", ylabel="Estimated age")
     axes.tick_params(labelbottom=True)
