@@ -10,6 +10,8 @@ from ageaudit.engine.stats.design import Design
 _LEAST_EIGENVALUE = 1e-10
 _MOST_PAIRED = 10
 """Up to this many entries in a sparse vector, going through their pairs is quicker than filling it in."""
+_ALWAYS_FILLED = 50_000
+"""A matrix with no more cells than this is quick to fill in any case."""
 
 
 class AgeModel:
@@ -115,7 +117,7 @@ class AgeModel:
 def _sum_of_outer_products(places: Integers, values: Floats, size: int) -> Floats:
     """The sum of v v' over some sparse vectors v, each given as a column of `places` and of `values`."""
     entries, vectors = places.shape
-    if entries > _MOST_PAIRED:
+    if entries > _MOST_PAIRED or vectors * size <= _ALWAYS_FILLED:
         cells = places * vectors + np.arange(vectors)
         dense = np.bincount(cells.ravel(), values.ravel(), size * vectors).reshape(size, vectors)
         return np.asarray(dense @ dense.T, dtype=float)

@@ -12,6 +12,9 @@ from ageaudit.engine.stats.arrays import Floats, Integers
 
 Element = TypeVar("Element", bound=np.generic)
 
+_LEAST_MEAN_BLOCK = 3000
+"""With fewer photos in the average block, a loop over the blocks costs more than it saves."""
+
 
 @dataclass(frozen=True)
 class Block:
@@ -84,10 +87,17 @@ class Design:
     def blocks(self) -> list[Block]:
         return list(_blocks(self.photos))
 
+    @cached_property
+    def _has_small_blocks(self) -> bool:
+        return len(self.subject) < _LEAST_MEAN_BLOCK * len(self.blocks)
+
     def by_subject(self, values: Floats, times: Floats | None = None) -> Floats:
         """Each subject's sum of the values, or of their products with `times`."""
-        if self.independent:
-            return values if times is None else values * times
+        if self.independent or self._has_small_blocks:
+            products = values if times is None else values * times
+            return (
+                products if self.independent else np.asarray(np.bincount(self.subject, products), dtype=float)
+            )
         sums = np.empty(len(self.photos))
         for block in self.blocks:
             if times is None:
@@ -98,6 +108,8 @@ class Design:
 
     def less(self, values: Floats, of_subject: Floats, *, out: Floats) -> Floats:
         """Each photo's value less a value of its subject, written to `out`, which may be `values`."""
+        if self._has_small_blocks:
+            return np.subtract(values, of_subject[self.subject], out=out)
         for block in self.blocks:
             np.subtract(block.matrix(values), of_subject[block.subjects], out=block.matrix(out))
         return out

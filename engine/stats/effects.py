@@ -141,7 +141,7 @@ def term_of(fit: Fit, values: Floats, beside: Term | None = None) -> Term | None
     """The term for these finite values, or None if too little is left of them to give a slope."""
     model, term = fit.model, _partialled(fit, values, beside)
     total = model.sum_of_squares(values)
-    variance = total - (model.weight @ values) ** 2 / model.total_weight
+    variance = total - float(model.weight @ values) ** 2 / model.total_weight
     left = model.sum_of_squares(term.values)
     return term if left > max(_LEAST_VARIANCE_LEFT * variance, 1e-12 * total) else None
 

@@ -62,7 +62,7 @@ class Sample(Design):
         return float(self.values.take(np.flatnonzero(chosen)).mean())
 
     def subjects_in(self, chosen: Mask) -> int:
-        return sum(int(np.count_nonzero(block.matrix(chosen).any(axis=0))) for block in self.blocks)
+        return int(np.count_nonzero(chosen if self.independent else self.by_subject(chosen.astype(float))))
 
     @cached_property
     def weight(self) -> Floats:

@@ -86,7 +86,7 @@ class FindingsTable(OutcomeTable):
         if not 0 < margin < math.inf:
             raise AuditError(f"The margin cannot be {margin:g}.", f"Give more than 0 {sample.outcome.unit}.")
         names = self._names(cases) if len(sample) else []
-        tests = [test for name in names for test in tests_of(cases, sample, name, provider, margin)]
+        tests = tests_of(cases, sample, names, provider, margin)
         if self.only and not any(map(is_described, names)):
             discarded = 0  # They were tries at a described flag, and this family has none.
         p_values = np.array([test.effect.p for test in tests])

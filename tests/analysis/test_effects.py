@@ -197,3 +197,14 @@ def test_a_few_photos_without_a_failure_rule_nothing_out():
     assert table["verdict"].to_dict() == {"label.flag": "ruled_out", "label.rare": "unclear"}
     assert table.loc["label.rare", "high"] > 20
     assert set(table["sentence"]) == {"Every photo has an estimate."}
+
+
+@pytest.mark.parametrize("fractional", [False, True])
+def test_the_arithmetic_for_large_studies_equals_that_for_small_ones(monkeypatch, fractional):
+    cases = simulate("uneven", seed=1, attributes=11)
+    age = cases["age"] + fractional * np.random.default_rng(0).random(len(cases))
+    cases = with_errors(cases.assign(age_low=age, age_high=age))
+    small = findings(cases)
+    monkeypatch.setattr("ageaudit.engine.stats.design._LEAST_MEAN_BLOCK", 0)
+    monkeypatch.setattr("ageaudit.engine.stats.age_model._ALWAYS_FILLED", 0)
+    pd.testing.assert_frame_equal(findings(cases), small, rtol=1e-6)
