@@ -132,13 +132,13 @@ class QueueTable(Table):
     columns = (
         text("file"),
         number("face"),
-        text("box"),
         number("estimate", form=lambda years: f"{years:.1f}"),
         number("score"),
         text("decision", "Old enough"),
         Column("age_low", "Possible ages", possible_ages),
         _in_words("verdict", "Verdict"),
         _in_words("judgement", "Judged"),
+        text("box"),
         text("reason", "Note"),
     )
     empty = "No rows match."

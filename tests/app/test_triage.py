@@ -4,6 +4,7 @@ import csv
 
 import pytest
 
+from ageaudit import JobStopped
 from ageaudit.tui.app.screens import photo_list
 from ageaudit.tui.app.widgets.preview import Preview
 from tests.app.driver import LARGE, opened
@@ -60,6 +61,14 @@ async def test_the_cursor_stays_on_its_face_while_younger_ones_arrive(triaged, m
         await app.see("9 faces")
         await app.settle()
         assert (app.files[0], app.row["file"]) == ("baby 0.png", "[b]a.png")
+
+
+async def test_a_stopped_job_says_what_is_left(triaged):
+    triaged.add("e.png", 3)
+    with pytest.raises(JobStopped):
+        triaged.triage(options={"max_calls": 0})
+    async with opened(triaged.db) as app:
+        assert "Unfinished: 1 file or face is to do. Press 0 to resume." in app.words
 
 
 async def test_one_verdict_the_judged_rows_and_the_export(triaged):

@@ -116,6 +116,9 @@ class Triage(PhotoList):
     def request(self) -> object:
         return super().request(), self._verdict, self._lists_judged
 
+    def version(self) -> object:
+        return super().version(), self.state.running
+
     def reload_delay(self, load_seconds: float) -> float:
         return 10 * load_seconds
 
