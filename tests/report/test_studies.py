@@ -83,7 +83,7 @@ def test_seventy_ages_and_150_attributes_stay_a_sensible_size(reported, tmp_path
     assert "Among minors, the error varies with kind" in read.text and FORMULA in read.text
     assert "Figures 3 and 4" in read.text
     assert not read.named("img", "script")
-    assert f"{html.escape(FORMULA[-15:])}</text>" in (tmp_path / "r.html").read_text()
+    assert f"{html.escape(FORMULA[-15:])})</text>" in (tmp_path / "r.html").read_text()
     assert (tmp_path / "r.html").stat().st_size < 500_000
     assert max(map(len, read.rows)) <= 20
 
