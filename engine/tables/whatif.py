@@ -19,6 +19,7 @@ from ageaudit.engine.stats.intervals import mae_interval, rate_interval
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
 from ageaudit.engine.tables.findings import FindingsTable
 from ageaudit.engine.tables.shared.catalogue import fault_of, is_described, title_of
+from ageaudit.engine.tables.shared.caveats import independence
 from ageaudit.engine.tables.shared.cuts import tail_conditions
 from ageaudit.engine.tables.shared.outcome_table import OutcomeTable, outcome_cells
 from ageaudit.engine.tables.shared.plain_words import (
@@ -141,6 +142,9 @@ class WhatIfTable(OutcomeTable):
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         yield from rows["sentence"].dropna()
         yield from self.who_passes(request, rows)
+
+    def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        yield from independence(request)
 
 
 def _figures(sample: OutcomeSample, lost: Mask) -> dict[str, float]:

@@ -42,7 +42,7 @@ def comparison(outcome: Outcome, effect: Effect, mean: float, here: str, there: 
     more, less = ("larger", "smaller") if outcome.name == "absolute" else ("higher", "lower")
     size = f"{amount(abs(effect.effect))} {outcome.unit} {more if effect.effect >= 0 else less}"
     if outcome.is_rate:
-        return f"{amount(mean)}% in {here}, {size} than in {there} {brackets(effect, outcome.unit)}"
+        return f"{amount(mean)}% in {here}, {size} {brackets(effect, outcome.unit)} than in {there}"
     return f"{size} in {here} than in {there} {brackets(effect, outcome.unit)}"
 
 
