@@ -16,7 +16,7 @@ from tests import reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-RUNNABLE = ["tutorial.md", "api.md", "study-file.md", "providers.md"]
+RUNNABLE = ["tutorial.md", "api.md", "study-file.md", "certification.md", "release-gate.md", "providers.md"]
 
 
 def blocks(page):
@@ -60,7 +60,7 @@ def test_the_examples_run_on_the_demo(tmp_path, program):
     printed = ""
     for name in RUNNABLE:
         for language, text in blocks(ROOT / "docs" / name):
-            if file := re.match(r"# (\w+\.py)\n", text):
+            if file := re.match(r"# (\w+\.(?:py|toml))\n", text):
                 (tmp_path / file[1]).write_text(text)
                 continue
             runner = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}[language]
