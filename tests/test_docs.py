@@ -48,7 +48,7 @@ def test_every_command_shown_is_one_that_parses():
     ]
     assert len(shown) > 30
     for line in shown:
-        name, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
+        name, *arguments = shlex.split(re.split(r" > | \|\| ", line)[0], comments=True)
         main.commands[name].make_context(name, arguments, click.Context(main))
 
 
