@@ -10,6 +10,7 @@ from ageaudit.engine.tables.accuracy import AccuracyTable
 from ageaudit.engine.tables.correlation_summary import CorrelationSummaryTable
 from ageaudit.engine.tables.correlations import CorrelationsTable
 from ageaudit.engine.tables.coverage import CoverageTable
+from ageaudit.engine.tables.estimates import EstimatesTable
 from ageaudit.engine.tables.gaps import GapsTable
 from ageaudit.engine.tables.histogram import HistogramTable
 from ageaudit.engine.tables.outliers import OutliersTable
@@ -47,6 +48,12 @@ class Analyses(StudyBase):
             by=by, reference=reference, threshold=threshold, legal_age=legal_age, per_person=per_person
         )
         return self._rows(table, provider, ages, where)
+
+    @described_by(EstimatesTable)
+    def estimates(
+        self, *, provider: Providers = None, ages: Ages = None, where: Conditions = ()
+    ) -> pd.DataFrame:
+        return self._rows(EstimatesTable(), provider, ages, where)
 
     @described_by(HistogramTable)
     def histogram(
