@@ -2,7 +2,8 @@
 
 Run as `python -m tests.benchmarks.app [FOLDER]`; the two studies are kept in FOLDER, if one is given. The
 real command runs in a pseudo-terminal. Each time is the median, in wall-clock milliseconds, from starting it
-or pressing a key until the terminal receives the text that shows the result.
+or pressing a key until the terminal receives the text that shows the result. The code is compiled
+beforehand, as an installed copy is.
 """
 
 import fcntl
@@ -68,10 +69,12 @@ def receive(terminal, text, patience):
     return False
 
 
-def session(arguments, steps):
+def session(arguments, steps, bytecode):
     terminal, inside = pty.openpty()
     fcntl.ioctl(inside, termios.TIOCSWINSZ, struct.pack("4H", LINES, COLUMNS, 0, 0))
     environment = os.environ | {"TERM": "xterm-256color", "COLUMNS": str(COLUMNS), "LINES": str(LINES)}
+    # An installed copy is compiled once. A checkout that may write no bytecode is compiled at every start.
+    environment |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(bytecode)}
     start = time.perf_counter()
     process = subprocess.Popen(
         [sys.executable, *arguments], stdin=inside, stdout=inside, stderr=inside, env=environment
@@ -105,9 +108,12 @@ def main(folder):
     }
     runs["empty"] = ["-c", EMPTY], STEPS[:1]
     times = defaultdict(list)
+    bytecode = folder / "bytecode"
+    for which in (SIZES[0], "empty"):
+        list(session(*runs[which], bytecode))
     for _ in range(ROUNDS):
         for which, run in runs.items():
-            for name, taken in session(*run):
+            for name, taken in session(*run, bytecode):
                 times[which, name].append(taken)
     median = {key: statistics.median(values) for key, values in times.items()}
     print(f"{'':34}{SIZES[0]:>10,}{SIZES[1]:>11,}{'ratio':>7}")

@@ -21,7 +21,7 @@ from textual.widgets import Static
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.background import run_in_thread
-from ageaudit.tui.app.themes import DARK, LIGHT
+from ageaudit.tui.app.themes import DARK, LIGHT, TALL, WIDE
 from ageaudit.tui.app.typeahead import Typeahead
 
 if TYPE_CHECKING:
@@ -50,8 +50,8 @@ class AuditApp(App[AuditError]):
 
     TITLE = "ageaudit"
     CSS_PATH = "app.tcss"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
     COMMAND_PALETTE_BINDING = "colon"
     BINDINGS = (  # type: ignore[assignment]
         Binding("d", "toggle_theme", "Light or dark", show=False),

@@ -14,7 +14,6 @@ from ageaudit.engine.tables.display import shown
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.table import Table
 from ageaudit.engine.text import printable
-from ageaudit.tui.app.detail import Chart
 from ageaudit.tui.app.drawing import join_parts, line
 
 MAX_NAME_WIDTH = 44
@@ -27,7 +26,7 @@ MAX_SHORT_HEADING = 9
 class Cell:
     text: str
     style: str = ""
-    """One of the table widget's styles, such as `muted`."""
+    """One of the styles of `themes.cell_style`, such as `muted`."""
     value: Any = None
     """What it sorts by."""
     record_index: int | None = None
@@ -77,8 +76,6 @@ class TableModel:
     """Whether these are only the first rows of a longer list."""
     table: Table | str | None = None
     """The declaration of `frame`, which a table for a paper is written from."""
-    charts: Sequence[Chart] = ()
-    """For a page that has no panel, the charts beside its rows."""
     wraps: bool = False
     """Whether each row is a sentence, which `sentence_model` makes and the widget `Sentences` draws."""
 

@@ -52,7 +52,8 @@ class Overview(AnalysisPage):
 
     def __init__(self, context: PageContext) -> None:
         super().__init__(context)
-        self.table = Sentences()
+        self.table = self._sentences = Sentences(with_charts=True)
+        self._charts: tuple[TableModel, Detail] | None = None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("enlarge", "search")
@@ -75,17 +76,18 @@ class Overview(AnalysisPage):
             )
             for row in records_of(result.rows)
         ]
-        model = sentence_model(sentences)
         return replace(
-            model,
-            frame=result.rows,
-            table=result.table,
-            empty=result.table.empty,
-            charts=overview_charts(view),
+            sentence_model(sentences), frame=result.rows, table=result.table, empty=result.table.empty
         )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
-        return Detail()
+        """The charts are the same for every row. They come here so that the sentences need not wait."""
+        if self._charts is None or self._charts[0] is not self.table.model:
+            self._charts = self.table.model, overview_charts(view)
+        return self._charts[1]
+
+    def show_detail(self, detail: Detail) -> None:
+        self._sentences.show_charts(detail.charts)
 
     def action_open(self) -> None:
         if self.selected is None:

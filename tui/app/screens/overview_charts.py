@@ -3,7 +3,7 @@
 from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cases.minors import is_minor_group
-from ageaudit.tui.app.detail import Chart, Series
+from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.screens.panel_parts import legend
 from ageaudit.tui.app.screens.passing import threshold_of
 from ageaudit.tui.app.table_model import records_of
@@ -13,10 +13,10 @@ OPEN_RANGE_YEARS = 10
 """How wide to draw a range with no upper end, such as 70+."""
 
 
-def overview_charts(view: View) -> list[Chart]:
+def overview_charts(view: View) -> Detail:
     threshold = threshold_of(view)
     passing = _passing_by_age(view, threshold)
-    return [_estimates(view, threshold), passing] if view.scale.is_age else [passing]
+    return Detail(chart=_estimates(view, threshold) if view.scale.is_age else None, second_chart=passing)
 
 
 def _years(group: object) -> range:

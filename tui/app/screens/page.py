@@ -40,13 +40,13 @@ from ageaudit.tui.app.screens.dialogs import Help
 from ageaudit.tui.app.screens.help import help_text
 from ageaudit.tui.app.screens.keys import KEYS
 from ageaudit.tui.app.table_model import TableModel
+from ageaudit.tui.app.themes import TALL, WIDE
 from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.footer import PageFooter
 from ageaudit.tui.app.widgets.header import HeaderFacts, PageHeader
 from ageaudit.tui.app.widgets.panel import Panel, ScrollingText
 from ageaudit.tui.app.widgets.table import Table
 
-TALL = 32
 DEBOUNCE_SECONDS = 0.04
 """How long the cursor must stay on a cell before the panel follows, so that a held key is not slowed."""
 RELOAD_SECONDS = 10
@@ -105,6 +105,10 @@ class Page(Screen[None]):
         """The `request` and the `version` that the table on screen answers."""
         self._explained: SelectedCell | None = None
         self._next_reload = 0.0
+        self._styled_in = self.app.theme
+        # Textual would add these after the first layout, and then style and draw the page a second time.
+        width, height = self.app.size
+        self.add_class("-wide" if width >= WIDE else "-narrow", "-tall" if height >= TALL else "-short")
 
     def load(self, view: View) -> TableModel:
         """The page's table. Runs on a thread."""
@@ -137,7 +141,7 @@ class Page(Screen[None]):
     @property
     def is_short(self) -> bool:
         """Whether the terminal has so few lines that sentences should be brief."""
-        return self.app.size.height < TALL
+        return self.has_class("-short")
 
     @property
     def selected(self) -> SelectedCell | None:
@@ -172,7 +176,11 @@ class Page(Screen[None]):
         yield Container(self.table, self.panel, self._empty, id="body")
         yield self._footer
 
-    def on_screen_resume(self) -> None:
+    def on_screen_suspend(self) -> None:
+        self._styled_in = self.app.theme
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        event.refresh_styles = self._styled_in != self.app.theme  # Styling is slow, and seldom needed.
         self.skip_reload_delay()
         self.sync()
 
@@ -258,7 +266,7 @@ class Page(Screen[None]):
         self.table.show(model)
         self.table.refresh(layout=True)
         if self.focused is None:
-            self.table.focus()
+            self.set_focus(self.table)
         self.sync()
 
     def _prepare_and_load(self, view: View) -> tuple[View, TableModel]:
@@ -294,13 +302,16 @@ class Page(Screen[None]):
             if cell == self.selected:
                 notes = (muted(printable(note)) for note in self.table.model.notes)
                 text = paragraphs(detail.text, join_parts(notes))
-                self.panel.show(replace(detail, title=marked(detail.title), text=text))
+                self.show_detail(replace(detail, title=marked(detail.title), text=text))
             else:
                 self._explained = None
         if cell is None:
             self._explained = None
-            self.panel.show(Detail(text=muted(self.no_match_text())))
+            self.show_detail(Detail(text=muted(self.no_match_text())))
         self.loading_panel = False
+
+    def show_detail(self, detail: Detail) -> None:
+        self.panel.show(detail)
 
     def no_match_text(self) -> str:
         return "No row matches the search."

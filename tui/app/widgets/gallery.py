@@ -14,11 +14,12 @@ from ageaudit.engine.cells import Row
 from ageaudit.engine.errors import AuditError
 from ageaudit.tui.app.background import run_in_background, run_in_thread
 from ageaudit.tui.app.drawing import line
+from ageaudit.tui.app.themes import cell_style
 from ageaudit.tui.app.widgets.preview import caption_strip, half_blocks
 from ageaudit.tui.app.widgets.table import Table
 
 MOST_TILES = 18
-LEAST_TILE_HEIGHT = 8
+LEAST_TILE_HEIGHT = 7
 """In lines. A face that is any smaller cannot be made out."""
 
 
@@ -49,7 +50,6 @@ def _grid_for(count: int, width: int, height: int) -> _Grid:
 
 
 class Gallery(Widget, can_focus=True):
-    COMPONENT_CLASSES = {"gallery--cursor"}  # noqa: RUF012
     ALLOW_SELECT = False
     BINDINGS = (  # type: ignore[assignment]
         Binding("right,l", "move(1, 0)", show=False),
@@ -143,7 +143,7 @@ class Gallery(Widget, can_focus=True):
         tile = self._tiles.get(self._key(record))
         if inside == grid.height:
             is_selected = self._first + place == self._table.row
-            style = self.get_component_rich_style("gallery--cursor") if is_selected else base
+            style = cell_style(self.app, "cursor") if is_selected else base
             return caption_strip(self._caption_of(record), grid.width, style)
         if tile == [] and inside == grid.height // 2:
             return caption_strip("no picture", grid.width, base)

@@ -25,29 +25,38 @@ MARKS = {
 SIDE_BY_SIDE_WIDTH = 120
 """From this width, the chart has the right half to itself. Under it, the text flows round a small one."""
 SMALL_CHART = 32, 11
+TWO_CHARTS_HEIGHT = 30
 INDENT = 4
 
 
 class Sentences(Table):
     """It draws a model that `wraps` as sentences, and any other as a table."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, with_charts: bool = False) -> None:
+        """`with_charts` keeps their room free from the start, so that their coming moves no text."""
         super().__init__()
+        self._with_charts = with_charts
+        self._charts: Sequence[Chart] = ()
+        self._drawn: list[Content] | None = None
         self._first = 0
         """The first row on screen."""
         self._row_at: list[int | None] = []
         """For each line on screen, the row that it belongs to."""
 
-    @property
-    def _charts(self) -> list[Chart]:
-        return [chart for chart in self.model.charts if has_points(chart)]
+    def show_charts(self, charts: Sequence[Chart]) -> None:
+        if charts != self._charts:
+            self._charts, self._drawn = charts, None
+            self.refresh()
+
+    def on_resize(self) -> None:
+        self._drawn = None
 
     def render_line(self, y: int) -> Strip:
         return Widget.render_line(self, y) if self.model.wraps else super().render_line(y)
 
     def render(self) -> Content:
         width, height = self.size
-        picture = self._picture()
+        picture = self._drawn = self._drawn or self._picture()
         self._first = min(self._first, self.row)
         while True:
             lines = self._flow(picture, spaced=True)
@@ -63,22 +72,21 @@ class Sentences(Table):
         return Content("\n").join(texts[:height])
 
     def _picture(self) -> list[Content]:
-        (width, height), charts = self.size, self._charts
-        if not charts:
+        if not self._with_charts:
             return []
+        (width, height), charts = self.size, [chart for chart in self._charts if has_points(chart)]
         if width < SIDE_BY_SIDE_WIDTH:
-            return chart_lines(
-                charts[0], max(SMALL_CHART[0], 2 * width // 5), max(SMALL_CHART[1], height // 2)
-            )
-        heights = [height] if len(charts) == 1 or height < 30 else [3 * height // 5, 2 * height // 5]
-        return [
+            width, heights = max(SMALL_CHART[0], 2 * width // 5), [max(SMALL_CHART[1], height // 2)]
+        elif len(charts) > 1 and height >= TWO_CHARTS_HEIGHT:
+            width, heights = width // 2, [3 * height // 5, 2 * height // 5]
+        else:
+            width, heights = width // 2, [height]
+        lines = [
             text
             for chart, room in zip(charts, heights, strict=False)
-            for text in (
-                *chart_lines(chart, width // 2, room - 1, with_marks=self.app.no_color),
-                Content(" " * (width // 2)),
-            )
+            for text in chart_lines(chart, width, room)
         ]
+        return lines or [Content(" " * width)] * heights[0]
 
     def _flow(self, picture: Sequence[Content], *, spaced: bool) -> list[tuple[int | None, Content]]:
         """The lines from the first row on. A sentence that starts beside the chart stays as narrow."""

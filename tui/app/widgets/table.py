@@ -14,16 +14,12 @@ from textual.widget import Widget
 
 from ageaudit.tui.app.drawing import fit_to_width, line
 from ageaudit.tui.app.table_model import CellRow, SortOrder, TableModel, matches, sorted_positions
+from ageaudit.tui.app.themes import cell_style
 
-STYLES = (
-    "heading", "column", "row", "cursor", "muted", "bar", "found", "near-copy", "good", "bad", "warning",
-    "strong-up", "mild-up", "weak-up", "strong-down", "mild-down", "weak-down", "faint",
-)  # fmt: skip
 UNLIMITED = 10**9
 
 
 class Table(Widget, can_focus=True):
-    COMPONENT_CLASSES = {f"table--{style}" for style in STYLES}  # noqa: RUF012
     ALLOW_SELECT = False
     BINDINGS = (  # type: ignore[assignment]
         Binding("down,j", "move(1, 0)", show=False),
@@ -247,10 +243,10 @@ class Table(Widget, can_focus=True):
         return text
 
     def _style(self, name: str) -> Style:
-        return self.get_component_rich_style(f"table--{name}", partial=True) if name else Style.null()
+        return cell_style(self.app, name) if name else Style.null()
 
     def render_line(self, y: int) -> Strip:
-        base, segments, used = self.rich_style, [], 0
+        base, segments, used, room = self.rich_style, [], 0, self.size.width
         row = self._scrolled_rows + y - self._heading_height
         if y >= self._heading_height and row == self.row and self.rows:
             base += self._style("row")
@@ -264,11 +260,11 @@ class Table(Widget, can_focus=True):
                 cell = self.rows[row][at]
                 text = cell.text
                 style = self._style("cursor" if in_cursor_column and row == self.row else cell.style)
-            width = column.width if column.align_right else min(column.width, self.size.width - used - 2)
+            width = column.width if column.align_right else min(column.width, room - used - 2)
             text = fit_to_width(
                 text, max(width, 1), right=column.align_right, keep_end=at == 0 and column.key == "file"
             )
             padded = f" {text}{' ' * (self._padding(at) - 1)}"
             used += column.width + self._padding(at)
             segments.append(Segment(padded, base + style))
-        return Strip(segments).adjust_cell_length(self.size.width, base)
+        return Strip(segments).adjust_cell_length(room, base)
