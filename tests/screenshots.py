@@ -6,20 +6,24 @@ import re
 import tempfile
 from pathlib import Path
 
+from rich.color import ColorSystem
+
 from ageaudit.engine.demo.audit import audit_demo
 from ageaudit.engine.jobs.options import JobOptions, Watcher
+from ageaudit.tui.app.widgets.gallery import Gallery
 from tests.app.driver import opened
 from tests.support import loopback
 
 FOLDER = Path(__file__).parents[1] / "docs" / "screenshots"
-SIZE = (156, 42)
+SIZE = (160, 42)
 # Each picture follows these keys, from where the one before left off.
 SHOTS = {
-    "findings": [],
-    "correlations": ["2"],
-    "photos": ["enter", "v"],
+    "overview": [],
+    "findings": ["2"],
+    "photos": ["enter", "g"],
+    "correlations": ["3"],
     "gate": ["5"],
-    "stress": ["7"],
+    "stress": ["8"],
 }
 
 
@@ -32,9 +36,10 @@ def self_contained(svg):
 
 async def photograph(study):
     async with opened(study, SIZE) as app:
+        app.app.console._color_system = ColorSystem.TRUECOLOR
         for name, keys in SHOTS.items():
             await app.press(*keys)
-            await app.see("▀▀▀" if "v" in keys else "synthetic")
+            await app.until(lambda: not any(gallery.loading_pictures for gallery in app.page.query(Gallery)))
             await app.pilot.pause(0.5)
             svg = self_contained(app.app.export_screenshot(simplify=True))
             assert tempfile.gettempdir() not in svg and "url(http" not in svg

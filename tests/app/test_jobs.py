@@ -15,7 +15,7 @@ from ageaudit.tui.app import processes, state
 from ageaudit.tui.app.processes import Command, resume_command
 from ageaudit.tui.app.screens.jobs import Jobs
 from tests.app.driver import opened
-from tests.support.servers import Rekognition
+from tests.support.servers import Rekognition, Vendor
 
 WAIT = 'while (HERE / "calls").stat().st_size > 3 and not (HERE / "go").exists(): time.sleep(0.05)'
 
@@ -144,6 +144,34 @@ async def test_nothing_is_uploaded_without_a_confirmation(lab, monkeypatch):
     assert "--allow-upload" not in resume_command(lab.study.jobs(1)[0]).flags
 
 
+async def test_a_vendor_that_gives_decisions_is_asked_only_with_consent_and_can_be_stressed(lab, monkeypatch):
+    lab.draw(3)
+    with Vendor() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        async with opened(lab.db) as app:
+            await app.press("j", "enter")
+            await app.fill(
+                photos=lab.photos, providers=server.spec(lab.home, gives="decision"), more=light(lab)
+            )
+            await app.see("Upload photos?")
+            assert not server.arrivals
+            await app.press("right", "enter")
+            await app.see("Run done")
+            assert len(server.arrivals) == 3
+
+            await app.choose("n", "stress")
+            await app.fill(factors="greyscale", more=light(lab))
+            await app.see("Upload photos?")
+            assert len(server.arrivals) == 3
+            await app.press("right", "enter")
+            await app.see("Stress done")
+            await app.press("8")
+            assert "Decisions changed" in app.words
+            await app.press("enter", "v")
+            await app.see("Untouched: ")
+
+
 async def test_nothing_is_written_among_the_photos(lab, launched):
     names = lab.draw(1)
     async with opened(lab.photos / "study.db") as app:
@@ -189,6 +217,33 @@ async def test_the_report_is_written_but_over_nothing(imported, tmp_path):
         assert "Wrote" in app.notices
     assert "shaky" in (tmp_path / "audit.html").read_text()
     assert (tmp_path / "old.html").read_text() == "mine"
+
+
+async def test_a_figure_is_written_for_the_chosen_provider(imported, tmp_path):
+    async with opened(imported) as app:
+        await app.press("p")
+        await app.choose("w", "figure")
+        await app.see("Which figure?")
+        await app.burst(*"error by age", "enter")
+        await app.fill(file=tmp_path / "errors.svg")
+        await app.until(lambda: app.notices)
+        assert "Wrote" in app.notices
+    figure = (tmp_path / "errors.svg").read_text()
+    assert "<svg" in figure and "shaky" not in figure
+
+
+async def test_a_triage_gets_a_case_file_of_its_own_and_opens_on_its_queue(lab, tmp_path):
+    lab.draw(3)
+    provider = lab.model()
+    lab.run(provider)
+    async with opened(lab.db) as app:
+        await app.choose("n", "triage")
+        await app.fill(photos=lab.photos, provider=provider, audit="", case=lab.db, more=light(lab))
+        assert "is an audit" in app.words
+        await app.fill(case=tmp_path / "case.db")
+        await app.until(lambda: getattr(app.page, "NAME", "") == "Triage" and len(app.files) == 3)
+        assert "Overview" not in app.words
+    assert [job.kind for job in lab.study.jobs()] == ["run"]
 
 
 async def test_the_demo_starts_in_a_study_of_its_own(tmp_path, monkeypatch, launched):

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from ageaudit.engine.study import Study
@@ -247,7 +248,8 @@ async def test_the_gate_by_quarters_of_a_number_and_with_tries(imported, rows):
 
         await app.choose("b", "no groups")
         await app.press("s")
-        await app.fill(tries=2, threshold=18)
+        await app.fill(tries=2)
+        await app.point(threshold=18)
         expected = Study.open(imported).gate(provider="shaky", thresholds=18, tries=2)["passed_rate"].item()
         assert f"{expected:.1%} in 2 tries" in app.words
 
@@ -356,3 +358,18 @@ async def test_headlines_warn_of_memorised_photos_and_count_no_people_without_id
         await app.press("p")
         assert "too often" not in app.words
         assert "; 400 photos" in app.words and "400 people" not in app.words
+
+
+@pytest.mark.parametrize("ages", ["", "99"])
+async def test_every_page_copes_with_ages_as_ranges_and_with_no_photos(rows, tmp_path, ages):
+    bands = pd.cut(rows["age"], [9, 14, 19, 99], labels=["10-14", "15-19", "20+"])
+    rows.assign(age=bands).to_csv(tmp_path / "rows.csv", index=False)
+    Study.open(tmp_path / "study.db").import_table(tmp_path / "rows.csv", estimates=["shaky", "steady"])
+    async with opened(tmp_path / "study.db", LARGE) as app:
+        await app.press("f")
+        await app.fill(ages=ages)
+        for key in "1234567":
+            await app.press(key)
+            assert app.page.table.rows or app.page.table.model.empty
+            assert ages or app.page.table.rows
+            await app.press("enter")

@@ -188,3 +188,16 @@ async def test_curves_lead_to_the_photos_that_moved_most(study):
         assert abs(np.diff(blurred, axis=0)).mean() < abs(np.diff(untouched, axis=0)).mean() / 2
         await app.press("7")
         assert "Comparing takes two providers" in app.words
+
+
+@pytest.mark.parametrize("factor", ["noise", "glasses"])
+def test_the_degraded_photo_is_the_one_that_the_provider_saw(lab, factor):
+    lab.draw(1)
+    lab.run(
+        lab.model(source="import numpy\ndef guess(image, box):\n    return numpy.asarray(image).std() / 2")
+    )
+    lab.study.stress(factors=factor, options=lab.options)
+    [row] = lab.study.stressed(factor).to_dict("records")
+    picture = lab.study.photo(row["file"]).degraded(factor, row["dose"], models=lab.models)
+    assert picture.pixels.std() / 2 == pytest.approx(row["estimate"], abs=1e-6)
+    assert abs(row["shift"]) > 1e-4

@@ -27,7 +27,9 @@ async def test_sort_search_and_export(imported, tmp_path):
     target = tmp_path / "out.csv"
     target.write_text("mine")
     async with opened(imported) as app:
-        await app.press("4", "l", "l", "]")
+        await app.press("4")
+        await app.point("mae")
+        await app.press("]")
         assert (app.page.selected.column, app.row["group"]) == ("mae", 12)
         await app.press("]", "slash", "2", "1", "space", "enter")
         await app.choose("w", "table")

@@ -139,6 +139,9 @@ class Controller:
         ]
         self._app.push_screen(Picker("New", choices), lambda key: self._start(forms[key]) if key else None)
 
+    def write_figure(self) -> None:
+        self._start(job_forms.start_figure)
+
     def write_report(self) -> None:
         self._start(job_forms.start_report)
 

@@ -11,14 +11,16 @@ from ageaudit.engine.demo.audit import demo_path
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.records import Job
 from ageaudit.engine.study import Study
+from ageaudit.engine.text import printable
 from ageaudit.engine.vision.factors import FACTORS, doses
 from ageaudit.tui.app.background import run_in_thread
-from ageaudit.tui.app.options import parse_whole_number
+from ageaudit.tui.app.options import filters_of, parse_whole_number
 from ageaudit.tui.app.processes import Command, CommandProcess, as_flags, resume_command
 from ageaudit.tui.app.screens import suggestions
-from ageaudit.tui.app.screens.dialogs import Confirm, Field, Form, FormValues
+from ageaudit.tui.app.screens.dialogs import Choice, Confirm, Field, Form, FormValues, Picker
 from ageaudit.tui.app.screens.saving import REPLACE, file_field, writable_path
 from ageaudit.tui.app.state import AppState, read_status
+from ageaudit.tui.app.view import View
 
 JobForm = Callable[[App[AuditError], AppState], Awaitable[CommandProcess | None]]
 
@@ -203,9 +205,8 @@ async def start_report(app: App[AuditError], state: AppState) -> CommandProcess 
         view, path = state.with_providers(state.view), writable_path(state.view.study, values)
         if state.status.is_triage:
             return Command("queue", as_flags(report=path, file_names=values["names"]))
-        judged_by = {"criteria": _existing_path(view.criteria_file)} if view.criteria else view.gate
         return Command(
-            "report", as_flags(file_names=values["names"], photos=values["faces"], **judged_by), path
+            "report", as_flags(file_names=values["names"], photos=values["faces"], **_judged_by(view)), path
         )
 
     fields = {
@@ -218,6 +219,35 @@ async def start_report(app: App[AuditError], state: AppState) -> CommandProcess 
         del fields["faces"]
     note = "One self-contained page on the whole study, whatever is filtered here. Space ticks a box."
     return await app.push_screen_wait(_command_form(state, "Write the report", note, fields, command))
+
+
+def _judged_by(view: View) -> dict[str, object]:
+    """A criteria file brings its own legal age and threshold."""
+    return {"criteria": _existing_path(view.criteria_file)} if view.criteria else view.gate
+
+
+async def start_figure(app: App[AuditError], state: AppState) -> CommandProcess | None:
+    view = state.with_providers(state.view)
+    figures = await run_in_thread(view.study.figures)
+    choices = [Choice(name, name.replace("_", " "), about) for name, about in figures.items()]
+    name = await app.push_screen_wait(Picker("Which figure?", choices))
+    if name is None:
+        return None
+
+    def accept(values: FormValues) -> CommandProcess:
+        path = writable_path(view.study, values)
+        provider = None if values["all"] else view.provider
+        flags = as_flags(provider=provider, ages=view.ages, where=view.where, **_judged_by(view))
+        return state.start(Command("figure", flags, words=(name, str(path))))
+
+    fields = {
+        "file": file_field(f"{name}.svg"),
+        "all": Field("All providers", False, "where the figure has room for several"),
+        "replace": REPLACE,
+    }
+    only = f", on only {' and '.join(filters_of(view))}" if filters_of(view) else ""
+    note = printable(f"It shows {view.provider}{only}. The name ends in .svg, .png or .pdf.")
+    return await app.push_screen_wait(Form("Write the figure", fields, accept, note))
 
 
 async def start_describe(app: App[AuditError], state: AppState) -> CommandProcess | None:

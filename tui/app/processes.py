@@ -18,8 +18,8 @@ _RESUMED_OPTIONS = (
     "workers", "models", "timeout", "keep_answers", "rate", "max_calls", "scheduler", "specs", "factors",
     "sample", "seed", "ages", "where", "unlabelled", "appearance",
 )  # fmt: skip
-_REPORTS = ("report", "queue")
-"""The commands that write an audit's report and a case file's."""
+_REPORTS = ("report", "figure", "queue")
+"""The commands that write an audit's report, one of its figures, and a case file's report."""
 _FLAG_NAMES = {"specs": "provider", "factors": "factor"}
 """The options that a job's record and the command line name differently."""
 
@@ -31,7 +31,7 @@ class Command:
     target: Path | None = None
     """The photo folder of a run, the table of an import, or the file of a report."""
     words: tuple[str, ...] = ()
-    """Arguments that are not paths: a description's name and text."""
+    """Other arguments: a description's name and text, or a figure's name and file."""
 
     @property
     def is_job(self) -> bool:

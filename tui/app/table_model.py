@@ -167,8 +167,11 @@ def result_model(result: TableResult, rows: pd.DataFrame | None = None, **layout
 def headline_of(result: TableResult, style: str = "") -> Content:
     """The table's headline, and then its warnings."""
     lines = [line((printable(statement.text), style)) for statement in result.headline]
-    warnings = (line((printable(one), "bold $warning")) for one in result.warnings_beside_marks)
-    return join_parts([*lines, *warnings])
+    return join_parts([*lines, warnings_of(result)])
+
+
+def warnings_of(result: TableResult) -> Content:
+    return join_parts(line((printable(one), "bold $warning")) for one in result.warnings_beside_marks)
 
 
 def _wrap_heading(heading: str, width: int) -> tuple[str, ...]:

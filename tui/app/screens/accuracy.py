@@ -29,11 +29,6 @@ from ageaudit.tui.app.screens.panel_parts import (
 from ageaudit.tui.app.table_model import TableModel, headline_of, records_of, result_model
 from ageaudit.tui.app.view import View
 
-OPTIONAL_COLUMNS = (
-    "person_sd", "rmse", "median_absolute", "range_holds", "balanced_mae", "within_1", "error_sd", "within_3",
-    "subjects", "within_5", "bars",
-)  # fmt: skip
-
 
 class Accuracy(AnalysisPage):
     """How far off the estimates are, by age or by any attribute.
@@ -70,7 +65,7 @@ class Accuracy(AnalysisPage):
         gaps = gaps_of(view, view.by)
         first_gap = [printable(statement.text) for statement in gaps.headline[:1]] if gaps else []
         headline = join_parts([headline_of(result), *first_gap])
-        model = result_model(result, headline=headline, hide=hide, optional=OPTIONAL_COLUMNS)
+        model = result_model(result, headline=headline, hide=hide, optional=(*result.table.optional, "bars"))
         return model.with_column("mae", "bars", "", bars([row["mae"] for row in model.records], 16), "bar")
 
     def explain(self, view: View, row: Row, column: str) -> Detail:

@@ -2,7 +2,7 @@
 
 import re
 
-_INTERVAL = re.compile(r" \((?:MAE, )?(?:likely )?[-+\d.%]+ to [-+\d.%]+\)")
+_INTERVAL = re.compile(r" \((?:MAE, )?(?:likely [^()]+|[-+\d.%]+ to [-+\d.%]+)\)")
 _SOURCE = re.compile(r"(?:, at the same age)?, from [\d,]+ .*")
 
 

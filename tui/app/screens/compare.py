@@ -146,12 +146,12 @@ def _charts(view: View) -> tuple[Chart | None, Chart | None]:
             legend(caption, ("A", "primary"), ("B", "accent")), [Series(x, a), Series(x, b, "accent")], axis
         )
 
-    by_age, at_equal_cost, possible = None, None, _possible(view)
-    if "compare" in possible:
+    by_age, at_equal_cost = None, None
+    if view.scale.is_age and view.scale_b.is_age:
         table = _compared(view, "compare", by="age").rows
         ages = age_positions(table["group"].tolist())
         by_age = chart("MAE, years", ages, table["mae_a"].tolist(), table["mae_b"].tolist(), "true age")
-    if "compare_gates" in possible:
+    if "decision" not in (view.scale.gives, view.scale_b.gives):  # A decision is a point, not a curve.
         table = _compared(view, "compare_gates").rows
         x, a, b = (
             (100 * table[key].astype(float)).tolist()

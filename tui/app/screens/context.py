@@ -29,6 +29,9 @@ class PageContext(Protocol):
     def resume_job(self) -> None:
         """Offer to resume the study's latest job."""
 
+    def write_figure(self) -> None:
+        """Ask which of the report's figures to write, and where."""
+
     def write_report(self) -> None:
         """Open the report's form."""
 

@@ -1,12 +1,13 @@
 """The paper's tables: r between each attribute and the absolute error, at each age."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from rich.cells import cell_len
 from textual.binding import Binding
 
+from ageaudit.engine.cases.echoes import is_own
 from ageaudit.engine.cases.minors import is_minor_group
 from ageaudit.engine.cells import Row
 from ageaudit.engine.tables.correlations import years_are_thin
@@ -120,8 +121,13 @@ class Correlations(AnalysisPage):
         for index, row in enumerate(records):
             photos[row["age"]] = max(row["n"], photos.get(row["age"], 0))
             cells.setdefault(row["attribute"], {})[row["age"]] = _cell(row, index)
-        rows = [[Cell(titles[name]), *(by_age[age] for age in photos)] for name, by_age in cells.items()]
-        rows.sort(key=_importance, reverse=True)
+        # That a provider errs when it is unsure of itself is no news, so what it reports comes last.
+        names = sorted(
+            cells,
+            key=lambda name: (not is_own(name, str(view.provider)), _importance(cells[name].values())),
+            reverse=True,
+        )
+        rows = [[Cell(titles[name]), *(cells[name][age] for age in photos)] for name in names]
 
         name_width = min(max(map(cell_len, titles.values())), self._widest_name)
         columns = [Column("attribute", ("age", "photos"), max(name_width, len("photos")))]
@@ -179,9 +185,9 @@ def _strength(cell: Cell) -> tuple[bool, bool, float]:
     return cell.text.endswith(SURVIVOR_MARK), is_sound, abs(cell.value or 0)
 
 
-def _importance(row: CellRow) -> tuple[bool, float]:
+def _importance(row: Iterable[Cell]) -> tuple[bool, float]:
     """A sort key. One large r among many ages is often chance, so all of a row's sound cells count."""
-    strengths = [_strength(cell) for cell in row[1:]]
+    strengths = [_strength(cell) for cell in row]
     return any(holds for holds, _, _ in strengths), sum(r**2 for _, is_sound, r in strengths if is_sound)
 
 

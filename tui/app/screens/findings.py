@@ -9,6 +9,7 @@ from textual.content import Content
 from ageaudit.engine.cases.minors import MINORS
 from ageaudit.engine.cells import Row, chance, plain, signed
 from ageaudit.engine.tables.result import TableResult
+from ageaudit.engine.tables.shared.finding import FLAG_COMPARES
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.detail import Chart, Detail
 from ageaudit.tui.app.drawing import (
@@ -48,10 +49,10 @@ from ageaudit.tui.app.screens.slices import Slices, WhatIf
 from ageaudit.tui.app.table_model import (
     Sentence,
     TableModel,
-    headline_of,
     records_of,
     result_model,
     sentence_model,
+    warnings_of,
 )
 from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.sentences import Sentences
@@ -101,12 +102,15 @@ class Findings(AnalysisPage):
         if result.rows.empty:
             return TableModel(empty=join_parts([result.table.empty, advice], " ").plain)
         stories = records_of(result.rows[result.rows["leads"] & ~result.rows["own"]])
-        headline, notes = headline_of(result), [note.text for note in result.notes]
-        if stories and not view.all_findings and view.outcome != "passed":
-            # The findings themselves are the news, so the count of tests becomes small print.
-            warnings = (line((printable(one), "bold $warning")) for one in result.warnings_beside_marks)
-            headline = join_parts(warnings)
-            notes = [*(statement.text for statement in result.headline), *notes]
+        # Where there are findings, they are the news, and what is said about the tests is small print.
+        said = [printable(statement.text) for statement in result.headline]
+        leading = said
+        if stories:
+            leading = said[:1] if view.all_findings else []
+            if view.outcome == "passed":  # After the count of tests, the engine says what passing means.
+                leading.append(first_sentence(said[1]))
+        headline = join_parts([*leading, warnings_of(result)])
+        notes = [*(text for text in said if text not in leading), *(note.text for note in result.notes)]
         if advice and stories:
             notes.append(advice)
         elif advice:  # It may be why nothing was found.
@@ -206,7 +210,8 @@ def _by_age(view: View, row: Row) -> Content | None:
         )
         for band, marks in zip(bands, drawn, strict=True)
     )
-    return section("At each age", [by_age, muted(printable(f"In {row['unit']}, {row['compares']}."))])
+    step = "" if row["compares"] == FLAG_COMPARES else f", {row['compares']}"
+    return section("At each age", [by_age, muted(printable(f"The difference in {row['unit']}{step}."))])
 
 
 def _chart(view: View, row: Row) -> Chart | None:

@@ -6,6 +6,7 @@ from typing import Any
 from textual.binding import Binding
 
 from ageaudit.engine.cells import Row, exact, is_vague_share, percent, plain
+from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import join_parts, key_values, paragraphs
@@ -23,7 +24,7 @@ from ageaudit.tui.app.options import (
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
 from ageaudit.tui.app.screens.panel_parts import gaps_section, group_photos, group_title, legend, reason_text
-from ageaudit.tui.app.screens.passing import challenged_adults, passed_minors
+from ageaudit.tui.app.screens.passing import challenged_adults, passed_minors, threshold_of
 from ageaudit.tui.app.screens.verdict import Verdict, criteria_headline
 from ageaudit.tui.app.table_model import TableModel, result_model
 from ageaudit.tui.app.view import View
@@ -74,11 +75,10 @@ class Gate(AnalysisPage):
         safe = view.table(
             "safe_threshold", target=view.target, max_unanswered=view.max_unanswered, **_counting(view)
         )
-        thresholds = () if view.threshold is None else (view.threshold,)
-        result = view.table("gate", thresholds=thresholds, by=view.split_by, **_counting(view))
+        result = _gates(view)
         advice = printable(safe.headline[0].text)  # It gives any warning as its reason.
         recommended = None if view.split_by else safe.rows["threshold"].iloc[0]
-        return result_model(
+        model = result_model(
             result,
             headline=join_parts(
                 [criteria_headline(view), f"All groups together. {advice}" if view.split_by else advice]
@@ -87,14 +87,17 @@ class Gate(AnalysisPage):
             optional=("challenged_high", "passed_high", "oldest_high", "oldest_passed oldest_rate"),
             style=lambda row: "good" if row["threshold"] == recommended else "",
         )
+        chosen = threshold_of(view)
+        distances = [abs(row["threshold"] - chosen) for row in model.records]
+        return replace(model, start=(distances.index(min(distances)), 0)) if distances else model
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         within = f" in {view.tries} tries" if view.tries else ""
         rates = key_values(
             [
-                (f"Age {view.legal_age - 1} passed", _rate(row, "oldest", "oldest_passed", "oldest", within)),
-                ("Minors passed", _rate(row, "passed", "minors_passed", "minors", within)),
-                ("Adults challenged", _rate(row, "challenged", "adults_challenged", "adults", "")),
+                (f"Age {view.legal_age - 1} passed", _rate(row, "oldest", within)),
+                ("Minors passed", _rate(row, "passed", within)),
+                ("Adults challenged", _rate(row, "challenged")),
                 ("No answer", plain(row["no_estimate"] or None)),
                 (f"Straddling {view.legal_age}", plain(row["straddling"] or None)),
             ]
@@ -120,13 +123,23 @@ class Gate(AnalysisPage):
         self.app.push_screen(Verdict(self.context))
 
 
-def _rate(row: Row, name: str, count: str, total: str, within: str) -> str:
-    """With tries, the rate is of people who pass at least once, so no count of photos goes with it."""
+def _gates(view: View) -> TableResult:
+    """The usual thresholds and the user's own. Groups are easier to compare at the user's alone."""
+
+    def at(*thresholds: float) -> TableResult:
+        return view.table("gate", thresholds=thresholds, by=view.split_by, **_counting(view))
+
+    if view.threshold is None:
+        return at()
+    return at(view.threshold) if view.split_by else at(view.threshold, *at().rows["threshold"].tolist())
+
+
+def _rate(row: Row, name: str, within: str = "") -> str:
     rate, low, high = (row[f"{name}_{part}"] for part in ("rate", "low", "high"))
     if rate is None:
         return "none to judge"
-    share = percent(rate) + within if within else f"{row[count]:,} of {row[total]:,}: {percent(rate)}"
-    return share if high is None or is_vague_share(low, high) else f"{share}, at most {percent(high)}"
+    share = percent(rate) + within
+    return share if high in (None, rate) or is_vague_share(low, high) else f"{share}, at most {percent(high)}"
 
 
 def _curves(view: View, row: Row) -> tuple[Chart, Chart]:

@@ -77,7 +77,10 @@ class Jobs(Page):
         counts = status.rows
         if not state.running:  # A running job is reading the labels itself.
             headline = join_parts([headline, headline_of(status)])
-        model = table_model("status", counts, headline=headline, empty=empty, style=_outcome_style)
+        texts = {"outcome": lambda row: row["outcome"].replace("_", " ")}
+        model = table_model(
+            "status", counts, headline=headline, empty=empty, style=_outcome_style, texts=texts
+        )
         return model.with_column("count", "bars", "", bars(counts["count"].tolist(), 30), "bar")
 
     def explain(self, view: View, row: Row, column: str) -> Detail:

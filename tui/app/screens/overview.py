@@ -72,7 +72,7 @@ class Overview(AnalysisPage):
                 _in_brief(row) if self.is_short else row["sentence"],
                 _style(row),
                 row,
-                HEADINGS.get(row["topic"], ""),
+                _heading(view, row),
             )
             for row in records_of(result.rows)
         ]
@@ -127,6 +127,11 @@ class Overview(AnalysisPage):
             tests[(tests["attribute"] == row["attribute"]) & (tests["shape"] == row["shape"])]
         )
         return finding_photos(view, finding)
+
+
+def _heading(view: View, row: Row) -> str:
+    heading = HEADINGS.get(row["topic"], "")
+    return f"{heading} on minors" if row["topic"] == "finding" and row["ages"] != view.ages else heading
 
 
 def _in_brief(row: Row) -> str:

@@ -32,7 +32,7 @@ def _estimates(view: View, threshold: float) -> Chart:
         for estimate, count in zip(part["estimate"].tolist(), part["n"].tolist(), strict=True):
             colour = "error" if is_minor and estimate >= threshold else "primary"
             layers[colour] += [(year, estimate, count / len(years)) for year in years]
-    series = [Series([0, OLDEST], [0, OLDEST], "secondary", "guide")]
+    series = [Series([0, OLDEST], [0, OLDEST], "foreground", "guide")]
     for colour, cells in layers.items():
         if cells:
             ages, estimates, counts = zip(*cells, strict=True)

@@ -101,6 +101,8 @@ class PhotoList(Page):
             return printable(row["file"].rpartition("/")[2])
         answers = (row.get(key) for key in ("estimate", "score"))
         answer = next((f" → {answer:.3g}" for answer in answers if answer is not None), "")
+        if row.get("decision") is not None:
+            answer = " passed" if row["decision"] else " refused"
         return f"age {plain(row['age'])}{answer}"
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

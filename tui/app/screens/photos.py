@@ -124,16 +124,19 @@ class MostMoved(PhotoList):
     def preview_of(self, row: Row, *, face: bool) -> list[Captioned]:
         amount = FACTORS[self._factor].amount(self._dose)
         return [
-            Captioned(super().picture_of(row, face=face), f"Untouched: {_answer(row['control'])}"),
-            Captioned(self.picture_of(row, face=face), f"{amount}: {_answer(row['estimate'])}"),
+            Captioned(super().picture_of(row, face=face), f"Untouched: {self._answer(row['control'])}"),
+            Captioned(self.picture_of(row, face=face), f"{amount}: {self._answer(row['estimate'])}"),
         ]
 
     def caption_of(self, row: Row) -> str:
-        return f"{_answer(row['control'])} → {_answer(row['estimate'])}"
+        return f"{self._answer(row['control'])} → {self._answer(row['estimate'])}"
 
-
-def _answer(value: float | None) -> str:
-    return "no answer" if value is None else f"{value:.3g}"
+    def _answer(self, value: float | None) -> str:
+        if value is None:
+            return "no answer"
+        if self.view.scale.gives == "decision":
+            return "passed" if value else "refused"
+        return f"{value:.3g}"
 
 
 class Person(PhotoList):

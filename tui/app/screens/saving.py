@@ -1,4 +1,4 @@
-"""What `w` writes: the table on screen, or the report."""
+"""What `w` writes: the table on screen, a figure, or the report."""
 
 import os
 from collections.abc import Callable
@@ -15,6 +15,7 @@ from ageaudit.engine.tables.documents import SUFFIXES, written
 from ageaudit.engine.tables.shared.table import Table
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.screens import suggestions
+from ageaudit.tui.app.screens.context import PageContext
 from ageaudit.tui.app.screens.dialogs import Choice, Field, Form, FormValues, Picker
 from ageaudit.tui.app.view import View
 
@@ -32,13 +33,17 @@ class Listed:
     """It is called on a thread, once the file is known."""
 
 
-async def write(app: App[Any], view: View, listed: Listed | None, write_report: Callable[[], None]) -> None:
+async def write(context: PageContext, app: App[Any], view: View, listed: Listed | None) -> None:
     """Ask what to write, and where."""
     choices = [Choice("table", "This table", "CSV, JSON, Markdown or LaTeX")] if listed else []
+    if not context.state.status.is_triage:
+        choices.append(Choice("figure", "A figure", "One of the report's, as SVG, PNG or PDF"))
     choices.append(Choice("report", "The report", "One HTML page on the whole study"))
     chosen = await app.push_screen_wait(Picker("Write", choices))
     if chosen == "report":
-        write_report()
+        context.write_report()
+    elif chosen == "figure":
+        context.write_figure()
     elif chosen and listed and (notice := await app.push_screen_wait(_table_form(view.study, listed))):
         app.notify(notice, markup=False)
 

@@ -43,7 +43,7 @@ class Stress(Page):
         model = result_model(
             result,
             result.rows if view.all_doses else _largest_doses(result.rows),
-            first=("factor", "shift", "crossed", "dose"),
+            first=("factor", "shift", "low", "crossed", "dose"),
             optional=("n", "error_change", "moved", "forest", "failed", "low", "lost"),
             texts={"factor": lambda row: factor_title(row["factor"])},
             style=lambda row: "" if row["dose"] else "muted",
@@ -77,7 +77,7 @@ def _doses(view: View, curve: pd.DataFrame) -> Content | None:
         shift = (
             "" if row["shift"] is None or view.scale.gives == "decision" else f"{signed(row['shift']):>6}  "
         )
-        crossed = f"{row['crossed']:,} of {row['minors']:,} minors" if row["minors"] else ""
+        crossed = f"{row['crossed']:,} of {row['minors']:,}" if row["minors"] else ""
         return line(shift, crossed, (f", {row['lost']:,} lost" if row["lost"] else "", MUTED))
 
     doses = [

@@ -90,7 +90,7 @@ class Verdict(AnalysisPage):
             return result_model(
                 result,
                 headline=_headline(result),
-                optional=("low",),
+                optional=result.table.optional,
                 style=lambda row: ROW_STYLES[row["verdict"]],
             )
         limits = _limits(view)

@@ -60,6 +60,8 @@ class _Canvas:
         inside = (across >= 0) & (across < 2 * self.x.cells) & (up >= 0) & (up < 4 * self.y.cells)
         for dot_x, dot_y in zip(across[inside].astype(int), up[inside].astype(int), strict=True):
             column, row = dot_x // 2, dot_y // 4
+            if self.cells[row][column][0] in _SHADES[2:]:  # A guide passes behind the dense cells.
+                continue
             present = ord(self.cells[row][column][0]) - _BRAILLE
             bits = _DOT_BITS[3 - dot_y % 4][dot_x % 2] | (present if 0 <= present <= 0xFF else 0)
             self.put(column, row, chr(_BRAILLE + bits), colour)
@@ -76,10 +78,11 @@ class _Canvas:
 
     def bars(self, x: Floats, y: Floats, colour: str) -> None:
         """Each bar is one unit wide and rises from the bottom. A gap parts those that are wide enough."""
+        gap = 1 if self.x.cells >= 3 * (self.x.high - self.x.low) else 0
         for across, up in sorted(zip(x, y, strict=True), key=lambda bar: bar[1]):
             first, end = (round(float(self.x.position(across + side))) for side in (-0.5, 0.5))
             eighths = math.ceil(8 * float(self.y.position(up)))
-            for column in range(first, end - 1 if end - first > 2 else max(end, first + 1)):
+            for column in range(first, max(end - gap, first + 1)):
                 for row in range(math.ceil(eighths / 8)):
                     self.put(column, row, _EIGHTHS[min(eighths - 8 * row, 8)], colour)
 
@@ -153,6 +156,8 @@ def chart_lines(chart: Chart, width: int, height: int, *, with_marks: bool = Fal
 
 
 def _draw(canvas: _Canvas, all_series: Sequence[Series], *, with_marks: bool) -> None:
+    if layers := [series for series in all_series if series.kind == "density" and len(series.x)]:
+        canvas.density(layers)
     for series in all_series:
         x, y = _points(series)
         if series.kind == "bars":
@@ -163,5 +168,3 @@ def _draw(canvas: _Canvas, all_series: Sequence[Series], *, with_marks: bool) ->
             canvas.line(x, y, series.colour)
         if series.kind == "marks" or (series.kind == "line" and (with_marks or len(x) == 1)):
             canvas.marks(x, y, series.colour)
-    if layers := [series for series in all_series if series.kind == "density" and len(series.x)]:
-        canvas.density(layers)

@@ -10,6 +10,7 @@ from textual.widget import Widget
 
 from ageaudit.tui.app.detail import Chart
 from ageaudit.tui.app.drawing import line
+from ageaudit.tui.app.table_model import Cell
 from ageaudit.tui.app.widgets.charts import chart_lines, has_points
 from ageaudit.tui.app.widgets.table import Table
 
@@ -89,29 +90,26 @@ class Sentences(Table):
         return lines or [Content(" " * width)] * heights[0]
 
     def _flow(self, picture: Sequence[Content], *, spaced: bool) -> list[tuple[int | None, Content]]:
-        """The lines from the first row on. A sentence that starts beside the chart stays as narrow."""
+        """The lines from the first row on, each with the row that it belongs to."""
         lines: list[tuple[int | None, Content]] = []
         heading = ""
         for row in range(self._first, len(self.rows)):
             sentence, topic = self.rows[row]
-            if lines and (spaced or topic.text != heading) and (spaced or self.size.height > 30):
+            if lines and spaced:
                 lines.append((None, Content()))
             if topic.text and topic.text != heading:
                 lines.append((None, line("  ", (topic.text, "bold $primary"))))
             heading = topic.text
-            beside_chart = len(lines) < len(picture) or self.size.width >= SIDE_BY_SIDE_WIDTH
-            room = self.size.width - INDENT - 1 - (picture[0].cell_length if picture and beside_chart else 0)
             mark, colour = MARKS[sentence.style]
-            for at, words in enumerate(wrap(sentence.text, max(room, 10))):
-                style = f"bold {colour}" if sentence.style in ("good", "bad") else ""
-                text = line((words.ljust(room), style))
-                if at == 0 and sentence.style == "found":  # A finding starts with its title.
-                    text = text.stylize(f"bold {colour}", 0, max(words.find(": "), 0))
-                text = line((f" {mark} " if at == 0 else "   ", colour), text)
-                if row == self.row:
-                    lines.append((row, line(("▌", "$primary"), text.stylize_before("on $surface"))))
-                else:
-                    lines.append((row, line(" ", text)))
+            rest, margin = _styled(sentence, colour), line((f" {mark} ", colour))
+            while rest:
+                is_beside = picture and (len(lines) < len(picture) or self.size.width >= SIDE_BY_SIDE_WIDTH)
+                room = max(self.size.width - INDENT - 1 - (picture[0].cell_length if is_beside else 0), 10)
+                length = len(wrap(rest.plain, room, drop_whitespace=False)[0])
+                text = line(margin, rest[:length].truncate(room, pad=True))
+                cursor = line(("▌", "$primary"), text.stylize_before("on $surface"))
+                lines.append((row, cursor if row == self.row else line(" ", text)))
+                rest, margin = rest[len(rest) - len(rest.plain[length:].lstrip()) :], Content("   ")
         return lines
 
     def _lay_out(self) -> None:
@@ -119,7 +117,7 @@ class Sentences(Table):
             super()._lay_out()
             return
         self.column, self._kept_columns = 0, [0]
-        self.border_subtitle = ""
+        self.border_subtitle = f"{self.row + 1:,} of {len(self.rows):,}" if self.rows else ""
         self.refresh()
 
     def action_sort(self, descending: bool) -> None:
@@ -135,3 +133,11 @@ class Sentences(Table):
             self.move_to(row, 0)
             if event.chain == 2:
                 self.post_message(self.Chosen())
+
+
+def _styled(sentence: Cell, colour: str) -> Content:
+    """Good and bad news are in colour, and so is the title that a finding starts with."""
+    text = Content(sentence.text)
+    if sentence.style == "found":
+        return text.stylize(f"bold {colour}", 0, max(sentence.text.find(": "), 0))
+    return text.stylize(f"bold {colour}") if sentence.style in ("good", "bad") else text
