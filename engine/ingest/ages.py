@@ -85,6 +85,14 @@ def _bounds(text: str, unit: str) -> tuple[float, float]:
     return age, age
 
 
+def estimate_of_range(low: float, high: float) -> float:
+    """The one age that stands for a provider's range: its middle, or the start of a band such as "70+".
+
+    Such a band has no middle, and leaving it out would hide the children who were put there.
+    """
+    return low if low > 0 and high == OLDEST else (low + high) / 2
+
+
 def is_open_ended(text: str) -> bool:
     """Whether a range gives only one of its ends, as "70+" and "under 18" do."""
     text = word(text)

@@ -11,7 +11,7 @@ import pandas as pd
 from ageaudit.engine.attributes import is_estimate
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest import headers
-from ageaudit.engine.ingest.ages import PER_YEAR, is_open_ended, parse_age, refuse_dates
+from ageaudit.engine.ingest.ages import PER_YEAR, estimate_of_range, is_open_ended, parse_age, refuse_dates
 from ageaudit.engine.ingest.cells import Floats, distinct, number, quoted
 from ageaudit.engine.ingest.gate_answers import read_decisions, read_scores
 from ageaudit.engine.ingest.scales import refuse_other_scales
@@ -22,7 +22,7 @@ from ageaudit.engine.ingest.table import Table
 class Estimates:
     """Each frame has a row for each row of the table, and a column for each estimate that was asked for."""
 
-    values: pd.DataFrame  # in years, and the midpoint of a range; or a score; or a decision as 1 or 0
+    values: pd.DataFrame  # in years, also for a range; or a score; or a decision as 1 or 0
     lows: pd.DataFrame  # this and `highs` have only the columns that hold ranges
     highs: pd.DataFrame
     problems: pd.DataFrame  # why a cell that was not blank gave no estimate
@@ -64,10 +64,12 @@ def read_estimates(
                 f"Column {quoted(','.join(columns))} holds no estimates: {problem}.",
                 "Give --estimate a column of ages in years, or the two ends of a range as LOW,HIGH.",
             )
-        values[name] = (cells["low"] + cells["high"]) / 2
-        problems[name] = cells["problem"]
+        values[name], problems[name] = cells["low"], cells["problem"]
         is_range = cells["low"].notna() if len(ends) == 2 else cells["low"] < cells["high"]
         if is_range.any():
+            ranges = cells[is_range]
+            middles = map(estimate_of_range, ranges["low"].tolist(), ranges["high"].tolist())
+            values.loc[is_range, name] = list(middles)
             lows[name], highs[name] = cells["low"].where(is_range), cells["high"].where(is_range)
     return Estimates(values, lows, highs, problems)
 
@@ -97,6 +99,7 @@ def _read_column(column: pd.Series, ages: Floats) -> pd.DataFrame:
     for at in np.flatnonzero(~is_plain):
         lows[at], highs[at], problems[at] = _parse(texts[at], unit)
     refuse_dates(column, (texts[at] for at in np.flatnonzero(pd.notna(problems))))
+    _refuse_decisions(str(column.name), [texts[at] for at in np.flatnonzero(~np.isnan(lows))])
     return pd.DataFrame(
         {"low": lows[codes], "high": highs[codes], "problem": pd.Series(problems[codes], dtype=object)}
     )
@@ -105,9 +108,16 @@ def _read_column(column: pd.Series, ages: Floats) -> pd.DataFrame:
 def _parse(text: str, unit: str) -> _Cell:
     """A cell that is not simply a possible age: a band, a blank, an age with its unit, or a failure."""
     age = parse_age(text, unit)
-    if age.outcome == "ok" and is_open_ended(text):
-        return _Cell(problem=f"{quoted(text)} is open-ended, so it has no midpoint")
     return _Cell(age.age_low, age.age_high, age.reason if age.outcome == "bad_label" else None)
+
+
+def _refuse_decisions(header: str, answers: Sequence[str]) -> None:
+    """Stop if the only answers are such as `under 18` and `18+`, which say nothing about years of error."""
+    if answers and all(map(is_open_ended, answers)):
+        raise AuditError(
+            f"Column {quoted(header)} holds no ages, but only open-ended bands such as {quoted(answers[0])}.",
+            "If they say who is old enough, give them as --decision COLUMN --over AGE.",
+        )
 
 
 def _paired(lower: pd.DataFrame, upper: pd.DataFrame) -> pd.DataFrame:

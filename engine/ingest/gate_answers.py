@@ -4,32 +4,45 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest import headers
+from ageaudit.engine.ingest.ages import is_open_ended, parse_age
 from ageaudit.engine.ingest.cells import Floats, decimal_mark, distinct, is_unknown, number, quoted, word
 
 Read = tuple[Floats, pd.Series]
 """Each row's answer or NaN, and for a cell that is not blank, why it gave none."""
 
-# Each vocabulary has its words for old enough, and its words for too young.
+
+class Vocabulary(NamedTuple):
+    """Patterns for the words that mean yes, or old enough, and for those that mean no."""
+
+    yes: str
+    no: str
+
+    def meaning(self, text: str) -> bool | None:
+        """None for any other word. `text` is as `word` gives it."""
+        return True if re.fullmatch(self.yes, text) else False if re.fullmatch(self.no, text) else None
+
+
+YES_OR_NO = Vocabulary(r"1(?:[.,]0+)?|true|t|yes|y", r"0(?:[.,]0+)?|false|f|no|n")
+PASS_OR_FAIL = Vocabulary(r"pass(?:ed)?", r"fail(?:ed)?|challenged?")
 _VOCABULARIES = [
-    (re.compile(old_enough), re.compile(too_young))
-    for old_enough, too_young in [
-        (r"1(?:[.,]0+)?|true|t|yes|y", r"0(?:[.,]0+)?|false|f|no|n"),
-        (r"pass(?:ed)?", r"fail(?:ed)?|challenged?"),
-        (
-            r"allow(?:ed)?|accept(?:ed)?|approved?",
-            r"den(?:y|ied)|block(?:ed)?|reject(?:ed)?|declined?|refused?|challenged?",
-        ),
-        (
-            r"adult|(?:over|above|>=?|\u2265)[ _-]?\d*|\d+ ?\+",
-            r"minor|child|underage|(?:under|below|<)[ _-]?\d*",
-        ),
-    ]
+    YES_OR_NO,
+    PASS_OR_FAIL,
+    Vocabulary(
+        r"allow(?:ed)?|accept(?:ed)?|approved?",
+        r"den(?:y|ied)|block(?:ed)?|reject(?:ed)?|declined?|refused?|challenged?",
+    ),
+    Vocabulary(
+        r"adult|(?:over|above|>=?|\u2265)[ _-]?\d*|\d+ ?\+",
+        r"minor|child|underage|(?:under|below|<)[ _-]?\d*",
+    ),
 ]
 _YOUNG_WORDS = re.compile(r"minor|child|kid|juvenile|underage|under\d*|below\d*")
 _AGE_IN_HEADER = re.compile(r"(?:over|under|above|below)([1-9]\d)(?!\d)|(?<!\d)([1-9]\d)plus")
@@ -49,9 +62,25 @@ def read_decisions(column: pd.Series) -> Read:
     rows = Counter[str]()
     for text, count in zip(texts, np.bincount(codes).tolist(), strict=True):
         rows[text] += count
+    _refuse_bands(str(column.name), list(rows))
     meanings = _meanings(rows)
     values = np.array([meanings.get(text, math.nan) for text in texts])
     return values[codes], _problems(texts, values, "is not a yes or a no").take(codes)
+
+
+def _refuse_bands(header: str, texts: Sequence[str]) -> None:
+    """Stop if the cells divide people at more than one age, as `under 13`, `13-17` and `18+` do."""
+    bands = {text: age for text in texts if (age := parse_age(text.replace("_", " "))).age_low < age.age_high}
+    if not any(is_open_ended(text.replace("_", " ")) for text in bands):
+        return
+    cuts = [age.age_low for age in bands.values() if age.age_low > 0]
+    cuts += [age.age_high + 1 for age in bands.values() if age.age_high < OLDEST]
+    if cuts and max(cuts) - min(cuts) > 1:  # `>17` and `<18` are the two sides of one age.
+        raise AuditError(
+            f"Column {quoted(header)} holds bands of age, and not a yes or a no: "
+            f"{', '.join(map(quoted, list(bands)[:3]))}.",
+            "Give it to --estimate.",
+        )
 
 
 def _meanings(rows: Counter[str]) -> dict[str, float]:
@@ -61,12 +90,8 @@ def _meanings(rows: Counter[str]) -> dict[str, float]:
     vocabulary, another counts only if words for both of its sides occur.
     """
     found = [
-        {
-            text: float(bool(old_enough.fullmatch(text)))
-            for text in rows
-            if old_enough.fullmatch(text) or too_young.fullmatch(text)
-        }
-        for old_enough, too_young in _VOCABULARIES
+        {text: float(meaning) for text in rows if (meaning := vocabulary.meaning(text)) is not None}
+        for vocabulary in _VOCABULARIES
     ]
     commonest = max(found, key=lambda words: sum(rows[text] for text in words))
     used = [words for words in found if words is commonest or len(set(words.values())) == 2]
@@ -78,10 +103,10 @@ def read_scores(column: pd.Series, decimal: str | None) -> Read:
     decimal = decimal_mark(texts[:1000]) or decimal
     values = np.array([number(text.removesuffix("%"), decimal) for text in texts])
     in_percent = np.array([text.endswith("%") for text in texts])
+    is_code = np.isin(values, _NO_ANSWER_CODES) & ~in_percent
     # A sheet can mix 87% with 0.87.
-    if in_percent.any() and not (values[~in_percent] > 1).any():
+    if in_percent.any() and not (values[~in_percent & ~is_code] > 1).any():
         values[in_percent] /= 100
-    is_code = np.isin(values, _NO_ANSWER_CODES)
     others = values[~is_code & ~np.isnan(values)]
     if len(others) > 2 and others.min() >= 0 and others.max() <= 100:
         values[is_code] = np.nan

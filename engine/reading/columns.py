@@ -59,7 +59,7 @@ def build(db: Connection) -> tuple[Contents, dict[str, Array]]:
         first_id = cases.first_id(db)
         try:
             built = _build(db, Contents(first_id))
-        except IndexError:
+        except (IndexError, ValueError):  # Rows that were read apart may not fit together.
             if cases.first_id(db) == first_id:
                 raise
         else:

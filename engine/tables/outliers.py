@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ageaudit.engine.attributes import LARGE_ERROR
-from ageaudit.engine.cases.answers import answer_of, scale_of
+from ageaudit.engine.cases.answers import answer_of, passes, scale_of, usual_threshold
 from ageaudit.engine.cases.columns import column, column_names, source_of
 from ageaudit.engine.cases.filters import in_subset
 from ageaudit.engine.cases.frame import answered, attribute_names, photo_list, shown_ages
 from ageaudit.engine.cases.groups import Group, groupings, in_group
+from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.cells import number, signed, text, years
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.listings import with_files
+from ageaudit.engine.reading.reader import View
 from ageaudit.engine.stats.arrays import Floats
 from ageaudit.engine.stats.correlation import DIGITS, REASONS, Cells, r_without_each
 from ageaudit.engine.tables.shared.request import Request
@@ -31,7 +33,7 @@ class OutliersTable(CasesTable):
     would be no r comes first.
 
     A provider that gives no ages has `score` or `decision` in place of errors. Its mistakes come first: the
-    youngest that it passed and the oldest that it refused.
+    youngest that it passed and the oldest that it refused. A score passes from its equal-error point.
 
     Args:
         age: Only this year of age, or this range label.
@@ -81,12 +83,24 @@ class OutliersTable(CasesTable):
     def needs(self) -> Sequence[str | None]:
         return [self.attribute, *groupings(self.group[0] if self.group else None)]
 
-    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
-        cases = in_group(in_group(cases, self.group), None if self.age is None else ("age", self.age))
+    def frame_of(self, request: Request) -> pd.DataFrame:
+        if request.scale().is_age:
+            return super().frame_of(request)
+
+        def mistakes(view: View) -> pd.DataFrame:
+            threshold = usual_threshold(view.cases(request.provider, {}, []), LEGAL_AGE)
+            cases = self._chosen(view.cases(request.provider, request.selection, self.needs()))
+            return _worst_mistakes(answered(cases), threshold, self.limit)
+
+        return request.cached(self, mistakes)
+
+    def _chosen(self, cases: pd.DataFrame) -> pd.DataFrame:
         if self.limit < 0:
             raise AuditError(f"Cannot list {self.limit} photos.", "Give a limit of 0 or more.")
-        if not scale_of(cases).is_age:
-            return _worst_mistakes(answered(cases), self.limit)
+        return in_group(in_group(cases, self.group), None if self.age is None else ("age", self.age))
+
+    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
+        cases = self._chosen(cases)
         keep = in_subset(cases, self.errors, self.split)
         more: dict[str, Any] = {}
         if self.attribute is None:
@@ -120,13 +134,19 @@ class OutliersTable(CasesTable):
         return request.reader.read(lambda view: with_files(view, rows))
 
 
-def _worst_mistakes(cases: pd.DataFrame, limit: int) -> pd.DataFrame:
-    """Ranked by how far the age lies from `over`, times how surely the answer put it on the other side."""
+def _worst_mistakes(cases: pd.DataFrame, threshold: float, limit: int) -> pd.DataFrame:
+    """The mistakes, and then the rest.
+
+    Each are ranked by how far the age lies from `over`, times how surely the answer put it on the other side.
+    """
+    is_under, is_over = cases["age_high"] < cases["over"], cases["age_low"] >= cases["over"]
+    is_mistake = is_under.where(passes(cases, threshold), is_over)
     answers = answer_of(cases)
     towards_older = answers.rank(pct=True) if scale_of(cases).gives == "score" else answers
     years_over = (cases["age_low"] + cases["age_high"]) / 2 + 0.5 - cases["over"]
-    wrongness = years_over.abs() * towards_older.where(years_over < 0, 1 - towards_older)
-    top = cases.loc[wrongness.nlargest(limit).index]
+    wrongness = years_over.abs() * towards_older.where(is_under, 1 - towards_older)
+    ranked = pd.concat([wrongness[is_mistake].nlargest(limit), wrongness[~is_mistake].nlargest(limit)])
+    top = cases.loc[ranked.index[:limit]]
     none = {"estimate": np.nan, "error": np.nan, "absolute": np.nan}
     return photo_list(top).assign(**none, **{str(answers.name): answer_of(top).to_numpy()})
 

@@ -105,3 +105,19 @@ def test_the_worst_mistakes_come_first_and_decisions_can_be_filtered_on(lab, gat
     passed = lab.study.outliers(provider="poor", ages="0-17", where="decision = yes", limit=900)
     assert len(passed) == gates["poor"][gates["age"] < 18].sum() and passed["age"].is_monotonic_increasing
     assert lab.study.outliers(provider="years", where="score > 0").empty
+
+
+def test_a_scores_mistakes_come_before_its_right_answers(lab):
+    ages = np.r_[np.arange(5, 18), np.arange(20, 85, 5), 17, 18]
+    scores = np.r_[np.full(13, 0.1), np.full(13, 0.9), 0.95, 0.05]
+    files = [f"{row}.jpg" for row in range(len(ages))]
+    lab.study.import_table(pd.DataFrame({"file": files, "age": ages, "p": scores}), scores="p", over=18)
+    worst = lab.study.outliers(limit=3)
+    assert set(worst["file"][:2]) == set(files[-2:])
+    assert lab.study.outliers(ages="18+", limit=1)["file"].tolist() == files[-1:]
+
+
+def test_someone_just_short_of_the_age_who_is_passed_is_a_mistake(lab):
+    table = pd.DataFrame({"file": list("abcd"), "age": [30, 10, 40, 17.75], "ok": [1, 0, 1, 1]})
+    lab.study.import_table(table, decisions="ok", over=18)
+    assert lab.study.outliers(limit=1)["file"].tolist() == ["d"]

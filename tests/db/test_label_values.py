@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ageaudit.db import cache, label_values
+from ageaudit.db.study_file import connect
 from ageaudit.engine.study import Study
 
 ROWS = 2_300
@@ -56,3 +58,24 @@ def test_a_reader_that_is_open_sees_a_table_replaced_whole(table, tmp_path):
     assert reader.cases("model")["label.few"].tolist() == [7.0] * 900
     with sqlite3.connect(tmp_path / "s.db") as db:
         assert db.execute("SELECT count(*) FROM label_blocks").fetchall() == [(4,)]
+
+
+def test_a_table_withdrawn_between_a_columns_codes_and_its_levels_is_read_again(table, tmp_path, monkeypatch):
+    path = tmp_path / "s.db"
+    table[["file", "age", "model"]].to_csv(tmp_path / "kept.csv", index=False)
+    table[["file", "model", "camera"]].to_csv(tmp_path / "gone.csv", index=False)
+    Study.open(path).import_table(tmp_path / "kept.csv", estimates="model")
+    Study.open(path).import_table(tmp_path / "gone.csv", estimates="other=model")
+    with connect(path, write=True) as db:
+        cache.clear(db)
+    tuples = label_values.tuples
+
+    def withdrawing_first(db, query, *parameters):
+        if "label_levels" in query:
+            monkeypatch.undo()
+            Study.open(path).withdraw("gone.csv")
+        return tuples(db, query, *parameters)
+
+    monkeypatch.setattr(label_values, "tuples", withdrawing_first)
+    photos = Study.open(path).photos()
+    assert len(photos) == ROWS and "label.camera" not in photos

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.steps.providers.replies import read_reply
 
 RANGES = "file,age,lo,hi,band,m\na.jpg,10,8,14,8-14,9\nb.jpg,15,14,22,14 to 22,16\nc.jpg,17,,,,17\n"
 
@@ -104,3 +105,16 @@ def test_a_vendors_table_needs_its_true_ages_from_another(read):
     with pytest.raises(AuditError, match="--labels") as refusal:
         read(table, estimates=["age"])
     assert "--age-column" not in str(refusal.value)
+
+
+def test_an_open_band_is_an_answer(read):
+    labels = read("file,age,m\na,15,70+\nb,15,under 18\nc,15,20-29\nd,15,16\n", estimates=["m"])
+    assert labels.estimates["m"].tolist() == [70, 8.5, 24.5, 16]
+    assert labels.estimate_highs["m"].dropna().tolist() == [120, 17, 29]
+    assert labels.estimate_problems["m"].isna().all()
+
+
+@pytest.mark.parametrize(("low", "high", "estimate"), [(70, 120, 70), (0, 17, 8.5), (0, 120, 60)])
+def test_a_range_has_one_estimate_from_a_table_or_a_function(read, low, high, estimate):
+    table = read(f"file,age,lo,hi\na,15,{low},{high}\nb,15,12,18\n", estimates=["lo,hi"])
+    assert table.estimates["lo,hi"].iloc[0] == read_reply({"low": low, "high": high}).estimate == estimate

@@ -14,7 +14,7 @@ AGES = np.arange(10, 30).repeat(3)
 WORDS = [
     ("1", "0"), ("1.0", "0.0"), ("TRUE", "FALSE"), ("Yes", "no"), ("y", "n"), ("PASS", "FAIL"),
     ("passed", "failed"), ("allow", "deny"), ("adult", "minor"), ("over 18", "under 18"), ("18+", "<18"),
-    ("OVER_18", "UNDER_18"), (">=18", "<18"), ("pass", "challenge"),
+    ("OVER_18", "UNDER_18"), (">=18", "<18"), ("pass", "challenge"), (">17", "<18"),
 ]  # fmt: skip
 
 
@@ -43,6 +43,7 @@ def test_a_failed_call_among_yes_and_no_is_not_a_refusal():
         (["0,25", "0,5", "1", ""], [0.25, 0.5, 1, np.nan]),
         (["25%", "0.5", "100%"], [0.25, 0.5, 1]),
         (["0.2", "0.4", "0.9", "-1", "999", "error"], [0.2, 0.4, 0.9, np.nan, np.nan, np.nan]),
+        (["25%", "0.5", "100%", "999"], [0.25, 0.5, 1, np.nan]),
         (["-2.5", "-1", "0", "3"], [-2.5, -1, 0, 3]),
     ],
 )
@@ -112,3 +113,9 @@ def test_changed_decisions_start_a_version(lab):
         table_of(v=cut <= AGES).to_csv(lab.home / "t.csv", index=False)
         lab.study.import_table(lab.home / "t.csv", decisions="v", over=18)
     assert [lab.study.cases(name)["decision"].sum() for name in ("v@1", "v")] == [36, 30]
+
+
+@pytest.mark.parametrize("cells", [["under 13", "13-17", "18+"], ["UNDER_13", "OVER_13", "OVER_18"]])
+def test_bands_about_several_ages_are_no_decisions(cells):
+    with pytest.raises(AuditError, match="bands of age"):
+        read_decisions(pd.Series(cells))

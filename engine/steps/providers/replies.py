@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from ageaudit.engine.attributes import OLDEST, Value, is_estimate
+from ageaudit.engine.ingest.ages import estimate_of_range
 from ageaudit.engine.steps.step import Result
 from ageaudit.engine.text import printable
 
@@ -66,7 +67,7 @@ def _range(given_low: object, given_high: object) -> Result:
         return _NO_FACE
     low, high = _value(given_low), _value(given_high)
     if isinstance(low, float) and isinstance(high, float) and is_estimate(low) and low <= high <= OLDEST:
-        return Result("ok", (low + high) / 2, low, high)
+        return Result("ok", estimate_of_range(low, high), low, high)
     raise _Unreadable(f"{_shown(given_low)} to {_shown(given_high)}, not a range of ages")
 
 

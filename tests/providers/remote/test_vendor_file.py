@@ -229,3 +229,12 @@ def test_retry_after_may_be_seconds_or_a_date(monkeypatch):
     monkeypatch.setattr("time.time", lambda: 1_445_412_450)  # 07:27:30 on that day.
     given = ["3", "1.5", "Wed, 21 Oct 2015 07:28:00 GMT", "Tue, 20 Oct 2015 07:28:00 GMT", "soon", "-1", ""]
     assert list(map(pause_asked, given)) == [3, 1.5, 30, 0, 0, 0, 0]
+
+
+@pytest.mark.parametrize(("said", "outcome"), [("Failed", "failed"), ("no", "ok"), ("0", "ok"), ("", "ok")])
+def test_an_error_whose_text_is_failed_is_still_an_error(read, said, outcome):
+    assert read('age = "age"\nerror = "problem"', {"age": 0, "problem": said}).outcome == outcome
+
+
+def test_a_range_that_ends_at_the_oldest_age_is_read_as_the_open_band_is(read):
+    assert read('low = "low"\nhigh = "high"', {"low": 60, "high": 120}).estimate == 60
