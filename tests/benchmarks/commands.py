@@ -8,6 +8,16 @@ from tests.benchmarks.ingest import write_table
 from tests.benchmarks.timing import ageaudit
 from tests.support import loopback
 
+CRITERIA = """threshold = 25
+[[limit]]
+metric = "minors_passed"
+by = ["label.flag_1"]
+max = 0.05
+[[limit]]
+metric = "mae_gap"
+by = ["label.flag_1"]
+max = 9
+"""
 COMMANDS = [
     "import {table} --estimate model",
     "status --help",
@@ -23,6 +33,13 @@ COMMANDS = [
     "whatif --reject label.measure_1>1",
     "coverage",
     "gate",
+    "gate --threshold 25 --tries 3 --per-person",
+    "gate --tradeoff",
+    "gaps --by label.flag_1",
+    "accuracy --by label.kind_1 --by age_band",
+    "findings --outcome passed --threshold 20",
+    "check --criteria {table}.toml",
+    "figure tradeoff {table}.pdf",
     "compare model model",
     "check --max-mae 9",
     "report {table}.html",
@@ -34,13 +51,14 @@ COMMANDS = [
 
 
 def main(*sizes):
-    sizes = sizes or (1_000, 100_000, 1_000_000)
+    sizes = sizes or (10_000, 1_000_000)
     loopback.confine()
     print(f"{'seconds and peak MB':48}" + "".join(f"{rows:>16,}" for rows in sizes))
     with tempfile.TemporaryDirectory() as scratch:
         tables = [Path(scratch) / f"{rows}.csv" for rows in sizes]
         for table, rows in zip(tables, sizes, strict=True):
             write_table(table, rows)
+            Path(f"{table}.toml").write_text(CRITERIA)
         for command in COMMANDS:
             runs = [ageaudit(*command.format(table=table).split(), "--db", f"{table}.db") for table in tables]
             cells = "".join(f"{run.seconds:10.2f}{run.megabytes:6.0f}" for run in runs)

@@ -1,21 +1,16 @@
-"""Time and memory to read a wide table of estimates, and to match its paths to photos.
+"""Importing and exporting a wide table as whole processes, against pandas doing the least that it could."""
 
-Run as `python -m tests.benchmarks.ingest`. Times are CPU seconds. Memory is the process's peak so far.
-"""
-
-import resource
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.ingest.labels import read_labels
-from ageaudit.engine.ingest.options import LabelOptions
-from ageaudit.engine.ingest.paths import match_paths
+from tests.benchmarks.timing import ageaudit, python
 
 BLOCK = 10_000
+PANDAS_IMPORT = "pandas.read_csv(sys.argv[1]).to_sql('photos', sqlite3.connect(sys.argv[2]), index=False)"
+PANDAS_EXPORT = "pandas.read_sql('SELECT * FROM photos', sqlite3.connect(sys.argv[1])).to_csv(sys.stdout)"
 
 
 def write_table(path, rows):
@@ -35,32 +30,48 @@ def write_table(path, rows):
             stream.write(lines[row % BLOCK] + "\n")
 
 
-def timed(name, rows, work, *arguments, **options):
-    start = time.process_time()
-    result = work(*arguments, **options)
-    seconds = time.process_time() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    print(f"{name:<28}{rows:>10,}{seconds:>9.2f}{peak:>9.2f}")
-    return result
+def write_other_table(path, rows):
+    """Sixty attributes of another kind: full-precision numbers and small counts, in no order of names."""
+    random = np.random.default_rng(1)
+    block = pd.DataFrame(random.lognormal(size=(BLOCK, 30))).add_prefix("measure_")
+    block = block.join(pd.DataFrame(random.poisson(3, (BLOCK, 30))).add_prefix("count_"))
+    header, *lines = block.to_csv(index=False).splitlines()
+    with path.open("w") as stream:
+        stream.write(f"file,subject,age,model,{header}\n")
+        for row, number in enumerate(random.permutation(rows).tolist()):
+            age = number % 70
+            stream.write(f"{number:x}.jpg,p{number // 3},{age},{age + row % 89 / 10},{lines[row % BLOCK]}\n")
 
 
-def measure(path, rows):
-    write_table(path, rows)
-    labels = timed("read_labels", rows, read_labels, path, LabelOptions(), estimates=["model"])
-    assert labels.attributes.shape == (rows, 60)
-    files = labels.rows["file"].tolist()
-    windows = ["D:\\cases\\" + file.replace("/", "\\") for file in files]
-    assert timed("match exact paths", rows, match_paths, files, files) == files
-    assert timed("match Windows paths", rows, match_paths, windows, files) == files
-    del labels
-    timed("pandas read_csv alone", rows, pd.read_csv, path)
+def in_pandas(code, *arguments):
+    return python("-c", f"import sqlite3, sys, pandas; {code}", *arguments)
+
+
+def compare(write, rows):
+    with tempfile.TemporaryDirectory() as folder:
+        table, ours, theirs = (Path(folder) / name for name in ("table.csv", "study.db", "plain.db"))
+        write(table, rows)
+        pairs = {
+            "import": (
+                ageaudit("import", table, "--estimate", "model", "--db", ours),
+                in_pandas(PANDAS_IMPORT, table, theirs),
+            ),
+            "export": (ageaudit("photos", "--format", "csv", "--db", ours), in_pandas(PANDAS_EXPORT, theirs)),
+        }
+        print(
+            f"{write.__name__}, {rows:,} rows: the file is {ours.stat().st_size / theirs.stat().st_size:.2f}x"
+        )
+        for name, (we, they) in pairs.items():
+            print(
+                f"  {name}: {we.seconds:.1f} s and {we.megabytes:.0f} MB; pandas {they.seconds:.1f} s and "
+                f"{they.megabytes:.0f} MB: {we.seconds / they.seconds:.2f}x the time"
+            )
 
 
 def main():
-    print(f"{'work':<28}{'rows':>10}{'seconds':>9}{'peak GB':>9}")
-    with tempfile.TemporaryDirectory() as folder:
-        for rows in (100_000, 1_000_000):
-            measure(Path(folder) / "estimates.csv", rows)
+    compare(write_table, 50_000)
+    compare(write_table, 500_000)
+    compare(write_other_table, 500_000)
 
 
 if __name__ == "__main__":
