@@ -57,7 +57,7 @@ class CompareGatesTable(PairTable):
         counts = {"minors": len(side_a.minors), "oldest": len(side_a.oldest), "adults": len(side_a.adults)}
         rows = []
         for rate in rates:
-            row = {"challenged_rate": rate, **counts}
+            row: dict[str, float | None] = {"challenged_rate": rate, **counts}
             reason = _too_thin(side_a, rate)
             if not reason:
                 row |= _at(side_a, rate, "a") | _at(side_b, rate, "b")

@@ -54,7 +54,10 @@ def compare(
     if by and name == "compare_gates" and not gates:
         raise click.UsageError("To compare a score by group, give it a --threshold.")
     pair = {"a": a, "b": b, "legal_age": legal_age}
-    own = {"compare": {"by": by}, "compare_passes": {"by": by, "threshold": threshold}}
+    own: dict[str, dict[str, object]] = {
+        "compare": {"by": by},
+        "compare_passes": {"by": by, "threshold": threshold},
+    }
     result = study.table(name, pair | own.get(name, {}), **selection)
     if form == "table":
         console().print(printable(f"A is {a}, and B is {b}."), style="bold")
