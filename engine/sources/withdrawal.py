@@ -31,6 +31,7 @@ def withdraw(db: Connection, given: str | Path) -> Path:
     path = _named(known, given)
     with transaction(db, overwrite_deleted=True):
         _remove_all(db, path, known)
+    db.execute("VACUUM")  # Space that earlier jobs freed may hold its rows too.
     return path
 
 

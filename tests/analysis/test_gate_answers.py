@@ -10,6 +10,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 
 from ageaudit.engine.cases.answers import usual_threshold
 from ageaudit.engine.stats.paired import rate_difference, sign_test
+from ageaudit.engine.tables.shared.harms import harm_for
 
 GATE = """
 def guess(image, box):
@@ -121,3 +122,8 @@ def test_someone_just_short_of_the_age_who_is_passed_is_a_mistake(lab):
     table = pd.DataFrame({"file": list("abcd"), "age": [30, 10, 40, 17.75], "ok": [1, 0, 1, 1]})
     lab.study.import_table(table, decisions="ok", over=18)
     assert lab.study.outliers(limit=1)["file"].tolist() == ["d"]
+
+
+@pytest.mark.parametrize("gives", ["age", "decision"])
+def test_no_drift_is_reported_where_the_first_answers_failed(gives):
+    assert harm_for(gives).drift({"gives": gives, "drift": None}) is None

@@ -278,3 +278,12 @@ def test_the_report_gives_the_hash_of_the_labels_and_of_the_photos_that_are_ther
     photo_set = hashlib.sha256(f"{hashlib.sha256(jpeg(0)).hexdigest()}\n".encode()).hexdigest()
     assert f"1 image, SHA-256 {photo_set}" in page
     assert hashlib.sha256(labels.read_bytes()).hexdigest() in page
+
+
+def test_withdrawing_also_clears_what_an_earlier_import_of_the_table_left_in_free_space(lab):
+    imported(lab, "kept.csv", "a.jpg,6,7", header="file,age,v")
+    for rows, estimate in [(600, 7), (50, 8)]:
+        imported(lab, "t.csv", *(f"secret{row}.jpg,6,{estimate}" for row in range(rows)), header="file,age,v")
+    lab.study.withdraw("t.csv")
+    held = lab.db.read_bytes()  # A job's notes may name the first row, and they stay.
+    assert not any(f"secret{row}.jpg".encode() in held for row in range(1, 600))

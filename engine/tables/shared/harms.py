@@ -7,7 +7,7 @@ import math
 
 import scipy
 
-from ageaudit.engine.cells import Row
+from ageaudit.engine.cells import Row, is_missing
 from ageaudit.engine.stats.clusters import NO_SPREAD
 from ageaudit.engine.stats.effects import Effect
 from ageaudit.engine.stats.intervals import TAIL
@@ -43,7 +43,7 @@ class ToEstimates:
         return "unchanged" if effect.low == effect.high == 0 else change(effect, "years")
 
     def drift(self, row: Row) -> str | None:
-        if not row["drift"] > NOTABLE_DRIFT:
+        if is_missing(row["drift"]) or row["drift"] <= NOTABLE_DRIFT:
             return None
         return f"Asking again about the untouched photo already moves estimates by {row['drift']:.1f} years."
 
@@ -88,7 +88,7 @@ class ToDecisions:
         return change(self.effect(row), "points") if row["passed_change"] else "unchanged"
 
     def drift(self, row: Row) -> str | None:
-        if row["gives"] != "decision" or not row["drift"] > 0:
+        if row["gives"] != "decision" or is_missing(row["drift"]) or row["drift"] == 0:
             return None
         return f"Asking again about the untouched photo already changes {row['drift']:.0%} of decisions."
 
