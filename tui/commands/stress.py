@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ageaudit.engine.cases.selection import as_list
 from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.engine.tables.registry import table_named
 from ageaudit.engine.vision.factors import FACTORS
@@ -51,6 +52,8 @@ def stress(
     from ageaudit.tui.commands.progress import watching
     from ageaudit.tui.commands.summary import print_sentences
 
+    if threshold is not None:  # Said before any call is paid for.
+        _check_threshold(study, threshold, scope)
     with watching() as watcher:
         curves = study.stress(
             factors=factors,
@@ -74,3 +77,14 @@ def stress(
         print_rows(table_named(name)(), table)
         print_sentences(tolerances)
         print_notes(doses)
+
+
+def _check_threshold(study: Study, threshold: float, scope: Scope) -> None:
+    """A decision keeps its own threshold. Ages and scores cannot share one."""
+    named = as_list(scope.get("provider")) or list(study.specs())
+    scales = {scale.gives: scale for scale in map(study.scale, set(named) & set(study.specs()))}
+    scales.pop("decision", None)
+    if len(scales) > 1:
+        raise click.UsageError("One --threshold cannot fit both ages and scores. Name one with --provider.")
+    for scale in scales.values():
+        scale.threshold(threshold)
