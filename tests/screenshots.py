@@ -23,7 +23,6 @@ SHOTS = {
     "photos": ["enter", "g"],
     "correlations": ["3"],
     "gate": ["5"],
-    "stress": ["8"],
 }
 
 

@@ -18,8 +18,8 @@ RECOGNISE = LabelOptions()
 
 _TESTED_TABLES: list[tuple[str, dict[str, Any]]] = [("overview", {}), ("findings", {})]
 _OTHER_TABLES: list[tuple[str, dict[str, Any]]] = [
-    ("attributes", {}), ("estimates", {}), ("correlations", {}), ("accuracy", {}),
-    ("accuracy", {"by": "age"}), ("histogram", {}), ("gate", {}), ("safe_threshold", {}),
+    ("attributes", {}), ("estimates", {}), ("correlations", {}), ("strong_cells", {}), ("accuracy", {}),
+    ("accuracy", {"by": "age"}), ("gate", {}), ("safe_threshold", {}),
 ]  # fmt: skip
 
 

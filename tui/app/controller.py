@@ -128,7 +128,7 @@ class Controller:
             yield SystemCommand(binding.tooltip, f"Key {key}", partial(screen.run_action, binding.action))
         for choice, form in NEW_JOBS:
             yield SystemCommand(choice.title, choice.meaning, partial(self._start, form))
-        yield SystemCommand("Write the report", "One HTML page on the whole study", self.write_report)
+        yield SystemCommand("Write the report", "One HTML page to hand in", self.write_report)
         yield SystemCommand("Write a table or a figure", "Key w", screen.action_write)
         yield SystemCommand("Help", "Key ?", screen.action_help)
 
@@ -143,7 +143,7 @@ class Controller:
         self._start(job_forms.start_figure)
 
     def write_report(self) -> None:
-        self._start(job_forms.start_report)
+        self._start(job_forms.start_case_report if self.state.status.is_triage else job_forms.start_report)
 
     def resume_job(self) -> None:
         self._start(job_forms.resume_job)

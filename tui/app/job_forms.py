@@ -200,23 +200,33 @@ async def start_triage(app: App[AuditError], state: AppState) -> CommandProcess 
     return await app.push_screen_wait(Form(title, _as_last_typed(state, title, fields), accept, note))
 
 
+async def start_case_report(app: App[AuditError], state: AppState) -> CommandProcess | None:
+    def command(values: FormValues) -> Command:
+        path = writable_path(state.view.study, values)
+        return Command("queue", as_flags(report=path, file_names=values["names"]))
+
+    fields = {
+        "file": file_field("case.html"),
+        "replace": REPLACE,
+        "names": Field("File names", False, "include them"),
+    }
+    note = "One short page for the case file. Space ticks a box."
+    return await app.push_screen_wait(_command_form(state, "Write the case report", note, fields, command))
+
+
 async def start_report(app: App[AuditError], state: AppState) -> CommandProcess | None:
     def command(values: FormValues) -> Command:
         view, path = state.with_providers(state.view), writable_path(state.view.study, values)
-        if state.status.is_triage:
-            return Command("queue", as_flags(report=path, file_names=values["names"]))
         return Command(
             "report", as_flags(file_names=values["names"], photos=values["faces"], **_judged_by(view)), path
         )
 
     fields = {
-        "file": file_field("case.html" if state.status.is_triage else "audit.html"),
+        "file": file_field("audit.html"),
         "replace": REPLACE,
         "names": Field("File names", False, "include them, with exclusion reasons and labels"),
         "faces": Field("Photos", False, "include the faces with the largest errors"),
     }
-    if state.status.is_triage:
-        del fields["faces"]
     note = "One self-contained page on the whole study, whatever is filtered here. Space ticks a box."
     return await app.push_screen_wait(_command_form(state, "Write the report", note, fields, command))
 

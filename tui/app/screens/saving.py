@@ -38,7 +38,7 @@ async def write(context: PageContext, app: App[Any], view: View, listed: Listed 
     choices = [Choice("table", "This table", "CSV, JSON, Markdown or LaTeX")] if listed else []
     if not context.state.status.is_triage:
         choices.append(Choice("figure", "A figure", "One of the report's, as SVG, PNG or PDF"))
-    choices.append(Choice("report", "The report", "One HTML page on the whole study"))
+    choices.append(Choice("report", "The report", "One HTML page to hand in"))
     chosen = await app.push_screen_wait(Picker("Write", choices))
     if chosen == "report":
         context.write_report()

@@ -185,6 +185,7 @@ class Table(Widget, can_focus=True):
         if not self.rows:
             return
         self._kept_columns = self._columns_that_fit()
+        self._heading_height = max(len(self.model.columns[at].heading) for at in self._kept_columns)
         reachable = self._kept_columns[1:] if self.model.matrix else self._kept_columns
         self.column = min(reachable, key=lambda column: abs(column - self.column))
         self._scroll_down_to_cursor()
