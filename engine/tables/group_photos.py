@@ -1,11 +1,10 @@
 """Some of the photos of one group, such as the minors that were passed among the blurriest quarter."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 
 from ageaudit.engine.cases.filters import parse_condition, select
-from ageaudit.engine.cases.groups import in_group
 from ageaudit.engine.tables.outliers import OutliersTable
 
 
@@ -21,7 +20,6 @@ class GroupPhotosTable(OutliersTable):
 
     within: tuple[str, ...] = ()
 
-    def rows(self, cases: pd.DataFrame, provider: str) -> pd.DataFrame:
+    def _chosen(self, cases: pd.DataFrame) -> pd.DataFrame:
         conditions = [parse_condition(text, []) for text in self.within]
-        chosen = select(in_group(cases, self.group), conditions, ages=None)
-        return OutliersTable.rows(replace(self, group=None), chosen, provider)
+        return select(super()._chosen(cases), conditions, ages=None)
