@@ -141,10 +141,13 @@ class OverviewTable(ProviderTable):
             yield about._replace(sentence=row["sentence"], attribute=row["attribute"], shape=row["shape"])
         if leads.empty and len(rows):
             outcome = "a larger error" if is_age else "minors getting through"
-            tested = counted(rows["attribute"].nunique(), "thing")
-            sentence = f"None of the {tested} tested is shown to go with {outcome}."
+            tested = rows["attribute"].nunique()
+            if tested == 1:
+                sentence = f"The one thing tested is not shown to go with {outcome}."
+            else:
+                sentence = f"None of the {tested:,} things tested is shown to go with {outcome}."
             if (rows["verdict"] == "unclear").mean() > 0.5:
-                sentence += " For most, there are too few photos to tell."
+                sentence += f" {'There' if tested == 1 else 'For most, there'} are too few photos to tell."
             yield about._replace(sentence=sentence)
 
     def _doubts(self, request: Request, gate: Row) -> Iterator[Line]:
