@@ -68,11 +68,12 @@ class Analyses(StudyBase):
         errors: str = "all",
         split: float = LARGE_ERROR,
         method: str = "pearson",
+        by: str = "age",
         provider: Providers = None,
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:
-        table = CorrelationsTable(errors=errors, split=float(split), method=method)
+        table = CorrelationsTable(errors=errors, split=float(split), method=method, by=by)
         return self._rows(table, provider, ages, where)
 
     @described_by(CorrelationSummaryTable)
@@ -82,11 +83,12 @@ class Analyses(StudyBase):
         errors: str = "all",
         split: float = LARGE_ERROR,
         method: str = "pearson",
+        by: str = "age",
         provider: Providers = None,
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:
-        table = CorrelationSummaryTable(errors=errors, split=float(split), method=method)
+        table = CorrelationSummaryTable(errors=errors, split=float(split), method=method, by=by)
         return self._rows(table, provider, ages, where)
 
     @described_by(OutliersTable)
@@ -122,9 +124,15 @@ class Analyses(StudyBase):
 
     @described_by(StrongCellsTable)
     def strong_cells(
-        self, *, errors: str = "all", provider: Providers = None, ages: Ages = None, where: Conditions = ()
+        self,
+        *,
+        errors: str = "all",
+        by: str = "age",
+        provider: Providers = None,
+        ages: Ages = None,
+        where: Conditions = (),
     ) -> pd.DataFrame:
-        return self._rows(StrongCellsTable(errors=errors), provider, ages, where)
+        return self._rows(StrongCellsTable(errors=errors, by=by), provider, ages, where)
 
     @described_by(CoverageTable)
     def coverage(
