@@ -1,6 +1,7 @@
 """What an attribute is: a fact about a photo, named by its source."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 Kind = Literal["number", "flag", "category"]
@@ -33,6 +34,8 @@ class Attribute:
     rough_levels: tuple[str, ...] = ()
     ends: tuple[str, str] = PLAIN_ENDS
     """What a sentence calls a number's low and high ends, as in "the sharpest quarter"."""
+    level_titles: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """What a sentence calls those of a category's levels whose own names would mean nothing to a reader."""
 
 
 def number(

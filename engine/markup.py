@@ -16,6 +16,7 @@ _LATEX_SPELLINGS = {
     "≥": r"$\geq$", "≤": r"$\leq$", "±": r"$\pm$",
 }  # fmt: skip
 _LATEX_ESCAPES = str.maketrans(_LATEX_SPELLINGS)
+_SHRINK_TO_FIT = r"\noindent\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%" + "\n"
 _LIGATURES = re.compile(r"([-'])(?=\1)")
 _MINUS = re.compile(r"(?<![\w)])-(?=[\d.])")
 
@@ -28,6 +29,8 @@ class Grid:
     bold: frozenset[tuple[int, int]] = frozenset()
     """The row and column of each cell that is to stand out."""
     title: str = ""
+    note: str = ""
+    """How to read the table, which is printed under it."""
 
 
 def as_markdown(grid: Grid) -> Iterator[str]:
@@ -46,15 +49,17 @@ def as_markdown(grid: Grid) -> Iterator[str]:
     for number, row in enumerate(grid.rows):
         cells = map(escaped, row)
         yield line([f"**{cell}**" if (number, at) in grid.bold else cell for at, cell in enumerate(cells)])
+    if grid.note:
+        yield f"\n{escaped(grid.note)}\n"
 
 
 def as_latex(grid: Grid) -> Iterator[str]:
-    """The lines of a `tabular`, which needs the package booktabs. It has no float or caption."""
+    """The lines of a `tabular`, which shrinks if it is wider than the text. It has no float or caption."""
 
     def line(cells: Sequence[str]) -> str:
         return " & ".join(cells) + " \\\\\n"
 
-    yield "% Needs \\usepackage{booktabs}\n"
+    yield "% Needs \\usepackage{booktabs,graphicx}\n" + _SHRINK_TO_FIT
     yield f"\\begin{{tabular}}{{{''.join(_alignments(grid))}}}\n\\toprule\n"
     if grid.title:
         yield line([f"\\multicolumn{{{len(grid.headings)}}}{{l}}{{{_latex(grid.title)}}}"]) + "\\midrule\n"
@@ -64,7 +69,9 @@ def as_latex(grid: Grid) -> Iterator[str]:
         yield line(
             [f"\\textbf{{{cell}}}" if (number, at) in grid.bold else cell for at, cell in enumerate(cells)]
         )
-    yield "\\bottomrule\n\\end{tabular}\n"
+    yield "\\bottomrule\n\\end{tabular}}\n"
+    if grid.note:
+        yield f"\\par\\smallskip\\noindent{{\\footnotesize {_latex(grid.note)}\\par}}\n"
 
 
 def _alignments(grid: Grid) -> list[str]:

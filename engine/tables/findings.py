@@ -22,8 +22,9 @@ from ageaudit.engine.tables.shared.catalogue import is_described, title_of
 from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence, memorised
 from ageaudit.engine.tables.shared.finding import FLAG_COMPARES, Finding, compares, sentence
 from ageaudit.engine.tables.shared.outcome_table import OutcomeTable, outcome_cells
-from ageaudit.engine.tables.shared.plain_words import BRACKETS, amount
+from ageaudit.engine.tables.shared.plain_words import BRACKETS
 from ageaudit.engine.tables.shared.request import Request
+from ageaudit.engine.tables.shared.sentences import amount
 from ageaudit.engine.tables.shared.table import EFFECT, SUBJECTS, effect_cells
 from ageaudit.engine.text import counted
 

@@ -24,13 +24,12 @@ from ageaudit.engine.tables.shared.cuts import tail_conditions
 from ageaudit.engine.tables.shared.outcome_table import OutcomeTable, outcome_cells
 from ageaudit.engine.tables.shared.plain_words import (
     against_others,
-    amount,
     capitalised,
     condition_in_words,
     listed,
 )
 from ageaudit.engine.tables.shared.request import Request
-from ageaudit.engine.tables.shared.sentences import evidence
+from ageaudit.engine.tables.shared.sentences import amount, evidence
 from ageaudit.engine.tables.shared.table import PHOTOS, effect_cells
 
 COLUMNS = (

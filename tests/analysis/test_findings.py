@@ -80,7 +80,7 @@ def test_a_lower_error_is_said_to_be_lower(cases):
 
 def test_without_subjects_photos_are_said_to_be_taken_as_independent(cases):
     sentence = found(cases.assign(subject=cases.index, has_subject=False))["sentence"].iloc[0]
-    assert sentence.endswith("from 5,000 photos, taken as independent.")
+    assert sentence.endswith("from 5,000 photos.")
 
 
 def test_the_margin_decides_what_is_small_and_what_is_ruled_out(cases):
@@ -332,7 +332,7 @@ def test_no_sentence_holds_a_raw_name(cases):
     cases["model.doubt"] = cases["face.blur"] + 1.2 * noise(cases, 2)
     cases["label.the_site"] = pd.Categorical.from_codes(cases.index % 3, ["a", "b", "c"])
     said = found(worsen(cases, 3 * (cases["label.the_site"] == "b")))["sentence"]
-    assert said["label.near"].endswith("It is a near-copy of blur.")
+    assert said["label.near"].endswith("It measures nearly the same thing as blur.")
     assert said["label.the_site=b"].startswith("The site (b): ")
     assert said["model.doubt"].startswith("Doubt (according to model): ")
     assert not said.str.contains(r"[a-z]\.[a-z]|[_=]").any()

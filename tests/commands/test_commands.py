@@ -156,7 +156,7 @@ def test_help_loads_no_numeric_cloud_or_textual_package():
 
 @pytest.mark.parametrize(
     "command",
-    ["accuracy --by age", "gate", "findings", "status", "compare v w", "photos", "table gaps --by label.hat"],
+    ["accuracy --by age", "gate", "status", "compare v w", "photos", "table gaps --by label.hat"],
 )
 def test_papers_get_the_columns_that_a_person_sees(filled, command):
     markdown, latex = (
@@ -172,6 +172,7 @@ def test_table_iii_is_a_matrix(filled):
     lines = filled.command(
         "correlations", "--provider", "v", "--all", "--format", "markdown"
     ).stdout.splitlines()
-    header, hat = (next(line for line in lines if name in line).split(" | ") for name in ("| Age", "hat"))
+    lines = lines[next(at for at, line in enumerate(lines) if "| Age" in line and "| 16 |" in line) :]
+    header, hat = (next(line for line in lines if name in line).split("|") for name in ("| Age", "hat"))
     at_16 = next(cell["r"] for cell in cells if cell["attribute"] == "label.hat" and cell["age"] == 16)
-    assert float(hat[header.index("16")].strip("*?")) == pytest.approx(at_16, abs=0.005)
+    assert float(hat[header.index(" 16 ")].strip("*? ")) == pytest.approx(at_16, abs=0.005)

@@ -85,7 +85,8 @@ def test_findings_point_out_whose_photos_get_no_estimate(tmp_path):
     lab = Lab(tmp_path)
     rows = (f"{n}.jpg,{10 + n % 7},{'' if n % 4 == 0 else 9 + n % 11},{n % 2 == 0}" for n in range(400))
     lab.command("import", lab.table("t.csv", "file,age,guess,hat", *rows), "--estimate", "guess")
-    assert "label.hat: share with no estimate 50.0 points higher" in lab.command("findings").stdout
+    output = lab.command("findings").stdout
+    assert "Hat: the share with no estimate is 50.0% in these photos, 50.0 points higher" in output
 
 
 def test_a_misspelt_keyword_is_refused(imported):

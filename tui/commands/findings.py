@@ -12,13 +12,13 @@ from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import (
     console,
-    export,
     print_headline,
     print_notes,
     print_rows,
     print_warnings,
     say,
     show,
+    write,
 )
 
 if TYPE_CHECKING:
@@ -71,9 +71,7 @@ _threshold_option = click.option(
 @click.option(
     "--margin", type=options.POSITIVE, help="The effect too small to matter: 0.5 years, or 5 points."
 )
-@click.option(
-    "--all", "everything", is_flag=True, help="In the table, show every test, not only those found."
-)
+@click.option("--all", "everything", is_flag=True, help="Show every test, not only those found.")
 @click.option("--by-age", metavar="ATTRIBUTE", help="Give this attribute's effect in each age band instead.")
 @click.option("--curved", is_flag=True, help="With --by-age, give the curved effect.")
 @click.option("--paper", is_flag=True, help="Say which of the paper's strong cells survive instead.")
@@ -99,8 +97,10 @@ def findings(
     """Test what drives the error, or which minors pass.
 
     Effects are adjusted for age, clustered by subject, and corrected for the many tests. Each verdict is
-    found, ruled_out or unclear. CSV and JSON hold every test.
+    found, ruled_out or unclear. CSV and JSON hold every test, and Markdown and LaTeX the distinct findings.
     """
+    from ageaudit.engine.tables.documents import written
+
     if errors != "all" and not paper:
         raise click.UsageError("--errors goes with --paper. For large errors, use --outcome large.")
     if only and (paper or by_age):
@@ -120,16 +120,18 @@ def findings(
     else:
         how = tested | {"margin": margin, "only": only}
         result = study.table("findings", how, **scope)
-        if export(result.rows, form, result.table):
-            for reason in result.why_empty:
-                say(str(reason))
-        else:
-            # Whoever names attributes wants each one's result.
-            everything = everything or bool(only)
-            _print_findings(result, everything=everything)
+        # Whoever names attributes wants each one's result.
+        everything = everything or bool(only)
+        if form == "table":
+            _print_leads(result.rows, "What was found", named=result.rows["provider"].nunique() > 1)
             _print_hidden_findings(study, result.rows, how, scope)
+            _print_tests(result, everything=everything)
             print_notes(result)
             _say_what_is_next(result.rows, everything=everything)
+        else:
+            write(written(result.table, result.rows, form, leads_only=not everything))
+            for reason in result.why_empty:
+                say(str(reason))
         print_warnings(result)
 
 
@@ -148,23 +150,31 @@ def _print_survivors(cells: TableResult) -> None:
     print_warnings(cells)
 
 
-def _print_findings(result: TableResult, *, everything: bool) -> None:
+def _print_leads(tests: pd.DataFrame, title: str, *, named: bool) -> None:
+    """The distinct findings in words, if there are any."""
     from ageaudit.tui.commands.summary import print_sentences
 
+    leads = tests[tests["leads"].astype(bool)]
+    if len(leads):
+        console().print(title, style="bold", end="")
+        print_sentences(leads, named=named)
+        console().print()
+
+
+def _print_tests(result: TableResult, *, everything: bool) -> None:
     tests = result.rows
+    print_headline(result)
     nothing = "Nothing was found." if len(tests) else None
     if len(tests) and tests["p"].isna().all():
         nothing = tests["sentence"].iloc[0]
     if len(tests) or not result.why_empty:
+        console().print()
         print_rows(result.table, tests if everything else tests[tests["verdict"] == "found"], empty=nothing)
-        print_sentences(tests[tests["leads"].astype(bool)], named=tests["provider"].nunique() > 1)
-    print_headline(result)
 
 
 def _print_hidden_findings(study: Study, tests: pd.DataFrame, how: dict[str, Any], scope: Scope) -> None:
     """What the tests over all ages, and over the photos that have an answer, cannot show."""
     from ageaudit.engine.cases.minors import minor_ages
-    from ageaudit.tui.commands.summary import print_sentences
 
     more = {}
     # Effects on minors and on adults can cancel out. Who passes is already about minors alone.
@@ -179,9 +189,7 @@ def _print_hidden_findings(study: Study, tests: pd.DataFrame, how: dict[str, Any
             outcome="no_estimate", only=how["only"], **scope
         )
     for title, found in more.items():
-        if found["leads"].any():
-            console().print(f"\n{title}", style="bold", end="")
-            print_sentences(found[found["leads"]], named=tests["provider"].nunique() > 1)
+        _print_leads(found, title, named=tests["provider"].nunique() > 1)
 
 
 def _say_what_is_next(tests: pd.DataFrame, *, everything: bool) -> None:

@@ -59,8 +59,10 @@ def show(result: TableResult, form: str) -> None:
     """
     try:
         if not export(result.rows, form, result.table):
-            print_rows(result.table, result.rows)
             print_headline(result)
+            if result.headline and len(result.rows):
+                console().print()
+            print_rows(result.table, result.rows)
             print_notes(result)
         else:
             for reason in result.why_empty:
@@ -98,8 +100,6 @@ def print_rows(table: Table, rows: pd.DataFrame, *, empty: str | None = None) ->
 
 def print_headline(result: TableResult) -> None:
     out = console()
-    if result.headline:
-        out.print()
     providers = {statement.provider for statement in result.headline} | set(result.rows.get("provider", ()))
     several = len(providers - {None}) > 1
     for statement in result.headline:

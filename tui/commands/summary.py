@@ -1,6 +1,7 @@
 """What a job prints when it ends: what was counted, how the providers did, and what to type next."""
 
 import shlex
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -8,6 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from ageaudit.engine.cases.answers import ANSWER_COLUMNS
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import records
 from ageaudit.engine.study import Study
@@ -25,6 +27,8 @@ def print_summary(study: Study) -> None:
     if is_demo(study):
         out.print(NOTICE, style="bold yellow")
     status, retired = study.status(), study.versions().query("not current")["name"]
+    if _print_unlabelled(out, study, status):
+        return
     _counts(out, status[~status["stage"].isin(retired)])
     if not is_demo(study) and (advice := study.appearance_advice()):
         out.print(advice, style="dim")
@@ -36,9 +40,6 @@ def print_summary(study: Study) -> None:
     for provider in providers:
         out.print(f"\n{printable(provider)}", style="bold")
         _provider(out, study.overview(provider=provider))
-    out.print("\nNext", style="bold")
-    is_default = study.path == options.default_db().resolve()
-    suffix = "" if is_default else f" --db {shlex.quote(printable(_nearby(study.path)))}"
     steps = (
         {
             "": "browse from each number to its photos",
@@ -49,6 +50,37 @@ def print_summary(study: Study) -> None:
         if providers
         else {" run --provider local": "ask an estimator", " photos --format csv": "every measure"}
     )
+    _print_next(out, study, steps)
+
+
+def _print_unlabelled(out: Console, study: Study, status: pd.DataFrame) -> bool:
+    """The whole summary of a study whose photos were measured and have no ages. False for any other study.
+
+    The status cannot tell this, since its later stages cover only the photos that have an age.
+    """
+    outcomes = set(status.loc[status["stage"] == "ingest", "outcome"])
+    if "ok" in outcomes or "unlabelled" not in outcomes:
+        return False
+    total, filled = 0, Counter[str]()
+    for part in study.photos_in_parts():
+        total += len(part)
+        filled.update(part.count().to_dict())
+    if not filled["image.width"]:
+        return False
+    out.print(f"Measured {filled['image.width']:,} of {counted(total, 'photo')}")
+    for name in study.versions().query("current")["name"]:
+        answered = sum(filled[f"{name}.{column}"] for column in ANSWER_COLUMNS.values())
+        out.print(f"{printable(name)} answered {answered:,} of {counted(total, 'photo')}")
+    out.print("No photo has a usable age, so there are no errors to audit.")
+    steps = {" photos --format csv": "every measure and answer", " run PHOTOS --labels ages.csv": "add ages"}
+    _print_next(out, study, steps)
+    return True
+
+
+def _print_next(out: Console, study: Study, steps: dict[str, str]) -> None:
+    out.print("\nNext", style="bold")
+    is_default = study.path == options.default_db().resolve()
+    suffix = "" if is_default else f" --db {shlex.quote(printable(_nearby(study.path)))}"
     for command, purpose in steps.items():
         out.print(Text.assemble(f"  ageaudit{command}{suffix}  ", (f"# {purpose}", "dim")), soft_wrap=True)
 

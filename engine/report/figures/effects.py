@@ -3,9 +3,12 @@
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from ageaudit.engine.cells import Row
+from ageaudit.engine.export import records
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.tables.shared.catalogue import title_of
+from ageaudit.engine.tables.shared.finding import FLAG_COMPARES, step_in_words
 from ageaudit.engine.tables.shared.harms import WITHIN
 from ageaudit.engine.vision.factors import FACTORS
 
@@ -19,7 +22,9 @@ def leading_effects(audit: Audit, cohort: Cohort) -> Figure | None:
     gives_ages = provider in audit.estimators
     result = audit.error_findings(cohort, provider) if gives_ages else audit.passing_findings(provider)
     tests = result.rows
-    tests = tests[~tests["echo"].astype(bool)].dropna(subset=["low", "high"]).head(MOST_EFFECTS)
+    tests = tests[tests["leads"].astype(bool) | (tests["verdict"] != "found")].dropna(subset=["low", "high"])
+    # Several measures of the skin share one title, and the first stands for them all.
+    tests = tests[~tests["attribute"].map(title_of).duplicated()].head(MOST_EFFECTS)
     if tests.empty:
         return None
     figure, [axes] = drawing.panels(0.55 + 0.17 * len(tests))
@@ -28,16 +33,17 @@ def leading_effects(audit: Audit, cohort: Cohort) -> Figure | None:
         found = test["verdict"] == "found"
         axes.hlines(row, test["low"], test["high"], color=look["color"], alpha=1 if found else 0.5)
         axes.plot(test["effect"], row, markersize=4.5, markerfacecolor=None if found else "white", **look)
-    curved = tests["shape"].map(lambda shape: "" if shape == "linear" else " (extremes)")
-    titles = tests["attribute"].map(title_of)
-    # Several measures of the skin share one title, so those keep their own names.
-    names = titles.where(tests["attribute"].groupby(titles).transform("nunique") == 1, tests["attribute"])
-    axes.set_yticks(range(len(tests)), names.map(drawing.label) + curved)
+    axes.set_yticks(range(len(tests)), [_label(test) for test in records(tests)])
     axes.axvline(0, color=drawing.GREY, linewidth=0.8, zorder=1)
     change = "the average error, years" if gives_ages else "the share of minors passed, points"
     axes.set(ylim=(len(tests) - 0.4, -0.6), xlabel=f"Change in {change}: to the right is worse")
     axes.grid(False)
     return figure
+
+
+def _label(test: Row) -> str:
+    title = drawing.label(title_of(test["attribute"]))
+    return title if test["compares"] == FLAG_COMPARES else f"{title}, {step_in_words(test)}"
 
 
 def stress_curves(audit: Audit, cohort: Cohort) -> Figure | None:

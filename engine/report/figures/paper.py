@@ -6,7 +6,7 @@ from matplotlib.ticker import MaxNLocator
 
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit, Cohort
-from ageaudit.engine.tables.correlations import STRONG
+from ageaudit.engine.tables.correlations import STRONG, subset_title
 
 RANKED_AGES, RANKED_ATTRIBUTES = 8, 5
 _PALE = {drawing.ORANGE: "#f5c49c", drawing.BLUE: "#a9d0ea"}
@@ -33,7 +33,8 @@ def error_histogram(audit: Audit, cohort: Cohort) -> Figure | None:
 def correlations_by_age(audit: Audit, cohort: Cohort) -> Figure | None:
     """The spread of r at each age, and how many are mild or strong: the paper's Figures 2, 5 and 7."""
     scope = cohort.scope(cohort.providers[0])
-    summary = audit.study.correlation_summary(errors=drawn_errors(audit, cohort), **scope)
+    errors = drawn_errors(audit, cohort)
+    summary = audit.study.correlation_summary(errors=errors, **scope)
     summary = summary[(summary["age"] != "all") & (summary["attributes"] > 0)]
     if summary.empty:
         return None
@@ -46,7 +47,8 @@ def correlations_by_age(audit: Audit, cohort: Cohort) -> Figure | None:
         x, upper - lower, 0.55, lower, color=_PALE[drawing.BLUE], edgecolor=drawing.BLUE, linewidth=0.7
     )
     spread.hlines(summary["median"], x - 0.275, x + 0.275, color="black")
-    spread.set(title="Spread of r", ylim=(-1.05, 1.05), yticks=(-1, -STRONG, 0, STRONG, 1))
+    spread.set_title(f"Spread of r, {subset_title(errors)}")
+    spread.set(ylim=(-1.05, 1.05), yticks=(-1, -STRONG, 0, STRONG, 1))
     for side, sign, colour in (("positive", 1, drawing.ORANGE), ("negative", -1, drawing.BLUE)):
         strong, mild = sign * summary[f"strong_{side}"], sign * summary[f"mild_{side}"]
         counts.bar(x, strong, 0.7, color=colour, label=f"strong, {side}")
@@ -63,7 +65,8 @@ def correlations_by_age(audit: Audit, cohort: Cohort) -> Figure | None:
 def strongest_correlations(audit: Audit, cohort: Cohort) -> Figure | None:
     """The strongest correlations at the ages with most photos: the paper's Figures 3 and 4."""
     scope = cohort.scope(cohort.providers[0])
-    tested = audit.study.correlations(errors=drawn_errors(audit, cohort), **scope)
+    errors = drawn_errors(audit, cohort)
+    tested = audit.study.correlations(errors=errors, **scope)
     strong = tested[(tested["strength"] == "strong") & (tested["age"] != "all")]
     if strong.empty:
         return None
@@ -81,4 +84,6 @@ def strongest_correlations(audit: Audit, cohort: Cohort) -> Figure | None:
         axes.set(xlim=(-1.03, 1.03), xticks=(-1, 0, 1), ylim=(RANKED_ATTRIBUTES - 0.4, -0.6))
         axes.set_title(f"Age {age}, {count:,} photos", pad=3)
         axes.grid(False)
+    label = f"r with the absolute error, {subset_title(errors)}. A hollow bar rests on very few people."
+    figure.supxlabel(label, fontsize="medium")
     return figure

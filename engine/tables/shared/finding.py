@@ -7,11 +7,12 @@ import pandas as pd
 
 from ageaudit.engine.cases.columns import column
 from ageaudit.engine.cases.outcomes import Outcome, OutcomeSample
+from ageaudit.engine.cells import Row
 from ageaudit.engine.stats.arrays import Floats
 from ageaudit.engine.stats.collinearity import Role
 from ageaudit.engine.stats.effects import Effect, Obstacle, Scale
 from ageaudit.engine.stats.extremes import End, compare_ends
-from ageaudit.engine.tables.shared.catalogue import caveat_of, title_of
+from ageaudit.engine.tables.shared.catalogue import caveat_of, end_of, everyday_unit_of, title_of
 from ageaudit.engine.tables.shared.plain_words import (
     against_others,
     bound_in_words,
@@ -72,6 +73,15 @@ def compares(scale: Scale, shape: str) -> str:
     return f"at {rounded(scale.step)} either side of the mean"
 
 
+def step_in_words(row: Row) -> str:
+    """What the `effect` in a row of findings compares, for a paper's table or figure."""
+    if row["compares"] == FLAG_COMPARES:
+        return FLAG_COMPARES
+    if row["shape"] == "curved":
+        return "1 SD either way"
+    return f"1 SD towards {end_of(row['attribute'], is_high=True)}"
+
+
 def sentence(cases: pd.DataFrame, sample: OutcomeSample, finding: Finding, margin: float) -> str | None:
     """A finding in words: the attribute, a size that a person can picture, how sure it is, and caveats."""
     if finding.verdict != "found":
@@ -122,7 +132,9 @@ def _claim_about_number(sample: OutcomeSample, finding: Finding, values: Floats)
         largest = max((end.effect for end in ends), key=lambda effect: abs(effect.effect))
         return f"the {outcome.noun} is {', and '.join(clauses)}", largest
     # No part of the range shows it alone, so the sentence falls back on the fitted line or curve.
-    here = f"photos a typical distance {'from' if is_curved else 'above'} the average"
+    unit = everyday_unit_of(name)
+    step = f"{rounded(finding.scale.step)} {unit}" if unit else "a typical distance"
+    here = f"photos {step} {'from' if is_curved else 'above'} the average"
     there = "a straight trend" if is_curved else "average photos"
     mean = min(max(sample.values.mean() + finding.effect.effect, 0), 100)  # Only a rate shows it.
     return f"the {outcome.noun} is {comparison(outcome, finding.effect, mean, here, there)}", finding.effect
@@ -154,7 +166,7 @@ def _caveats(finding: Finding) -> list[str]:
     if finding.role.stands_in_for:
         caveats.append(f"It may only stand in for {_other(finding.role.stands_in_for, finding)}.")
     elif not finding.stands_alone:
-        caveats.append(f"It is a near-copy of {_other(finding.role.head, finding)}.")
+        caveats.append(f"It measures nearly the same thing as {_other(finding.role.head, finding)}.")
     return [*caveats, caveat_of(finding.attribute), SYMPTOM if finding.own else "", finding.obstacle]
 
 

@@ -1,6 +1,5 @@
 """The plain words that findings, slices and what-ifs share, so that all three say a result the same way."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,27 +10,12 @@ from ageaudit.engine.cases.filters import Condition, meets
 from ageaudit.engine.cases.outcomes import Outcome
 from ageaudit.engine.stats.effects import Effect, scale_of
 from ageaudit.engine.tables.shared.catalogue import end_of, everyday_unit_of, title_of
-from ageaudit.engine.tables.shared.sentences import is_vague_effect, rounded
+from ageaudit.engine.tables.shared.sentences import amount, brackets, rounded
 
 BRACKETS = "The figures in brackets are 95% intervals."
 
 _FRACTIONS = {"half": 0.5, "third": 1 / 3, "quarter": 0.25, "fifth": 0.2, "tenth": 0.1}
 _BOUNDS = {"<": "under {}", "<=": "{} or less", ">": "over {}", ">=": "{} or more", "=": "{}", "!=": "not {}"}
-
-
-def amount(value: float) -> str:
-    """To one decimal, unless that would print an end that excludes zero as 0.0."""
-    return f"{value:z.1f}" if abs(value) >= 0.095 or abs(value) < 1e-4 else f"{value:.1g}"
-
-
-def brackets(effect: Effect, unit: str) -> str:
-    """The interval, such as `(1.1 to 2.5)`. Its ends are signed in the direction of the effect."""
-    if math.isnan(effect.low) or is_vague_effect(effect.low, effect.high, unit):
-        return "(too little data for an interval)"
-    low, high = (effect.low, effect.high) if effect.effect >= 0 else (-effect.high, -effect.low)
-    if not effect.excludes_zero:
-        return f"({low:z.1f} to {high:z.1f})"
-    return f"({amount(low)} to {amount(high)})"
 
 
 def comparison(outcome: Outcome, effect: Effect, mean: float, here: str, there: str) -> str:

@@ -1,4 +1,4 @@
-"""The phrases that findings, slices and what-ifs share, so that all three say a result the same way."""
+"""Sizes, intervals and counts as sentences give them."""
 
 import math
 
@@ -16,7 +16,7 @@ SYMPTOM = "The provider reports this itself, so it may be a symptom of the same 
 
 
 def difference(value: float, unit: str) -> str:
-    return f"{_amount(abs(value))} {unit} {'higher' if value >= 0 else 'lower'}"
+    return f"{amount(abs(value))} {unit} {'higher' if value >= 0 else 'lower'}"
 
 
 def smallness(effect: Effect, margin: float) -> list[str]:
@@ -32,18 +32,23 @@ def is_vague_effect(low: float, high: float, unit: str) -> bool:
 
 
 def change(effect: Effect, unit: str) -> str:
-    """Such as `1.8 years higher (1.1 to 2.5)`. The ends are signed in the direction that is named."""
-    sign = 1 if effect.effect >= 0 else -1
-    text = difference(effect.effect, unit)
+    """Such as `1.8 years higher (1.1 to 2.5)`."""
+    return f"{difference(effect.effect, unit)} {brackets(effect, unit)}"
+
+
+def brackets(effect: Effect, unit: str) -> str:
+    """The interval, such as `(1.1 to 2.5)`. Its ends are signed in the direction of the effect."""
     if math.isnan(effect.low) or is_vague_effect(effect.low, effect.high, unit):
-        return f"{text} (too little data for an interval)"
-    low, high = sorted((sign * effect.low, sign * effect.high))
-    return f"{text} ({_amount(low)} to {_amount(high)})"
+        return "(too little data for an interval)"
+    low, high = (effect.low, effect.high) if effect.effect >= 0 else (-effect.high, -effect.low)
+    if not effect.excludes_zero:
+        return f"({low:z.1f} to {high:z.1f})"
+    return f"({amount(low)} to {amount(high)})"
 
 
-def _amount(value: float) -> str:
-    # One decimal, unless that would print an end that excludes zero as 0.0.
-    return f"{value:.1f}" if abs(value) >= 0.095 or abs(value) < 1e-4 else f"{value:.1g}"
+def amount(value: float) -> str:
+    """To one decimal, unless that would print an end that excludes zero as 0.0."""
+    return f"{value:z.1f}" if abs(value) >= 0.095 or abs(value) < 1e-4 else f"{value:.1g}"
 
 
 def rounded(value: float) -> str:
@@ -56,7 +61,7 @@ def evidence(sample: OutcomeSample, subjects: int, *, among: int | None = None) 
     count = counted_subjects(subjects if among is None else among, sample.has_subject)
     if among is not None:
         count = f"{subjects:,} of {count}"
-    return f"from {count}" if sample.has_subject.all() else f"from {count}, taken as independent"
+    return f"from {count}"
 
 
 def short_percent(share: float) -> str:
