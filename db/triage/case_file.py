@@ -27,7 +27,8 @@ _TABLES = (
     target_id INTEGER PRIMARY KEY REFERENCES targets,
     image_id INTEGER NOT NULL REFERENCES images,
     number INTEGER NOT NULL,    -- 1 for the largest
-    width INTEGER NOT NULL      -- the shorter side of its box
+    width INTEGER NOT NULL,     -- the shorter side of its box
+    tilt INTEGER NOT NULL       -- degrees from upright, from 0 to 180
 )""",
     "CREATE INDEX triage_faces_by_image ON triage_faces (image_id, number)",
     f"CREATE INDEX results_by_answer ON results (step_id, {ANSWER})",
@@ -35,6 +36,7 @@ _TABLES = (
     id INTEGER PRIMARY KEY,
     target_id INTEGER REFERENCES targets,  -- a face or a whole image, in all its copies,
     photo_id INTEGER REFERENCES photos,    -- or else a file that holds no readable image
+    size INTEGER,               -- that file's size, which tells when another has taken its name
     judgement TEXT NOT NULL,
     examiner TEXT NOT NULL,
     made TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,

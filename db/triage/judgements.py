@@ -8,7 +8,8 @@ def record(db: Connection, target_id: int | None, photo_id: int, judgement: str,
     """Judge a face or an image or, with no target, a file. An earlier judgement stays on record as undone."""
     undo(db, target_id, photo_id)
     db.execute(
-        "INSERT INTO judgements (target_id, photo_id, judgement, examiner) VALUES (?, ?, ?, ?)",
+        """INSERT INTO judgements (target_id, photo_id, size, judgement, examiner)
+        VALUES (?1, ?2, (SELECT size FROM photos WHERE id = ?2), ?3, ?4)""",
         [target_id, None if target_id else photo_id, judgement, examiner],
     )
 

@@ -30,6 +30,8 @@ class Lookup:
     """The lowest answer that does not rule out an adult."""
     narrowest: float
     """The width under which a face is not judged by its answer."""
+    steepest: float
+    """The tilt over which it is not."""
     may_ignore_box: bool
     """Whether the provider is a user's function, which might answer for the photo and not for the face."""
 
@@ -51,6 +53,7 @@ _FILES_OF_FACE = "CROSS JOIN photos p ON p.image_id = f.image_id AND p.fault IS 
 _IS_ADULT = f"{ANSWER} > :minors_up_to AND {ANSWER} >= :adults_from"
 _OTHER_FACES = "triage_faces other WHERE other.image_id = f.image_id AND other.number != f.number"
 _DOUBT = f"""CASE WHEN f.width < :narrowest THEN 'too_small'
+    WHEN f.tilt > :steepest THEN 'tilted'
     WHEN :may_ignore_box AND {_IS_ADULT} AND EXISTS (SELECT 1 FROM {_OTHER_FACES}) AND NOT EXISTS (
         SELECT 1 FROM {_OTHER_FACES} AND coalesce(r.estimate, r.score, r.decision) != (SELECT {ANSWER}
         FROM results WHERE step_id = r.step_id AND variant_id = 0 AND target_id = other.target_id))
@@ -95,7 +98,8 @@ def _parts(lookup: Lookup, *, by_answer: bool) -> tuple[_Part, _Part, _Part]:
         LEFT JOIN results r ON r.step_id = :search_id AND r.variant_id = 0 AND r.target_id = t.id
         LEFT JOIN judgements j ON j.id = coalesce(
             (SELECT id FROM judgements WHERE target_id = t.id AND undone IS NULL),
-            (SELECT id FROM judgements WHERE photo_id = p.id AND undone IS NULL AND p.fault IS NOT NULL))""",
+            (SELECT id FROM judgements WHERE photo_id = p.id AND undone IS NULL
+                AND p.fault IS NOT NULL AND size = p.size))""",
         "(r.outcome IS NOT 'ok' OR r.reason IS NOT NULL)",
         "p.file",
         """p.id IN (SELECT photo_id FROM judgements UNION SELECT copy.id FROM judgements
@@ -165,6 +169,16 @@ def counts(db: Connection, lookup: Lookup, *, judged: bool) -> list[tuple[Any, .
             FROM part GROUP BY 1, 2, 3, 4, 5"""
         found += tuples(db, query, vars(lookup))
     return found
+
+
+def judgements_without_row(db: Connection, lookup: Lookup) -> list[str]:
+    """The judgements that stand, but whose face or file is no longer in the queue."""
+    shown = " UNION ".join(
+        f"SELECT j.id FROM {part.tables} WHERE {part.condition} AND {part.is_judged} AND j.id IS NOT NULL"
+        for part in _parts(lookup, by_answer=False)
+    )
+    query = f"SELECT judgement FROM judgements WHERE undone IS NULL AND id NOT IN ({shown})"
+    return [judgement for (judgement,) in tuples(db, query, vars(lookup))]
 
 
 def sampled_measures(db: Connection, step_id: int, size: int) -> list[dict[str, Any]]:

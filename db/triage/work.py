@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from ageaudit.db.connection import IN_LIST, Connection, dump, scalar, tuples
 from ageaudit.db.result import Box, box_text, parse_box
@@ -20,6 +21,11 @@ def images_of(db: Connection, files: Sequence[str]) -> list[int]:
         f"SELECT DISTINCT image_id FROM photos WHERE file {IN_LIST} AND image_id NOTNULL AND fault IS NULL"
     )
     return [image_id for (image_id,) in tuples(db, query, [dump(files)])]
+
+
+def photo_sizes(db: Connection) -> list[tuple[Any, ...]]:
+    """The path inside the folder, and the size, of each file that is not known to be missing or unusable."""
+    return tuples(db, "SELECT path, size FROM photos WHERE size AND fault IS NULL")
 
 
 def unsearched(db: Connection, search_id: int, image_ids: Sequence[int]) -> list[int]:
@@ -66,18 +72,18 @@ def due_faces(db: Connection, step_id: int, image: Image) -> list[Target]:
     return [Target(target_id, image, parse_box(box)) for target_id, box in tuples(db, query, [image.id])]
 
 
-def save_faces(db: Connection, image_id: int, boxes: Sequence[Box]) -> list[int]:
-    """Store an image's faces, largest first, in place of any earlier ones. Returns their targets' ids."""
+def save_faces(db: Connection, image_id: int, faces: Sequence[tuple[Box, int]]) -> list[int]:
+    """Store each face's box and tilt, largest first, in place of earlier ones. Returns their targets' ids."""
     db.execute("DELETE FROM triage_faces WHERE image_id = ?", [image_id])
     target_ids = []
-    for number, box in enumerate(boxes, 1):
+    for number, (box, tilt) in enumerate(faces, 1):
         face = [image_id, box_text(box)]
         db.execute("INSERT OR IGNORE INTO targets (image_id, box) VALUES (?, ?)", face)
         target_ids.append(scalar(db, "SELECT id FROM targets WHERE image_id = ? AND box = ?", face))
         left, top, right, bottom = box
         db.execute(
-            "INSERT OR IGNORE INTO triage_faces VALUES (?, ?, ?, ?)",
-            [target_ids[-1], image_id, number, min(right - left, bottom - top)],
+            "INSERT OR IGNORE INTO triage_faces VALUES (?, ?, ?, ?, ?)",
+            [target_ids[-1], image_id, number, min(right - left, bottom - top), tilt],
         )
     return target_ids
 

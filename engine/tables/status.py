@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ageaudit.db.study_file import connect
-from ageaudit.db.triage.case_file import is_case_file
+from ageaudit.db.triage.case_file import refuse_case_file
 from ageaudit.engine.cells import number, text
 from ageaudit.engine.reading.reader import changed_labels, status
 from ageaudit.engine.tables.shared.request import Request
@@ -23,12 +23,11 @@ class StatusTable(Table):
     empty = "The study has no photos yet."
 
     def frame(self, request: Request) -> pd.DataFrame:
+        with connect(request.reader.study) as db:
+            refuse_case_file(db, request.reader.study)
         return status(request.reader.study)
 
     def warnings(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
-        with connect(request.reader.study) as db:
-            if is_case_file(db):
-                yield "This is the case file of a triage, not an audit. `ageaudit queue` gives its counts."
         # The tables are counted and not named, since a report holds no file name unless it is asked to.
         if changed := len(changed_labels(request.reader.study)):
             yield (

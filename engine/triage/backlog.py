@@ -1,10 +1,12 @@
 """The work that a triage knows of so far. It grows as files are hashed and faces are found."""
 
+import math
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ageaudit.db import results
+from ageaudit.db.result import Box
 from ageaudit.db.triage import work
 from ageaudit.db.work import Target, tried_targets
 from ageaudit.engine.jobs import planning
@@ -13,6 +15,7 @@ from ageaudit.engine.jobs.job import Job, Meter
 from ageaudit.engine.jobs.lanes import Finished
 from ageaudit.engine.jobs.recording import Recorder
 from ageaudit.engine.jobs.tasks import Task, TaskResult
+from ageaudit.engine.steps.measures.detect import face_in
 from ageaudit.engine.steps.measures.every_face import EveryFace, detections
 from ageaudit.engine.steps.step import DETECT, Measure, Provider, Result, Step
 
@@ -125,6 +128,12 @@ def _faces_per_task(step: Step, faces: int) -> int:
     return FACES_AT_ONCE
 
 
+def _box_and_tilt(detection: Result) -> tuple[Box, int]:
+    face = face_in(detection)
+    assert face and detection.box, "a search gives only faces that it has outlined"
+    return detection.box, round(abs(math.remainder(face.roll, 360)))
+
+
 class FaceRecorder(Recorder):
     """Also stores each face that a search found as a target of its own, and adds it to the backlog."""
 
@@ -140,7 +149,7 @@ class FaceRecorder(Recorder):
         found: dict[int, Result] = {}
         for task, outcome in searched:
             faces = [] if outcome.bad_image else detections(outcome.results[0][0])
-            target_ids = work.save_faces(db, task.image.id, [face.box for face in faces if face.box])
+            target_ids = work.save_faces(db, task.image.id, [_box_and_tilt(face) for face in faces])
             found.update(zip(target_ids, faces, strict=True))
         results.save(db, backlog.search_id, "target_id", found)
         backlog.job.meters[FILES].done += len(searched)

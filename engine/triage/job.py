@@ -84,16 +84,17 @@ def _choose_folder(db: Connection | None, case: Path, given: Path | None) -> Pat
         raise AuditError("The case has no photo folder yet.", "Name one: `ageaudit triage PHOTOS`.")
     require_readable(folder)
     if db and own and not _is_same_folder(db, own, folder):
+        why = "It has none of its photos" if folder == own.folder else f"That was {printable(own.folder)}"
         raise AuditError(
-            f"{printable(folder)} is not the folder of this case, as read from {printable(own.folder)}.",
+            f"{printable(folder)} is not the folder of this case. {why}.",
             "Check the folder, or start another case file with --db.",
         )
     return folder
 
 
 def _is_same_folder(db: Connection, own: Source, folder: Path) -> bool:
-    """Whether it has some of the case's files. Another exhibit may be mounted where the last one was."""
-    known = [(path, size) for _, path, size, *_ in photos.located(db, own.id) if size]
+    """Whether it has some of the case's photos. Another exhibit may be mounted where the last one was."""
+    known = work.photo_sizes(db)
     if known and folder != own.folder and own.folder.is_dir() and any(own.folder.iterdir()):
         return False
     sought = known[:: len(known) // FILES_SOUGHT + 1]

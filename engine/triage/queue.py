@@ -20,11 +20,15 @@ from ageaudit.engine.steps import registry
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import Table
 from ageaudit.engine.triage.audit import Audit
-from ageaudit.engine.triage.rule import Rule
+from ageaudit.engine.triage.rule import STEEPEST_TILT, Rule
 
 VERDICTS = ("minor", "possible_minor", "no_estimate", "adult")
 JUDGEMENTS = ("minor", "adult", "unsure", "nobody")
-DOUBTS = {"too_small": "too small to judge", "same_answer": "the same answer for every face"}
+DOUBTS = {
+    "too_small": "too small to judge",
+    "tilted": "not upright, so the answer may be far off",
+    "same_answer": "the same answer for every face",
+}
 """Why a face's answer rules out no age."""
 
 
@@ -68,6 +72,7 @@ def read_terms(db: Connection) -> Terms:
         minors_up_to=float(rule.belt.high[settings.legal_age - 1]) if rule else math.inf,
         adults_from=float(rule.belt.low[settings.legal_age]) if rule else -math.inf,
         narrowest=rule.narrowest if rule else 0,
+        steepest=STEEPEST_TILT if rule else math.inf,
         may_ignore_box=provider is not None and registry.stored(provider.name, provider.spec).runs_users_code,
     )
     return Terms(

@@ -19,10 +19,10 @@ from ageaudit.engine.triage.rule import as_percent
 from ageaudit.engine.triage.summary import NOT_PROOF, OUTCOMES, Summary
 
 _MEANINGS = {
-    "minor": "lower than adults usually get",
+    "minor": "an answer lower than adults usually get",
     "possible_minor": "it could be either",
     "no_estimate": "never cleared",
-    "adult": "higher than minors usually get",
+    "adult": "an answer higher than minors usually get",
 }
 
 
@@ -139,7 +139,7 @@ def _record(summary: Summary, provenance: Provenance, rows: pd.DataFrame, *, fil
     yield Facts(facts)
     yield Text(
         "The photos' hashes are sorted and put one to a line. The CSV has the hash of each photo, and is "
-        "what `ageaudit queue --format csv` gave when this page was written.",
+        "what the command ageaudit queue --format csv gave when this page was written.",
         "note",
     )
 

@@ -22,6 +22,8 @@ AMPLE_WIDTH = 100
 SMALL_PERCENTILE = 1
 MUCH_SMALLER = 0.75
 """A face is too small to be judged if it is under this share of the width of the audit's small faces."""
+STEEPEST_TILT = 30
+"""Degrees from upright. An estimator can take a baby who lies on one side for a person of fifty."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -12,7 +12,7 @@ from ageaudit.db.triage import queue
 from ageaudit.engine.text import counted
 from ageaudit.engine.triage import unlike
 from ageaudit.engine.triage.queue import JUDGEMENTS, VERDICTS, Terms, read_terms
-from ageaudit.engine.triage.rule import as_percent
+from ageaudit.engine.triage.rule import STEEPEST_TILT, as_percent
 
 NOT_PROOF = "An estimate is not proof of age, and a verdict only says which faces to look at first."
 YOUNG_CHILD = 5
@@ -40,6 +40,8 @@ class Summary:
     """The same for the rows that have a `judgement`."""
     differences: list[str]
     """How the case's faces are unlike the audit's."""
+    without_row: list[str]
+    """The judgements whose face or file is no longer in the queue."""
 
     def count(self, **wanted: object) -> int:
         """The number of rows with these values, such as `verdict="minor"`."""
@@ -116,6 +118,12 @@ class Summary:
         audit, rule = self.terms.audit, self.terms.rule
         if self.unfinished:
             yield self.unfinished
+        elif self.without_row:  # Until a job has finished, their rows may yet come back.
+            yield (
+                f"{counted(len(self.without_row), 'judgement has', 'judgements have')} no row any longer "
+                f"({self.without_row.count('minor'):,} judged minor). The file has gone, has changed, or was "
+                "searched again by another detector. The case file keeps every judgement."
+            )
         if audit is None or rule is None:
             return
         if rule.lacks:
@@ -138,6 +146,11 @@ class Summary:
                     f"{counted(small, 'face is', 'faces are')} under {rule.narrowest} pixels wide. That is "
                     "much smaller than the audited faces, so no age is ruled out."
                 )
+            if tilted := self.count(doubt="tilted"):
+                yield (
+                    f"{counted(tilted, 'face is', 'faces are')} more than {STEEPEST_TILT} degrees from "
+                    "upright. That can make a child seem decades older, so no age is ruled out."
+                )
             if same := self.count(doubt="same_answer"):
                 yield (
                     f"{counted(same, 'face')} got the same answer as every other face in the photo. Your "
@@ -156,15 +169,23 @@ class Summariser:
     """Keeps its counts until the job changes them, so that a judgement shows at once in a large case."""
 
     def __init__(self) -> None:
-        self._kept: tuple[int, pd.DataFrame, list[str]] | None = None
+        self._kept: tuple[int, Summary] | None = None
 
     def read(self, db: Connection) -> Summary:
         with queue.one_moment(db):
             terms, revision, kept = read_terms(db), state.revision(db).data, self._kept
-            if kept is None or kept[0] != revision:
-                kept = self._kept = revision, _counts(db, terms, judged=False), _differences(db, terms)
-            _, counts, differences = kept
-            return Summary(terms, counts, _counts(db, terms, judged=True), differences)
+            judged = _counts(db, terms, judged=True)
+            if kept and kept[0] == revision:
+                return replace(kept[1], terms=terms, judged=judged)
+            summary = Summary(
+                terms=terms,
+                counts=_counts(db, terms, judged=False),
+                judged=judged,
+                differences=_differences(db, terms),
+                without_row=queue.judgements_without_row(db, terms.lookup),
+            )
+            self._kept = revision, summary
+            return summary
 
 
 def _counts(db: Connection, terms: Terms, *, judged: bool) -> pd.DataFrame:

@@ -20,6 +20,7 @@ class Aspect:
     less: str
     more: str
     unit: str = ""
+    """Figures are given only with a unit. A blur of 0.36 would tell the reader nothing."""
     either_way: bool = False
     """Whether only its size matters, as with a turn to the left or the right."""
 
@@ -52,8 +53,9 @@ def differences(audited: Mapping[str, Sequence[float]], subjects: int, case: pd.
         chance = math.sqrt(math.log(2 * len(ASPECTS) / FALSE_ALARMS) / 2 * sizes)
         distance = _signed_distance(old, new)
         if abs(distance) > max(LARGE_DISTANCE, chance):
+            phrase = aspect.more if distance > 0 else aspect.less
             medians = f"typically {_short(np.median(new))}{aspect.unit}, against {_short(np.median(old))}"
-            yield f"{aspect.more if distance > 0 else aspect.less} ({medians})"
+            yield f"{phrase} ({medians})" if aspect.unit else phrase
 
 
 def _signed_distance(old: np.ndarray, new: np.ndarray) -> float:

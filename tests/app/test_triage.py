@@ -51,6 +51,19 @@ async def test_keys_that_arrive_together_each_judge_another_face_and_can_be_undo
         assert triaged.rows("judgement", file="c.png") == [("unsure",)]
 
 
+async def test_undo_means_the_last_judgement_though_the_cursor_moved_on_to_a_judged_row(triaged):
+    triaged.file.judge("b.png", "minor")
+    async with opened(triaged.db) as app:
+        await app.press("m", "greater_than_sign")
+        await app.see("3 of 5 judged")
+        assert app.row["file"] == "b.png"
+        await app.press("u")
+        await app.see("2 of 5 judged")
+        assert triaged.rows("file", judged=True) == [("b.png",), ("copy of b.png",)]
+        await app.press("down", "u")
+        await app.see("0 of 5 judged")
+
+
 async def test_the_cursor_stays_on_its_face_while_younger_ones_arrive(triaged, monkeypatch):
     monkeypatch.setattr(photo_list, "FIRST_PHOTOS", 3)
     async with opened(triaged.db) as app:

@@ -169,7 +169,7 @@ def test_it_says_how_the_photos_are_unlike_the_audited_ones(case):
     for file in sorted(case.photos.iterdir())[1:]:
         with Image.open(file) as photo:
             photo.filter(ImageFilter.GaussianBlur(2)).save(file)
-    assert "blurrier (typically" in next(case.triage().warnings())
+    assert "blurrier" in next(case.triage().warnings())
 
 
 def test_the_distance_is_kolmogorov_and_smirnovs():

@@ -5,8 +5,10 @@ import json
 import os
 
 import pytest
+from PIL import Image
 
 from tests.support.lab import invoke
+from tests.support.triage import painted
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -72,6 +74,22 @@ def test_the_export_has_the_judgement_until_it_is_undone(case):
     assert row["judged"][:2] == "20"
     invoke("judge", "a.png", "--undo", "--db", case.db)
     assert json.loads(invoke("queue", "--judged", "--format", "json", "--db", case.db).stdout) == []
+
+
+def test_judge_says_when_it_means_the_further_pages_and_not_the_face(case):
+    with Image.open(io.BytesIO(painted(19))) as first:
+        first.save(case.photos / "pages.tif", save_all=True, append_images=[first.rotate(5)])
+    triage(case)
+    assert "pages that were not searched" in invoke("judge", "pages.tif", "nobody", "--db", case.db).stderr
+    assert case.rows("face", "judgement") == [(1, None), (None, "nobody")]
+
+
+def test_status_only_points_to_the_queue(case):
+    case.add("a.png", 19)
+    triage(case)
+    said = invoke("status", "--db", case.db).stderr
+    assert "`ageaudit queue`" in said
+    assert "no photos" not in said
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from PIL import Image
 from ageaudit import AuditError, JobStopped, Watcher
 from ageaudit.engine.triage import intake
 from tests.support.lab import wait_for
-from tests.support.triage import NO_ANSWER
+from tests.support.triage import NO_ANSWER, SIDE
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -95,6 +95,22 @@ def test_a_face_much_smaller_than_the_audited_ones_is_not_cleared(case):
         ("possible_minor", 0, 120, "too small to judge")
     ]
     assert "much smaller than the audited" in " ".join(summary.notes())
+
+
+@pytest.mark.parametrize("angle", [90, 180, 270])
+def test_a_face_that_is_not_upright_is_not_cleared(case, angle):
+    case.add("upright.png", 60)
+    with Image.open(case.photos / "upright.png") as upright:
+        turned = upright.rotate(angle)
+        turned.paste(upright.crop((0, SIDE - 2, SIDE, SIDE)), (0, SIDE - 2))
+    turned.save(case.photos / "turned.png")
+    summary = case.triage()
+    assert case.rows("file", "estimate", "verdict") == [
+        ("turned.png", 60, "possible_minor"),
+        ("upright.png", 60, "adult"),
+    ]
+    assert case.rows("age_low", "age_high", file="turned.png") == [(0, 120)]
+    assert "1 face is more than 30 degrees from upright" in " ".join(summary.notes())
 
 
 def test_a_function_that_ignores_the_box_clears_nobody_in_a_group(case):
@@ -200,6 +216,38 @@ def test_the_folder_is_only_read(case):
     with pytest.raises(AuditError, match="only ever read"):
         case.triage()
     assert [file.name for file in case.photos.iterdir()] == ["a.png"]
+
+
+def test_a_judgement_follows_its_photo_and_is_counted_while_that_is_gone(case):
+    judgements = {"changed.png": "adult", "gone.png": "minor", "renamed.png": "minor"}
+    for number, name in enumerate(judgements):
+        case.add(name, 19, seed=number)
+    case.add("same.png", 50)
+    case.triage()
+    for name, judgement in judgements.items():
+        case.file.judge(name, judgement)
+    case.add("changed.png", 5)
+    away = (case.photos / "gone.png").rename(case.home / "away.png")
+    (case.photos / "renamed.png").rename(case.photos / "new name.png")
+    [warning] = case.triage().warnings()
+    assert warning.startswith("2 judgements have no row any longer (1 judged minor).")
+    assert case.rows("file", "judgement", judged=True) == [("new name.png", "minor")]
+    away.rename(case.photos / "gone.png")
+    [warning] = case.triage().warnings()
+    assert warning.startswith("1 judgement has no row any longer (0 judged minor).")
+    assert case.rows("judgement", file="gone.png") == [("minor",)]
+
+
+@pytest.mark.parametrize("name", ["damaged.jpg"])
+def test_the_judgement_of_an_unreadable_file_does_not_pass_to_another_of_its_name(case, name):
+    (case.photos / name).write_bytes(b"one")
+    case.triage()
+    case.file.judge(name, "nobody")
+    case.triage()
+    assert case.rows("judgement") == [("nobody",)]
+    (case.photos / name).write_bytes(b"another")
+    case.triage()
+    assert case.rows("judgement") == [(None,)]
 
 
 def test_judgements_are_kept_with_their_time_and_change_nothing_else(case):

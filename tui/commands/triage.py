@@ -129,8 +129,12 @@ def judge(file: str, judgement: str | None, face: int | None, undo: bool, db: Pa
     if undo == bool(judgement):
         raise click.UsageError("Give either a judgement or --undo.")
     if judgement:
-        _open(db).judge(file, judgement, face=face)
-        say(f"Judged {judgement}.")
+        case = _open(db)
+        case.judge(file, judgement, face=face)
+        if face is None and len(case.queue(file=printable(file))) > 1:
+            say(f"Judged {judgement}: the frames or pages that were not searched. For a face, give --face.")
+        else:
+            say(f"Judged {judgement}.")
     else:
         _open(db).undo_judgement(file, face=face)
         say("The judgement is undone.")
@@ -148,7 +152,7 @@ def _show(
 
     summary = case.summary()
     if form != "table":
-        export(case.queue(verdict=verdict, judged=judged, limit=limit), form)
+        export(case.queue(verdict=verdict, judged=judged, limit=limit), form, QueueTable())
     else:
         most = limit or ROWS_SHOWN
         rows = case.queue(verdict=verdict, judged=judged, limit=most + 1)

@@ -50,7 +50,7 @@ class QueueList(Table):
     """Rows arrive above the cursor while the job runs. It must not slip to another face before a key."""
 
     holds_cursor = False
-    """False until the first key. Until then the cursor stays at the top, with the youngest."""
+    """False until the first key. Until then a cursor at the top stays there, with the youngest."""
     _wanted: RowName | None = None
 
     def go_back_to(self, name: RowName) -> None:
@@ -63,7 +63,7 @@ class QueueList(Table):
 
     @property
     def held(self) -> RowName | None:
-        return self._name_at(self.row) if self.holds_cursor and self.rows else None
+        return self._name_at(self.row) if self.rows and (self.holds_cursor or self.row) else None
 
     def _name_at(self, place: int) -> RowName | None:
         index = self.rows[place][0].record_index
@@ -96,7 +96,7 @@ class Triage(PhotoList):
         Binding("less_than_sign", "judge('minor')", "Minor", tooltip="Judge this to be a minor"),
         Binding("greater_than_sign", "judge('adult')", "Adult", tooltip="Judge this to be an adult"),
         Binding("space", "choose_judgement", "Other", tooltip="Judge it minor, adult, unsure or nobody"),
-        Binding("u", "undo", "Undo", tooltip="Undo this row's judgement, or else the last one"),
+        Binding("u", "undo", "Undo", tooltip="Undo the last judgement, or that of a row you move to"),
         Binding("g", "gallery", "Gallery", tooltip="Show the faces in this list side by side, or hide them"),
         Binding("o", "other", "Verdict", tooltip="List only one verdict, each in turn"),
     )
@@ -110,6 +110,8 @@ class Triage(PhotoList):
         self.OPTIONS = (Option("m", "Also list the judged rows, or hide them", self._rows_label),)
         self._judged: list[RowName] = []
         """What has been judged here, in order, for `u` to go back through."""
+        self._moved_on_to: RowName | None = None
+        """Where the last judgement left the cursor, until it moves. There `u` means that judgement."""
         self._writing = asyncio.Lock()
         """Keeps judgements and their undoing in the order of the keys."""
 
@@ -209,6 +211,10 @@ class Triage(PhotoList):
     def on_key(self) -> None:  # type: ignore[override]
         self._queue.holds_cursor = True
 
+    def on_table_moved(self) -> None:
+        if self._queue.held != self._moved_on_to:
+            self._moved_on_to = None
+
     def _rows_label(self, view: View) -> str:
         return "all rows" if self._lists_judged else "rows still to judge"
 
@@ -239,6 +245,7 @@ class Triage(PhotoList):
         later = (records[cells[0].record_index or 0] for cells in table.rows[table.row :])
         steps = next((at for at, other in enumerate(later) if not _is_copy(other, row)), 0)
         table.action_move(steps, 0)
+        self._moved_on_to = self._queue.held
         run_in_background(self.app, self._record(_name_of(row), judgement))
 
     async def _record(self, name: RowName, judgement: str) -> None:
@@ -249,7 +256,8 @@ class Triage(PhotoList):
 
     def action_undo(self) -> None:
         row = self.selected.row if self.selected else None
-        run_in_background(self.app, self._take_back(_name_of(row) if row and row["judgement"] else None))
+        is_chosen = row and row["judgement"] and _name_of(row) != self._moved_on_to
+        run_in_background(self.app, self._take_back(_name_of(row) if row and is_chosen else None))
 
     async def _take_back(self, name: RowName | None) -> None:
         async with self._writing:
