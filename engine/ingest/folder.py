@@ -95,7 +95,7 @@ def _walk(root: Path, *, every_file: bool) -> Iterator[Found]:
                     if not is_skipped and (found := _file(entry, name)):
                         yield found
                     elif every_file:
-                        yield _problem(name, NOT_A_PHOTO)
+                        yield replace(_problem(name, NOT_A_PHOTO), size=entry.stat().st_size)
                 elif entry.is_symlink():
                     waiting.append(name + "/")  # last, so that a folder is known by its own name
                 else:

@@ -238,7 +238,7 @@ def test_a_judgement_follows_its_photo_and_is_counted_while_that_is_gone(case):
     assert case.rows("judgement", file="gone.png") == [("minor",)]
 
 
-@pytest.mark.parametrize("name", ["damaged.jpg"])
+@pytest.mark.parametrize("name", ["damaged.jpg", "film.mp4"])
 def test_the_judgement_of_an_unreadable_file_does_not_pass_to_another_of_its_name(case, name):
     (case.photos / name).write_bytes(b"one")
     case.triage()
