@@ -1,7 +1,5 @@
 """A case file's rows: one for each face in each file, and one for each file that they do not account for."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -111,16 +109,6 @@ def _parts(lookup: Lookup, *, by_answer: bool) -> tuple[_Part, _Part, _Part]:
 
 def _narrowed(part: _Part, condition: str) -> _Part:
     return replace(part, condition=f"{part.condition} AND {condition}")
-
-
-@contextmanager
-def one_moment(db: Connection) -> Iterator[None]:
-    """Read the case as it is now. Otherwise a job could move a face from one part to another unseen."""
-    db.execute("BEGIN")
-    try:
-        yield
-    finally:
-        db.rollback()
 
 
 def rows(

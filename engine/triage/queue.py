@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ageaudit.db import reading, steps
-from ageaudit.db.connection import Connection
+from ageaudit.db.connection import Connection, unchanging
 from ageaudit.db.result import DETECT
 from ageaudit.db.study_file import connect
 from ageaudit.db.triage import case_file, queue
@@ -151,7 +151,7 @@ class QueueTable(Table):
     def frame(self, request: Request) -> pd.DataFrame:
         if self.verdict not in (None, *VERDICTS):
             raise unknown("verdict", str(self.verdict), VERDICTS)
-        with connect(request.reader.study) as db, queue.one_moment(db):
+        with connect(request.reader.study) as db, unchanging(db):
             terms = read_terms(db)
             if self.verdict and terms.rule is None:
                 raise AuditError(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ageaudit.db import state, steps
-from ageaudit.db.connection import Connection
+from ageaudit.db.connection import Connection, unchanging
 from ageaudit.db.triage import queue
 from ageaudit.engine.text import counted
 from ageaudit.engine.triage import unlike
@@ -172,7 +172,7 @@ class Summariser:
         self._kept: tuple[int, Summary] | None = None
 
     def read(self, db: Connection) -> Summary:
-        with queue.one_moment(db):
+        with unchanging(db):
             terms, revision, kept = read_terms(db), state.revision(db).data, self._kept
             judged = _counts(db, terms, judged=True)
             if kept and kept[0] == revision:

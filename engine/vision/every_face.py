@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PIL.MpoImagePlugin import MpoImageFile
 
 from ageaudit.engine.vision.boxes import area, intersection
 from ageaudit.engine.vision.copies import working_copy
@@ -16,6 +17,8 @@ from ageaudit.engine.vision.detectors import Detector, Face, load_detector
 from ageaudit.engine.vision.raster import roughly_resized
 from ageaudit.engine.vision.search import QUARTER_TURNS, View
 
+MP_ENTRIES = 0xB002
+"""The tag that lists the pictures in a multi-picture JPEG."""
 SMALLEST_FACE = 40
 """The width in pixels, in the original, down to which faces are searched for. Many smaller ones are found."""
 SMALLEST_CANDIDATE = 16
@@ -46,8 +49,19 @@ def has_more_frames(picture: Picture) -> bool:
     if picture.data is None:
         return False
     with Image.open(io.BytesIO(picture.data)) as image:
-        # The further pictures in a camera's JPEG are previews and depth maps of the first.
-        return image.format != "MPO" and bool(getattr(image, "is_animated", False))
+        if isinstance(image, MpoImageFile):
+            return any(_is_another_photo(image, frame) for frame in range(1, image.n_frames))
+        return bool(getattr(image, "is_animated", False))
+
+
+def _is_another_photo(image: MpoImageFile, frame: int) -> bool:
+    """Most further pictures in a camera's JPEG are previews of the first, or grey maps of depth or light."""
+    try:
+        image.seek(frame)
+    except (OSError, ValueError, SyntaxError):  # Editors often cut them off, and leave their index behind.
+        return False
+    entries = (image.mpinfo or {})[MP_ENTRIES]
+    return image.mode != "L" and "Thumbnail" not in entries[frame]["Attribute"]["MPType"]
 
 
 def _is_face(candidate: Face, picture: Picture, detector: Detector) -> bool:

@@ -8,7 +8,7 @@ from sklearn.datasets import load_sample_images
 from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.detect import box_of, find_faces
 from ageaudit.engine.vision.detectors import load_detector
-from ageaudit.engine.vision.every_face import find_every_face
+from ageaudit.engine.vision.every_face import find_every_face, has_more_frames
 from ageaudit.engine.vision.models import find_setup
 from tests.support.groups import compose, heads
 
@@ -62,3 +62,13 @@ def test_no_face(size, yunet):
     file = io.BytesIO()
     Image.fromarray(load_sample_images().images[0]).resize(size).save(file, "PNG")
     assert find_every_face(Picture(file.getvalue()), yunet) == []
+
+
+@pytest.mark.parametrize(
+    ("mode", "cut_off", "expected"), [("RGB", False, True), ("L", False, False), ("RGB", True, False)]
+)
+def test_a_second_photo_inside_a_jpeg_is_noticed_and_a_depth_map_is_not(mode, cut_off, expected):
+    file = io.BytesIO()
+    Image.new("RGB", (64, 64)).save(file, "MPO", save_all=True, append_images=[Image.new(mode, (64, 64))])
+    data = file.getvalue()
+    assert has_more_frames(Picture(data[: data.rindex(b"\xff\xd8")] if cut_off else data)) == expected
