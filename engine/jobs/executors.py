@@ -5,11 +5,13 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 import pebble
 from loky import cpu_count
-from loky.backend import get_context
+from loky.backend.context import LokyContext
+from loky.backend.process import LokyProcess
 
 from ageaudit.engine.jobs.limits import Limits
 from ageaudit.engine.jobs.options import JobOptions
@@ -66,8 +68,10 @@ class Pool:
         self.size = size or cpu_count()
         self._timeout = timeout
         # Loky's processes neither fork our threads nor run the caller's script again.
+        context = LokyContext()
+        context.Process = partial(LokyProcess, env=_environment(own))
         self._pool = pebble.ProcessPool(
-            self.size, initializer=_prepare, initargs=[os.getpid(), own], context=get_context("loky")
+            self.size, initializer=_prepare, initargs=[os.getpid(), own], context=context
         )
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
@@ -87,15 +91,19 @@ def crash_reason(error: BaseException | None) -> str | None:
     return None
 
 
+def _environment(own: OwnProcess | None) -> dict[str, str]:
+    """The variables that a worker starts with, beside this process's."""
+    if own:  # It keeps its threads, but they must not spin on cores that measuring could use.
+        return {"OMP_WAIT_POLICY": os.environ.get("OMP_WAIT_POLICY", "PASSIVE")}
+    # The shared workers already fill the cores.
+    one_thread = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL")}
+    # The landmark model reads 65 MB in no order. On huge pages, measuring takes a tenth less time.
+    return one_thread | {"GLIBC_TUNABLES": os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")}
+
+
 def _prepare(parent: int, own: OwnProcess | None) -> None:
-    """Set up a worker, before the numeric libraries load."""
-    if own is None:  # The shared workers already fill the cores.
-        for library in ("OMP", "OPENBLAS", "MKL"):
-            os.environ[f"{library}_NUM_THREADS"] = "1"
-    else:  # It keeps its threads, but they must not spin on cores that measuring could use.
-        os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-        if own.start_up:
-            own.start_up()
+    if own and own.start_up:
+        own.start_up()
     os.dup2(2, 1)  # What a user's model prints must not land in our JSON.
     threading.Thread(target=_die_with, args=[parent], daemon=True).start()
 
