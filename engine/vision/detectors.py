@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-import cv2
-
 from ageaudit.engine.vision.raster import Array, grey_of
 
 WEAKEST_YUNET = 0.7
@@ -76,16 +74,12 @@ def load_detector(yunet: Path | None, *, faint: bool = False) -> Detector:
 
 
 def _yunet(path: Path, weakest: float) -> Detector:
-    network = cv2.FaceDetectorYN.create(str(path), "", (160, 160), score_threshold=weakest)
+    from ageaudit.engine.vision.yunet import YuNet
+
+    network = YuNet(path)
 
     def scan(rgb: Array) -> list[Face]:
-        # The network pads to a multiple of 32 anyway, and sets itself up again for each new size.
-        height, width = rgb.shape[:2]
-        bgr = cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR)
-        bgr = cv2.copyMakeBorder(bgr, 0, -height % 32, 0, -width % 32, cv2.BORDER_CONSTANT)
-        network.setInputSize((bgr.shape[1], bgr.shape[0]))
-        rows = network.detect(bgr)[1]
-        return [] if rows is None else [_square(row) for row in rows.astype(float)]
+        return [_square(row) for row in network.detect(rgb, weakest).astype(float)]
 
     return Detector(
         scan,
