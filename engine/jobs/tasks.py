@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -102,12 +103,30 @@ def perform_batch(tasks: Sequence[Task]) -> list[TaskResult]:
         if task is tasks[-1] or task.variant or sum(work.pixels for work in held) > PIXELS_HELD:
             while unfinished := [work for work in held if work.next_step]:
                 step = unfinished[0].next_step
-                for work in unfinished:
-                    if work.next_step == step:
+                due = [work for work in unfinished if work.next_step == step]
+                if not (isinstance(step, Measure) and _measure_together(step, due)):
+                    for work in due:
                         work.advance()
             done += [work.outcome for work in held]
             held = []
     return done
+
+
+def _measure_together(measure: Measure, works: Sequence["_Work"]) -> bool:
+    """Give a measure several photos in one call. If this returns false, each must be tried alone."""
+    inputs = [one for work in works for one in work.inputs]
+    if len(works) == 1 or _failed_need(measure, inputs):
+        return False
+    start = time.monotonic()
+    try:
+        results = iter(measure.run(inputs))
+    except Exception:
+        return False
+    seconds = (time.monotonic() - start) / len(works)
+    for work in works:
+        work.take(measure, list(islice(results, len(work.inputs))))
+        work.outcome.seconds += seconds
+    return True
 
 
 def perform_together(tasks: Sequence[Task]) -> list[TaskResult]:
@@ -255,10 +274,14 @@ class _Work:
         self.outcome.seconds += time.monotonic() - start
 
 
+def _failed_need(step: Step, inputs: list[Input]) -> Result | None:
+    needed = (one.results[name] for one in inputs for name in step.needs)
+    return next((result for result in needed if result.outcome == "failed"), None)
+
+
 def _attempt(step: Step, inputs: list[Input]) -> list[Result]:
     """A step's fault costs only its own results, and those of the measures that need them."""
-    needed = (one.results[name] for one in inputs for name in step.needs)
-    failure = next((result for result in needed if result.outcome == "failed"), None)
+    failure = _failed_need(step, inputs)
     if failure and isinstance(step, Measure):
         return [Result("failed", reason=failure.reason, retry=failure.retry)] * len(inputs)
     try:

@@ -37,11 +37,15 @@ class Detect(Measure):
         return {"version": "2", "detector": self.setup.detector}
 
     def run(self, inputs: Sequence[Input]) -> list[Result]:
+        from ageaudit.engine.vision.copies import working_copy
         from ageaudit.engine.vision.detect import find_faces
         from ageaudit.engine.vision.detectors import load_detector
 
         detector = load_detector(self.setup.yunet)
-        found = {picture: find_faces(picture, detector) for picture in {one.picture for one in inputs}}
+        pictures = dict.fromkeys(one.picture for one in inputs)
+        for picture in pictures:  # Decoding them all first lets the detector stay in the processor's cache.
+            working_copy(picture)
+        found = {picture: find_faces(picture, detector) for picture in pictures}
         return [self._choose(one, found[one.picture]) for one in inputs]
 
     def _choose(self, one: Input, faces: list[Face]) -> Result:

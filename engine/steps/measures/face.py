@@ -1,10 +1,14 @@
 """Measures the face: how well it was captured, its pose and its expression."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ageaudit.engine.attributes import Value, number
 from ageaudit.engine.steps.measures.head import TOO_LITTLE, head_of, why_no_head
 from ageaudit.engine.steps.step import DETECT, Input, Measure, Result
+
+if TYPE_CHECKING:
+    from ageaudit.engine.vision.landmarks import Head
 
 _FROM_LANDMARKS = (
     number(
@@ -114,9 +118,11 @@ class FaceMeasures(Measure):
         return {"version": "2", "landmarks": self.setup.landmark_model}
 
     def run(self, inputs: Sequence[Input]) -> list[Result]:
-        return [self._measure(one) for one in inputs]
+        # The landmark model fills the processor's cache, so it is done with before any head is measured.
+        heads = [head_of(one, self.setup) for one in inputs]
+        return [self._measure(one, head) for one, head in zip(inputs, heads, strict=True)]
 
-    def _measure(self, one: Input) -> Result:
+    def _measure(self, one: Input, head: "Head | None") -> Result:
         from ageaudit.engine.vision.geometry import geometry
         from ageaudit.engine.vision.quality import quality
 
@@ -125,7 +131,7 @@ class FaceMeasures(Measure):
             return why_no_head(one) or ("needs the landmark model" if needs_model else TOO_LITTLE)
 
         values: dict[str, Value] = {}
-        if head := head_of(one, self.setup):
+        if head:
             values |= {"face.size": head.width} | quality(head)
             if self.setup.landmarks:
                 values |= geometry(head.points)
