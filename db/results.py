@@ -1,6 +1,7 @@
 """What steps and imports found: one path for measures and for providers' answers."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from typing import Any, Literal
 
 import orjson
@@ -20,6 +21,7 @@ def save(db: Connection, step_id: int, key: Key, found: Mapping[int, Result], va
     earlier = f"step_id = {step_id:d} AND variant_id = {variant_id:d} AND {key} {IN_LIST}"
     delete(db, earlier, [dump(list(found))])
     by_id = dict(enumerate(found.values(), _next_id(db)))
+    gap_id = cache(partial(_gap_id, db))
     db.executemany(
         f"""INSERT INTO results (id, step_id, variant_id, {key},
             outcome, reason, retry, estimate, low, high, score, decision, over_age, seconds,
@@ -28,8 +30,13 @@ def save(db: Connection, step_id: int, key: Key, found: Mapping[int, Result], va
             :outcome, :reason, :retry, :estimate, :low, :high, :score, :decision, :over, :seconds,
             :box, :gap_id, :data, CURRENT_TIMESTAMP)""",
         [
-            vars(result)
-            | {"id": id_, "key": about, "box": box_text(result.box), "gap_id": _gap_id(db, result)}
+            dict(
+                vars(result),
+                id=id_,
+                key=about,
+                box=box_text(result.box),
+                gap_id=gap_id(dump(result.missing)) if result.missing else None,
+            )
             for about, (id_, result) in zip(found, by_id.items(), strict=True)
         ],
     )
@@ -163,10 +170,7 @@ def _next_id(db: Connection) -> int:
     return int(scalar(db, "SELECT coalesce(max(id), 0) + 1 FROM results"))
 
 
-def _gap_id(db: Connection, result: Result) -> int | None:
+def _gap_id(db: Connection, reasons: str) -> int | None:
     """Most results lack the same few attributes for the same reasons, so each such set is stored once."""
-    if not result.missing:
-        return None
-    reasons = [dump(result.missing)]
-    known = scalar(db, "SELECT id FROM gaps WHERE reasons = ?", reasons)
-    return int(known) if known else db.execute("INSERT INTO gaps (reasons) VALUES (?)", reasons).lastrowid
+    known = scalar(db, "SELECT id FROM gaps WHERE reasons = ?", [reasons])
+    return int(known) if known else db.execute("INSERT INTO gaps (reasons) VALUES (?)", [reasons]).lastrowid

@@ -7,6 +7,7 @@ attribute that comes as numbers in one place and as text in another has a column
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from ageaudit.db.connection import Connection, scalar, schema_editor, tuples
@@ -66,12 +67,18 @@ def write_rows(db: Connection, step_id: int, rows: Mapping[int, Mapping[str, Val
 
 
 def as_columns(rows: Collection[Mapping[str, Value | None]]) -> dict[Key, list[Value | None]]:
-    values: dict[Key, list[Value | None]] = defaultdict(lambda: [None] * len(rows))
-    for place, attributes in enumerate(rows):
-        for name, value in attributes.items():
-            if value is not None:
-                values[name, kind_of(value)][place] = value
+    values: dict[Key, list[Value | None]] = {}
+    for name in dict.fromkeys(chain.from_iterable(rows)):
+        cells = [row.get(name) for row in rows]
+        one_of_each_type = dict(zip(map(type, cells), cells, strict=True)).values()
+        kinds = dict.fromkeys(kind_of(cell) for cell in one_of_each_type if cell is not None)
+        for kind in kinds:
+            values[name, kind] = cells if len(kinds) == 1 else _only(kind, cells)
     return values
+
+
+def _only(kind: str, cells: list[Value | None]) -> list[Value | None]:
+    return [cell if cell is not None and kind_of(cell) == kind else None for cell in cells]
 
 
 def read(db: Connection, some: Sequence[Column]) -> Iterator[list[tuple[Any, ...]]]:

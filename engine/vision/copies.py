@@ -1,5 +1,7 @@
 """The small copies of a picture that measuring works on, so that most photos are decoded once, and small."""
 
+from weakref import WeakKeyDictionary
+
 import cv2
 
 from ageaudit.engine.vision.decode import MAX_JPEG_SHRINK, Picture
@@ -7,6 +9,8 @@ from ageaudit.engine.vision.raster import Array
 
 WORKING_SIDE = 320
 OVERVIEW_SIDE = 192
+
+_overviews: WeakKeyDictionary[Picture, Array] = WeakKeyDictionary()
 
 
 def working_copy(picture: Picture, longest: float = 0) -> Array:
@@ -16,7 +20,12 @@ def working_copy(picture: Picture, longest: float = 0) -> Array:
 
 def overview(picture: Picture) -> Array:
     """An even sample of the pixels, for statistics of the whole photo."""
-    pixels = working_copy(picture)
+    if picture not in _overviews:
+        _overviews[picture] = _sampled(working_copy(picture))
+    return _overviews[picture]
+
+
+def _sampled(pixels: Array) -> Array:
     height, width = pixels.shape[:2]
     step = max(width, height) // OVERVIEW_SIDE
     if step < 2:

@@ -140,7 +140,7 @@ class Picture:
 
 
 @contextmanager
-def _opened(data: bytes) -> Iterator[Image.Image]:
+def _opened(data: bytes) -> Iterator[ImageFile.ImageFile]:
     if not data:
         raise BadImage("unreadable", "the file is empty")
     if len(data) > MAX_FILE_BYTES:
@@ -189,6 +189,7 @@ def _decode(data: bytes, factor: int) -> Pixels:
     with _opened(data) as image:
         if factor > 1:
             image.draft(None, (max(image.width // factor, 1), max(image.height // factor, 1)))
+        image.decodermaxblock = len(data)  # A JPEG decodes sooner in one piece.
         image.load()
         turn = _TO_UPRIGHT.get(_orientation(image))
         rgb = colour.to_srgb(image, data)

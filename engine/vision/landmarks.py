@@ -109,7 +109,8 @@ def _fit(pixels: Array, face: Face, model: Path) -> Array:
     to_source = np.column_stack([matrix, (face.x, face.y) - matrix @ (side / 2, side / 2)])
     upright = warped(grey_of(pixels), to_source, (side, side))
     shape = _predictor(model)(upright, dlib.rectangle(margin, margin, margin + width, margin + width))
-    points: Array = np.array([(point.x, point.y, 1) for point in shape.parts()]) @ to_source.T
+    parts = map(shape.part, range(shape.num_parts))  # Iterating over `parts()` ends in a slow C++ exception.
+    points: Array = np.array([(point.x, point.y, 1) for point in parts]) @ to_source.T
     return points
 
 

@@ -36,18 +36,25 @@ FEW_PIXELS = 500
 
 def ssd(picture: Picture) -> dict[str, Value]:
     """The mean of the pixels that are on Otsu's brighter side and pass a fixed colour gate."""
-    colour, kept = _gated_mean(overview(picture))
+    pixels = overview(picture)
+    colour, kept = _gated_mean(pixels)
     # On dark skin the gate may keep only specks, which a small copy skips or averages away.
     for side in (0, 1024):
-        if kept < FEW_PIXELS:
-            colour, kept = _gated_mean(working_copy(picture, side))
+        if kept < FEW_PIXELS and (larger := working_copy(picture, side)).size > pixels.size:
+            pixels = larger
+            colour, kept = _gated_mean(pixels)
     return _channels("skin.ssd", colour) if kept else {}
 
 
 def _gated_mean(rgb: Array) -> tuple[Sequence[float], int]:
     keep: Array = cv2.threshold(grey_of(rgb), 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1]
     keep &= cv2.inRange(cv2.cvtColor(rgb, cv2.COLOR_RGB2YCrCb), (0, 140, 90), (255, 170, 120))
-    keep &= cv2.inRange(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV), (0, 0, 0), (170, 255, 255))
+    # Hue is the slowest to work out, so it is done only where some pixel is left.
+    left, top, width, height = cv2.boundingRect(keep)
+    if width:
+        region = np.s_[top : top + height, left : left + width]
+        rgb, keep = rgb[region], keep[region]
+        keep &= cv2.inRange(cv2.cvtColor(rgb, cv2.COLOR_RGB2HSV), (0, 0, 0), (170, 255, 255))
     return cv2.mean(rgb, keep)[:3], cv2.countNonZero(keep)
 
 
@@ -84,20 +91,27 @@ def dominant_colour(colours: Array) -> Array:
     totals = _histogram(colours)
     counts = totals[3]
     cells = totals / counts
-    cluster_of = ((counts.cumsum() - counts / 2) * 3 // len(colours)).astype(np.intp)
-    members = np.eye(3)
+    third_of = ((counts.cumsum() - counts / 2) * 3 / len(colours)).astype(np.intp)
+    members = third_of == np.arange(3)[:, None]
     for _ in range(100):
-        sums = totals @ members.take(cluster_of, axis=0)
-        centres = sums / np.maximum(sums[3], 1)
-        # The nearest centre c to a colour x has the largest x.c - c.c/2. Every cell's fourth row is 1, so
-        # with -c.c/2 in the centres' fourth row, one matrix product gives that for every pair.
-        centres[3] = (centres[:3] ** 2).sum(axis=0) / -2
-        nearest = (cells.T @ centres).argmax(axis=1)
-        if nearest.tobytes() == cluster_of.tobytes():
+        sums = (members @ totals.T).tolist()
+        closeness = np.array([_closeness_weights(*cluster) for cluster in sums]) @ cells
+        nearest = closeness == closeness.max(axis=0)
+        if nearest.tobytes() == members.tobytes():
             break
-        cluster_of = nearest
-    heaviest: Array = centres[:3, sums[3].argmax()]
-    return heaviest
+        members = nearest
+    *channels, count = max(sums, key=lambda cluster: cluster[3])
+    return np.divide(channels, count)
+
+
+def _closeness_weights(red: float, green: float, blue: float, count: float) -> tuple[float, ...]:
+    """For a cluster with these sums, the weights of a colour's red, green and blue, and a constant.
+
+    The nearest centre c to a colour x has the largest x.c - c.c/2, so one matrix product ranks every pair.
+    """
+    count = max(count, 1)
+    red, green, blue = red / count, green / count, blue / count
+    return red, green, blue, (red * red + green * green + blue * blue) / -2
 
 
 def _histogram(colours: Array) -> Array:

@@ -42,7 +42,7 @@ def is_monochrome(rgb: Array) -> bool:
     gain = 1 / max(percentile(grey_of(small), 0.99), 1)
     lab = cv2.cvtColor(np.minimum(small * np.float32(gain), 1), cv2.COLOR_RGB2Lab).reshape(-1, 3)
     # Sort the pixels into 32 bands of lightness, and see how far a* and b* stray from each band's mean.
-    bands = lab.take(lab[:, 0].argsort(), axis=0).T[1:].reshape(2, 32, -1)
+    bands = lab.T[1:].take(lab[:, 0].argsort(), axis=1).reshape(2, 32, -1)
     deviations = bands - bands.mean(axis=2, keepdims=True)
     chroma = np.hypot(deviations[0], deviations[1]).ravel()
     rank = chroma.size * 9 // 10
