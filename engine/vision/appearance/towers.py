@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ageaudit.engine.vision.appearance import quantised
+from ageaudit.engine.vision.appearance.vision_tower import VisionTower
 from ageaudit.engine.vision.raster import Array
 
 TEXT_TOKENS = 64
@@ -34,8 +34,7 @@ def image_vector(pixels: Array, model_folder: Path) -> Array:
     """The unit vector of one RGB image of the model's size. There are no batches: they change the result."""
     with _one_thread(), torch.inference_mode():
         tower = _vision_tower(model_folder, arithmetic())
-        batch = torch.tensor(pixels, device=tower.device).permute(2, 0, 1)[None] / 127.5 - 1
-        return _unit_vector(tower(pixel_values=batch))
+        return _unit_vector(tower(torch.tensor(pixels)))
 
 
 def text_vectors(texts: Sequence[str], model_folder: Path) -> Array:
@@ -46,33 +45,30 @@ def text_vectors(texts: Sequence[str], model_folder: Path) -> Array:
     tokenizer.enable_truncation(TEXT_TOKENS)
     tokenizer.enable_padding(length=TEXT_TOKENS, pad_id=tokenizer.token_to_id("</s>"), pad_token="</s>")
     with _one_thread(), torch.inference_mode():
-        tower = _load("SiglipTextModel", model_folder)
+        tower = _text_tower(model_folder)
         tokens = [torch.tensor([tokenizer.encode(text).ids]) for text in texts]
-        return np.stack([_unit_vector(tower(input_ids=one_text)) for one_text in tokens])
+        return np.stack([_unit_vector(tower(input_ids=one_text).pooler_output) for one_text in tokens])
 
 
 @cache
-def _vision_tower(model_folder: Path, kind: str) -> Any:
-    tower = _load("SiglipVisionModel", model_folder)
-    if kind == INTEGERS:
-        quantised.speed_up(tower)
-    return tower.to("cuda") if kind == GPU else tower
+def _vision_tower(model_folder: Path, kind: str) -> VisionTower:
+    return VisionTower(model_folder, "cuda" if kind == GPU else "cpu", integers=kind == INTEGERS)
 
 
-def _load(class_name: str, model_folder: Path) -> Any:
+def _text_tower(model_folder: Path) -> Any:
     import transformers
 
     # Otherwise it draws a progress bar, and lists each weight of the other tower as unexpected.
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    tower = getattr(transformers, class_name).from_pretrained(
+    tower = transformers.SiglipTextModel.from_pretrained(
         model_folder, local_files_only=True, use_safetensors=True, dtype=torch.float32
     )
     return tower.eval().requires_grad_(False)
 
 
-def _unit_vector(output: Any) -> Array:
-    return np.asarray(torch.nn.functional.normalize(output.pooler_output)[0].cpu())
+def _unit_vector(batch: torch.Tensor) -> Array:
+    return np.asarray(torch.nn.functional.normalize(batch)[0].cpu())
 
 
 @contextmanager

@@ -78,15 +78,14 @@ def test_the_stored_prompts_agree_with_the_plain_model(plain, model_folder, prom
     assert prompts.ages[17] == pytest.approx(mean / np.linalg.norm(mean), abs=1e-5)
 
 
-def test_the_rearranged_pooling_is_exact(plain):
+def test_in_float32_the_vision_tower_is_exact(plain, model_folder):
     import torch
 
-    from ageaudit.engine.vision.appearance.quantised import ProbeAttention
+    from ageaudit.engine.vision.appearance.vision_tower import VisionTower
 
-    head = plain.vision_model.head
-    patches = torch.randn(1, 196, 768, generator=torch.Generator().manual_seed(0))
-    ours, _ = ProbeAttention(head.attention, head.probe)(head.probe, patches, patches)
-    assert torch.allclose(ours, head.attention(head.probe, patches, patches)[0], atol=1e-4)
+    rgb = torch.randint(256, (224, 224, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
+    expected = plain.vision_model(pixel_values=rgb.permute(2, 0, 1)[None] / 127.5 - 1).pooler_output
+    assert torch.allclose(VisionTower(model_folder, "cpu", integers=False)(rgb), expected, atol=1e-4)
 
 
 def test_another_process_with_more_threads_gives_the_same_bytes_in_silence(model_folder, with_eyewear):
