@@ -18,7 +18,8 @@ from ageaudit.engine.jobs.recording import Recorder
 from ageaudit.engine.jobs.tasks import Task, Variant
 from ageaudit.engine.steps import registry
 from ageaudit.engine.steps.measures.detect import face_in
-from ageaudit.engine.steps.step import DETECT, Provider, Step
+from ageaudit.engine.steps.measures.embedding import EMBEDDING
+from ageaudit.engine.steps.step import DETECT, Provider, Result, Step
 from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import CONTROL, FACTORS, doses
 from ageaudit.engine.vision.models import Setup
@@ -136,13 +137,12 @@ def _task_lister(
     setup: Setup,
 ) -> dispatch.ListTasks:
     done = {step: work.stressed(db, step_id) for step, step_id in step_ids.items()}
-    detect = planning.needed_measures(db, [], DETECT)
-    known = {target: planning.stored_results(db, target, detect) for target in targets}
+    needed = planning.needed_measures(db, list(step_ids), DETECT)
+    controls = {target: _for_control(planning.stored_results(db, target, needed)) for target in targets}
 
     @cache
-    def with_needs(due: tuple[Step, ...]) -> tuple[Step, ...]:
-        """The face stays where it was found. Any other measure is taken afresh from the degraded photo."""
-        needs = {name for step in due for name in step.needs} - {DETECT}
+    def with_needs(due: tuple[Step, ...], known: frozenset[str]) -> tuple[Step, ...]:
+        needs = {name for step in due for name in step.needs} - known
         return *(one for one in registry.measures(setup, needs) if one.name in needs), *due
 
     def list_tasks(lane: Sequence[Step]) -> Iterator[Task]:
@@ -152,6 +152,18 @@ def _task_lister(
                 if variant.needs_landmarks and target in no_landmarks:
                     continue
                 if due := tuple(step for step in lane if (target.id, variant.id) not in done[step]):
-                    yield Task((target,), with_needs(due), (known[target],), variant)
+                    # The face stays where it was found. All else about a degraded photo is measured afresh.
+                    known = {DETECT: controls[target][DETECT]} if variant.dose else controls[target]
+                    yield Task((target,), with_needs(due, frozenset(known)), (known,), variant)
 
     return list_tasks
+
+
+def _for_control(stored: dict[str, Result]) -> dict[str, Result]:
+    """The stored results that hold for the control: the face, and its vector if that saw the same pixels."""
+    from ageaudit.engine.vision.appearance.encoder import is_seen_at_full_size
+
+    box, embedding = stored[DETECT].box, stored.get(EMBEDDING)
+    if box and embedding and embedding.data and is_seen_at_full_size(box):
+        return {DETECT: stored[DETECT], EMBEDDING: embedding}
+    return {DETECT: stored[DETECT]}

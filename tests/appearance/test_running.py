@@ -4,12 +4,16 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from ageaudit import Study
+from ageaudit.engine.demo.drawing import portrait
 from ageaudit.engine.steps.measures.appearance import Appearance
 from ageaudit.engine.steps.measures.detect import Detect
 from ageaudit.engine.vision.appearance import encoder, files
+from ageaudit.engine.vision.factors import FACTORS
 from tests.support.lab import counts, jpeg
+from tests.support.triage import painted
 
 GLASSES = "appearance.glasses"
 
@@ -42,6 +46,45 @@ def test_reference_and_appearance_share_one_pass_in_either_order(lab, model, fir
     lab.command("run", "--appearance", "--provider", "reference")
     assert len(model.vectors) == 3
     assert counts(lab.study.status(), "reference") == {"ok": 3}
+
+
+def test_a_described_flag_adds_no_pass(seen, model):
+    seen.study.describe("food", "with food around the mouth")
+    (seen.photos / "099A09.JPG").write_bytes(jpeg(99))
+    seen.command("run", "--appearance", "--provider", "reference")
+    photo = seen.study.photo("099A09.JPG")
+    assert {GLASSES, "appearance.food"} <= {*photo.attributes}
+    assert counts(seen.study.status(), "reference") == {"ok": 25}
+    assert len(model.vectors) == 25
+
+
+@pytest.mark.parametrize("has_vectors", [True, False])
+def test_a_stress_run_embeds_nothing_twice(seen, model, has_vectors):
+    seen.run("second=reference")
+    if not has_vectors:
+        seen.study.drop_vectors()
+    for _ in range(2):
+        curves = seen.study.stress(factors=["noise", "noise"], sample=6, options=seen.options)
+    degraded, controls = 6 * len(FACTORS["noise"].doses), 0 if has_vectors else 6
+    assert len(model.vectors) == 24 + degraded + controls
+    assert len(set(model.vectors)) == 24 + degraded
+    assert {"reference", "second"} <= set(curves["provider"])
+
+
+def test_the_control_of_a_large_jpeg_is_embedded_from_its_pixels_as_its_doses_are(lab, model):
+    Image.fromarray(portrait(12, 0, size=1400, tone=0.3)).save(lab.photos / "001A12.JPG")
+    lab.run("reference")
+    lab.study.stress(factors="noise", options=lab.options)
+    assert len(model.vectors) == len(set(model.vectors)) == 2 + len(FACTORS["noise"].doses)
+
+
+def test_triage_embeds_each_face_once(lab, model):
+    for number in range(3):
+        (lab.photos / f"{number}.png").write_bytes(painted(10, 20, seed=2 * number))
+    for _ in range(2):
+        done = lab.command("triage", lab.photos, "--provider", "reference")
+        assert done.exit_code == 0, done.stderr
+    assert len(model.vectors) == len(set(model.vectors)) == 6
 
 
 def test_under_stress_reference_sees_the_degraded_photo(seen, model):

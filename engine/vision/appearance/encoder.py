@@ -48,13 +48,26 @@ def shows_hair(size: tuple[int, int], box: Box, roll: float) -> bool:
     left, top, right, bottom = box
     # The room beyond the brows of a face that is upright, then turned clockwise by each further quarter.
     room = (top, size[0] - right, size[1] - bottom, left)[round(roll / 90) % 4]
-    return room >= HAIRLINE * max(right - left, bottom - top)
+    return room >= HAIRLINE * _width(box)
+
+
+def is_seen_at_full_size(box: Box) -> bool:
+    """Whether the head is surely cut from the full-size pixels.
+
+    A larger one is cut from a small copy, which for a JPEG differs a little from one made from its pixels.
+    """
+    return HEAD_WIDTH * _width(box) < 2 * SIDE
+
+
+def _width(box: Box) -> int:
+    left, top, right, bottom = box
+    return max(right - left, bottom - top, 1)
 
 
 def head_pixels(picture: Picture, box: Box, roll: float) -> Array:
     """All that the model sees: a square around the head, cut to the photo and turned upright."""
     left, top, right, bottom = box
-    face_width = max(right - left, bottom - top, 1)
+    face_width = _width(box)
     quarter_turns = round(roll / 90)
     rise = rotation(90 * quarter_turns) @ (0, -HEAD_RISE * face_width)
     centre = np.array([left + right, top + bottom]) / 2 + rise
