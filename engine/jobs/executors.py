@@ -1,21 +1,21 @@
 """Worker processes on this machine. One that crashes or hangs is ended alone, and replaced."""
 
+from __future__ import annotations
+
 import os
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from functools import partial
-from typing import Any, Protocol, TypeVar
-
-import pebble
-from loky import cpu_count
-from loky.backend.context import LokyContext
-from loky.backend.process import LokyProcess
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from ageaudit.engine.jobs.limits import Limits
 from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.engine.steps.step import OwnProcess, Step
+
+if TYPE_CHECKING:
+    import pebble
 
 T = TypeVar("T")
 
@@ -39,11 +39,14 @@ class Executor:
     """All of one job's workers. Work goes to the shared ones, unless its step has a process of its own."""
 
     def __init__(self, shared: Workers, options: JobOptions) -> None:
-        self.size = shared.size
         self.limits = Limits(options)
         self._shared = shared
         self._own: dict[Step, Pool] = {}
         self._timeout = options.timeout
+
+    @property
+    def size(self) -> int:
+        return self._shared.size
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         return self._shared.submit(function, *arguments)
@@ -62,28 +65,46 @@ class Executor:
 
 
 class Pool:
-    """Starts on first use, so a job with nothing to do starts no process."""
+    """Starts on first use, so a job with nothing to do starts no process, and imports no library for it."""
 
     def __init__(self, size: int | None, timeout: float, own: OwnProcess | None = None) -> None:
-        self.size = size or cpu_count()
+        self._size = size
         self._timeout = timeout
-        # Loky's processes neither fork our threads nor run the caller's script again.
-        context = LokyContext()
-        context.Process = partial(LokyProcess, env=_environment(own))
-        self._pool = pebble.ProcessPool(
-            self.size, initializer=_prepare, initargs=[os.getpid(), own], context=context
-        )
+        self._own = own
+        self._started: pebble.ProcessPool | None = None
+
+    @cached_property
+    def size(self) -> int:
+        from loky import cpu_count
+
+        return self._size or int(cpu_count())
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        return self._pool.schedule(function, arguments, timeout=self._timeout)
+        self._started = self._started or self._start()
+        return self._started.schedule(function, arguments, timeout=self._timeout)
 
     def close(self) -> None:
-        self._pool.stop()
-        self._pool.join()
+        if self._started:
+            self._started.stop()
+            self._started.join()
+
+    def _start(self) -> pebble.ProcessPool:
+        import pebble
+        from loky.backend.context import LokyContext
+        from loky.backend.process import LokyProcess
+
+        # Loky's processes neither fork our threads nor run the caller's script again.
+        context = LokyContext()
+        context.Process = partial(LokyProcess, env=_environment(self._own))
+        return pebble.ProcessPool(
+            self.size, initializer=_prepare, initargs=[os.getpid(), self._own], context=context
+        )
 
 
 def crash_reason(error: BaseException | None) -> str | None:
     """Why the worker was lost, if that is what the error says."""
+    import pebble
+
     if isinstance(error, TimeoutError):
         return HUNG
     if isinstance(error, pebble.ProcessExpired):
