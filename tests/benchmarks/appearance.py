@@ -1,8 +1,9 @@
-"""What the appearance model costs a face, beside its plain float32 pass, and a worker's peak memory."""
+"""What the appearance model costs a face, beside its plain float32 pass: alone, and in a whole process."""
 
 import os
 import resource
 import statistics
+import tempfile
 import time
 from pathlib import Path
 
@@ -10,11 +11,13 @@ from ageaudit.engine.vision.appearance import encoder, files
 from ageaudit.engine.vision.appearance.attributes import describe_face, reference_age
 from ageaudit.engine.vision.appearance.prompt_store import load_prompts
 from ageaudit.engine.vision.decode import Picture
+from tests.benchmarks import jobs
 from tests.benchmarks.timing import DATA, seconds
 from tests.vision.appearance.heads import head_in
 
 MODELS = Path(os.environ["AGEAUDIT_MODELS"])
-FACES = 20
+FACES, EXTRA_PHOTOS = 20, 120
+OPTIONS = ("--appearance", "--provider", "reference")
 
 
 def main():
@@ -44,6 +47,22 @@ def main():
     print(f"A face, from its file's bytes to its values: {fast * 1000:.0f} ms")
     print(f"The plain float32 pass alone: {slow * 1000:.0f} ms")
     print(f"Ratio: {fast / slow:.3f} (at most 0.25)")
+
+    start_up, extra = whole_process()
+    print(f"`run --appearance --provider reference` on {jobs.FEW} photos: {start_up[0]:.1f} s")
+    print(f"An extra photo: {extra[0] * 1000:.0f} ms, and {extra[1] * 1000:.0f} ms of CPU time on both cores")
+    print(f"The plain pass alone takes {slow / extra[1]:.1f}x that CPU time (at least 4)")
+
+
+def whole_process():
+    """The wall and CPU seconds of a small job, and of each further photo."""
+    originals = sorted(DATA.glob("clap/images/*"))
+    with tempfile.TemporaryDirectory() as scratch:
+        small, large = (
+            jobs.run_afresh(jobs.fill(Path(scratch) / str(count), originals, count), *OPTIONS)
+            for count in (jobs.FEW, jobs.FEW + EXTRA_PHOTOS)
+        )
+    return small, (large - small) / EXTRA_PHOTOS
 
 
 def plain_pass(model_folder):

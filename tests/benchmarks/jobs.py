@@ -67,14 +67,14 @@ def timed(*arguments):
     return clocks() - before
 
 
-def run_again(folder):
+def run_again(folder, *more):
     options = ["--labels", folder / "labels.csv", "--workers", WORKERS, "--db", folder.with_suffix(".db")]
-    return timed("-m", "ageaudit.tui.commands.main", "run", folder, *options)
+    return timed("-m", "ageaudit.tui.commands.main", "run", folder, *options, *more)
 
 
-def run_afresh(folder):
+def run_afresh(folder, *more):
     folder.with_suffix(".db").unlink(missing_ok=True)
-    return run_again(folder)
+    return run_again(folder, *more)
 
 
 def run_recipe(folder):
