@@ -74,7 +74,10 @@ def _unmoved(path: Path) -> Path:
 def _former_home(db: Connection, study: Path) -> Path:
     """Format 1 did not record it. It is a likely folder whose files are all found again from here."""
     here = study.parent
-    inputs = [source.path for source in sources.listed(db) if source.path and tables.is_file(source)]
+    folders = [source.folder for source in sources.listed(db, "folder")]
+    # Imported tables are often kept elsewhere or thrown away, so they count only where there are no photos.
+    telling = sources.listed(db, "folder", "labels") if folders else sources.listed(db)
+    inputs = [source.path for source in telling if source.path and tables.is_file(source)]
     models = [file for provider in steps.live_providers(db) if (file := source_file(provider.spec))]
 
     def came_from(folder: Path, paths: list[Path]) -> bool:
@@ -86,8 +89,14 @@ def _former_home(db: Connection, study: Path) -> Path:
         for folder in sorted(above, reverse=True):  # A folder comes before those above it.
             if os.path.isfile(folder / study.name) and came_from(folder, inputs + models):  # noqa: PTH113
                 return folder
-    above_all = Path(os.path.commonpath([path.parent for path in inputs] or [here]))
-    return above_all if came_from(above_all, inputs) else here
+    if any(folder.is_relative_to(here) and os.path.isdir(folder) for folder in folders):  # noqa: PTH112
+        return here
+    # The original study may be gone, or have another name.
+    if folders:
+        likely = list(folders[0].parents)
+    else:
+        likely = [Path(os.path.commonpath([path.parent for path in inputs] or [here]))]
+    return next((folder for folder in likely if came_from(folder, inputs)), here)
 
 
 def _was_left_behind(db: Connection, source: Source, old: Path, new: Path) -> bool:

@@ -49,6 +49,43 @@ def test_an_old_study_copied_without_its_model_ignores_a_namesake_of_its_labels(
     assert folders_of_tables(shutil.copy(lab.db, lab.home / "two")) == {"one"}
 
 
+@pytest.mark.parametrize("name_of_copy", ["study.db", "build.db"])
+@pytest.mark.parametrize(
+    ("photos", "labels", "imported"),
+    [
+        ("one/photos", "one/labels.csv", "one/vendor.csv"),
+        ("one/photos", "one/labels.csv", "vendor.csv"),
+        ("one/photos", "labels.csv", "vendor.csv"),
+        ("one/data/photos", "one/data/labels.csv", "one/data/vendor.csv"),
+    ],
+)
+def test_an_old_study_in_a_checkout_without_its_imports_uses_that_checkout(
+    lab, in_process, name_of_copy, photos, labels, imported
+):
+    (name,) = lab.draw(1)
+    lab.photos = shutil.copytree(lab.photos, lab.home / photos)
+    lab.db = lab.home / "one" / "study.db"
+    model = lab.table("one/m.py", "guess = lambda *_: 11")
+    lab.run(f"py:{model}:guess", labels=lab.table(labels, "file,age", f"{name},5"))
+    lab.study.import_table(lab.table(imported, "file,vendor", f"{name},6"), estimates="vendor")
+    forget_home(lab.db)
+
+    checkout = lab.home / "builds" / "two"
+    shutil.copytree(lab.home / "one", checkout, ignore=shutil.ignore_patterns("vendor.csv"))
+    lab.db = (checkout / "study.db").rename(checkout / name_of_copy)
+    lab.table("builds/two/m.py", "guess = lambda *_: 13")
+    lab.run(photos=None)
+    assert lab.study.accuracy(provider="guess")["bias"].item() == 13 - 5
+
+
+def test_an_old_study_that_has_not_moved_ignores_a_copy_of_its_photos(lab, in_process):
+    lab.draw(1)
+    lab.photos = shutil.copytree(lab.photos, lab.home / "data" / "photos")
+    lab.run()
+    forget_home(lab.db)
+    assert lab.study.sources().query("kind == 'folder'")["path"].item() == str(lab.photos)
+
+
 @pytest.mark.parametrize("records_home", [True, False])
 @pytest.mark.parametrize("carry", [shutil.copy, shutil.move])
 @pytest.mark.parametrize(
