@@ -14,7 +14,9 @@ from ageaudit.engine.reading.reader import View
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
 from ageaudit.engine.tables.dose_response import DoseResponseTable
 from ageaudit.engine.tables.findings import FindingsTable
+from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.harms import NOTABLE_DRIFT, WITHIN, Harm, harm_for
+from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import ProviderTable
 from ageaudit.engine.text import counted
@@ -33,11 +35,24 @@ LOSING_FACES = ("loses faces", "may lose faces")
 
 
 _MONOCHROME = "image.greyscale"
+_TITLES = {
+    "blur": "Blur, by its radius",
+    "darken": "Darkening",
+    "brighten": "Brightening",
+    "resolution": "Low resolution, by the width of one pixel",
+    "jpeg": "JPEG compression",
+    "roll": "Tilting",
+    "cover_eyes": "A bar over the eyes",
+    "cover_mouth": "A bar over the mouth",
+    "glasses": "Drawn glasses, by the thickness of their rims",
+    "moustache": "A drawn moustache",
+}
+"""What a sentence calls a factor, where its name would not say what was done or what the dose measures."""
 _CONCLUSIONS = {
     "confirmed": "That confirms the finding on {attribute}.",
     "contradicted": "The finding on {attribute} points the other way.",
     "not confirmed": "The finding on {attribute} is not confirmed.",
-    "experiment only": "Only the experiment shows this.",
+    "experiment only": "No finding on the untouched photos shows this.",
     "neither": "",
     "untested": "There are too few answers to test {tested}.",
     "loses faces": "The harm is in the lost faces, whose error cannot be measured.",
@@ -125,8 +140,12 @@ def _already_monochrome(factor: Factor, findings: pd.DataFrame) -> dict[str, obj
         "verdict": verdict,
         "experiment": "untested",
         "confirmed": None,
-        "sentence": f"{factor.name}: Every photo in the sample is already monochrome, so nothing was tested.",
+        "sentence": f"{_title(factor)}: Every photo in the sample is already monochrome, so it is untested.",
     }
+
+
+def _title(factor: Factor) -> str:
+    return _TITLES.get(factor.name, capitalised(title_of(factor.name)))
 
 
 def _harm(row: Row) -> Harm:
@@ -174,14 +193,14 @@ def _row(
     losses = [row for row in curve if row["lost_rate"] > MOST_LOST]
     experiment = _experiment(tested, q, expected, losses)
 
-    sentences = [f"{factor.name}:", _limit(factor, tolerated, broken, sure)]
+    sentences = [f"{_title(factor)}:", _limit(factor, tolerated, broken, sure)]
     worst_loss = max(losses, key=lambda row: row["lost_rate"], default=None)
     if worst_loss and worst_loss is not broken:
         sentences.append(f"At {factor.amount(worst_loss['dose'])}, {_loss(worst_loss)}.")
     if tested:
         sentences.append(_error(factor, tested, q))
     about = _harm(curve[0]).tested if curve else "it"
-    sentences.append(_CONCLUSIONS[experiment].format(attribute=attribute, tested=about))
+    sentences.append(_CONCLUSIONS[experiment].format(attribute=title_of(attribute or ""), tested=about))
     if broken:
         sentences.append(_harm(broken).drift(broken) or "")
     return {

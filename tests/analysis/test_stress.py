@@ -218,3 +218,4 @@ def test_harm_at_a_middle_dose_counts_and_is_corrected_for_the_number_of_doses()
     assert row["experiment"] == "experiment only"
     assert row["q"] == pytest.approx(4 * stats.ttest_1samp(1 + spread, 0).pvalue)
     assert "At 1% of face width, the error is 1.0 years higher" in row["sentence"]
+    assert row["sentence"].startswith("Blur, by its radius: ") and "face.blur" not in row["sentence"]

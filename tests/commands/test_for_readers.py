@@ -67,3 +67,7 @@ def test_photos_without_ages_are_said_to_be_measured(lab):
     ).stdout
     assert "Measured 2 of 2 photos" in output and "answered 2 of 2 photos" in output
     assert "Counted 0" not in output and "ageaudit findings" not in output
+
+
+def test_correlations_can_be_by_broad_ages(hats):
+    assert {row["age"] for row in hats.rows("correlations", "--by", "age_band")} >= {"0-5", "6-12", "13-17"}

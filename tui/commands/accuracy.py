@@ -77,6 +77,12 @@ def gaps(study: Study, scope: Scope, form: str, **how: Any) -> None:
 @options.errors
 @options.split
 @click.option("--method", type=click.Choice(["pearson", "spearman"]), default="pearson", help="Which r.")
+@click.option(
+    "--by",
+    type=click.Choice(["age", "age_band"]),
+    default="age",
+    help="A column for each year of age, or for broad ages such as 6-12.",
+)
 @click.option("--summary", is_flag=True, help="Give the counts and spread of r at each age.")
 @click.option("--all", "everything", is_flag=True, help="In the table, show weak correlations too.")
 @options.scope

@@ -123,7 +123,8 @@ def findings(
         # Whoever names attributes wants each one's result.
         everything = everything or bool(only)
         if form == "table":
-            _print_leads(result.rows, "What was found", named=result.rows["provider"].nunique() > 1)
+            leads = result.rows[result.rows["leads"].astype(bool)]
+            _print_found(leads, "What was found", named=result.rows["provider"].nunique() > 1)
             _print_hidden_findings(study, result.rows, how, scope)
             _print_tests(result, everything=everything)
             print_notes(result)
@@ -150,14 +151,13 @@ def _print_survivors(cells: TableResult) -> None:
     print_warnings(cells)
 
 
-def _print_leads(tests: pd.DataFrame, title: str, *, named: bool) -> None:
-    """The distinct findings in words, if there are any."""
+def _print_found(found: pd.DataFrame, title: str, *, named: bool) -> None:
+    """The rows' sentences under a title, if there are any."""
     from ageaudit.tui.commands.summary import print_sentences
 
-    leads = tests[tests["leads"].astype(bool)]
-    if len(leads):
+    if len(found):
         console().print(title, style="bold", end="")
-        print_sentences(leads, named=named)
+        print_sentences(found, named=named)
         console().print()
 
 
@@ -189,7 +189,7 @@ def _print_hidden_findings(study: Study, tests: pd.DataFrame, how: dict[str, Any
             outcome="no_estimate", only=how["only"], **scope
         )
     for title, found in more.items():
-        _print_leads(found, title, named=tests["provider"].nunique() > 1)
+        _print_found(found[found["leads"].astype(bool)], title, named=tests["provider"].nunique() > 1)
 
 
 def _say_what_is_next(tests: pd.DataFrame, *, everything: bool) -> None:
@@ -224,13 +224,12 @@ def slices(
 
     Slices of up to three conditions are discovered on some subjects, and reported on the others.
     """
-    from ageaudit.tui.commands.summary import print_sentences
-
     tested = {"outcome": outcome, "threshold": threshold, "legal_age": legal_age}
     result = study.table("slices", tested | {"seed": seed, "limit": limit}, **scope)
-    show(result, form)
     if form == "table":
-        print_sentences(result.rows[result.rows["verdict"] == "found"])
+        found = result.rows[result.rows["verdict"] == "found"]
+        _print_found(found, "What was found", named=result.rows["provider"].nunique() > 1)
+    show(result, form)
 
 
 @click.command()

@@ -31,7 +31,7 @@ def print_matrix(result: TableResult, *, everything: bool) -> None:
         return
     out = console()
     for title in result.headline:
-        out.print(printable(title), style="bold")
+        out.print(printable(str(title)), style="bold")
         if title in result.why_empty:
             continue
         matrix = matrix_of(records(result.rows[result.rows["provider"] == title.provider]))

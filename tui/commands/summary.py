@@ -113,7 +113,7 @@ def _counts(out: Console, status: pd.DataFrame) -> None:
     for stage, rows in status.groupby("stage", sort=False):
         counts = dict(zip(rows["outcome"], rows["count"].tolist(), strict=True))
         ok, total = counts.pop("ok", 0), sum(rows["count"].tolist())
-        rest = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
+        rest = ", ".join(f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in counts.items())
         name = {"ingest": "Counted", "measure": "Measured"}.get(str(stage), f"{printable(stage)} answered")
         out.print(
             Text.assemble(f"{name} {ok:,} of {counted(total, 'photo')}", (rest and f" ({rest})", "yellow"))
