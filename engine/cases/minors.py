@@ -78,18 +78,23 @@ def challenged(adults: pd.DataFrame, threshold: float, *, per_person: bool = Fal
     return rate_interval(~passes(adults, threshold), adults["subject"], per_person=per_person)
 
 
-def passed_in_tries(minors: pd.DataFrame, threshold: float, tries: int) -> Interval:
+def passed_in_tries(
+    minors: pd.DataFrame, threshold: float, tries: int, *, short_sets: bool = False
+) -> Interval:
     """The share of minors who pass at least once in this many photos at one age.
 
-    Each person counts once. Those with too few photos are left out, and are not in `subjects` or `n`.
+    Each person counts once. Those with too few photos are left out, and are not in `subjects` or `n`. With
+    `short_sets`, they count by whether any of their photos passes.
     """
-    return tries_of(minors, Clusters.of(minors["subject"]), tries).passed(passes(minors, threshold))[0]
+    sets = tries_of(minors, Clusters.of(minors["subject"]), tries, short_sets=short_sets)
+    return sets.passed(passes(minors, threshold))[0]
 
 
-def tries_of(minors: pd.DataFrame, people: Clusters, tries: int) -> Tries:
+def tries_of(minors: pd.DataFrame, people: Clusters, tries: int, *, short_sets: bool = False) -> Tries:
     if not (tries >= 1 and float(tries).is_integer()):
         raise AuditError(f"The number of tries cannot be {tries}.", "Give a whole number from 1 up.")
-    return Tries(people, age_groups(minors["age_low"], minors["age_high"]).cat.codes, int(tries))
+    ages = age_groups(minors["age_low"], minors["age_high"]).cat.codes
+    return Tries(people, ages, int(tries), short_sets=short_sets)
 
 
 def valid_threshold(threshold: float) -> float:

@@ -9,16 +9,27 @@ import pandas as pd
 
 from ageaudit.engine.cases.answers import has_answer, passes
 from ageaudit.engine.cases.minors import passed_in_tries
-from ageaudit.engine.criteria.limits import Limit
+from ageaudit.engine.criteria.limits import Kind, Limit
 from ageaudit.engine.stats.arrays import ROUNDING, Floats
+from ageaudit.engine.stats.clusters import Clusters
 from ageaudit.engine.stats.gaps import gap_interval
-from ageaudit.engine.stats.intervals import FEW_SUBJECTS, Interval, mae_interval, mean_interval, rate_interval
+from ageaudit.engine.stats.intervals import (
+    FEW_SUBJECTS,
+    FEWEST_SUBJECTS,
+    Interval,
+    mae_interval,
+    mean_interval,
+    rate_interval,
+)
 from ageaudit.engine.stats.paired import rate_difference
 
 Outcome = Literal["pass", "fail", "not_shown"]
 
-BLUNDER = 10
-"""How far out the error of a person whom the test missed may be, in standard deviations of the errors."""
+BLUNDER: dict[Kind, int] = {"level": 5, "gap": 5, "change": 10}
+"""How far out a person whom the test missed may be, in standard deviations of people's mean errors.
+
+Two versions often agree on nearly every photo. A change then rests on the rare ones alone, and needs more.
+"""
 
 
 @dataclass(frozen=True)
@@ -66,7 +77,7 @@ def measure_level(limit: Limit, cases: pd.DataFrame, threshold: float = math.nan
     least, most = _years(limit, cases)
     lower = interval(least, subjects, per_person=per_person)
     upper = lower if np.array_equal(least, most) else interval(most, subjects, per_person=per_person)
-    return _with_caution(_spanning(lower, upper), lower.subjects, least)
+    return _with_caution(limit, _spanning(lower, upper), cases, lower.subjects)
 
 
 def measure_gap(limit: Limit, group: pd.DataFrame, other: pd.DataFrame, threshold: float) -> Measured:
@@ -87,7 +98,7 @@ def measure_gap(limit: Limit, group: pd.DataFrame, other: pd.DataFrame, threshol
     least, most = _years(limit, both)
     lower, smaller_side = gap(np.where(in_group, least, most))
     upper = lower if np.array_equal(least, most) else gap(np.where(in_group, most, least))[0]
-    return _with_caution(_spanning(lower, upper), smaller_side, least)
+    return _with_caution(limit, _spanning(lower, upper), both, smaller_side)
 
 
 def measure_change(limit: Limit, cases: pd.DataFrame, earlier: pd.DataFrame, threshold: float) -> Measured:
@@ -102,8 +113,7 @@ def measure_change(limit: Limit, cases: pd.DataFrame, earlier: pd.DataFrame, thr
     least, most = changes.min(axis=0), changes.max(axis=0)
     lower = mean_interval(least, subjects, per_person=per_person)
     upper = lower if np.array_equal(least, most) else mean_interval(most, subjects, per_person=per_person)
-    # Two versions often agree on most photos, so it is the errors themselves that say what a blunder is.
-    return _with_caution(_spanning(lower, upper), lower.subjects, _years(limit, cases)[0])
+    return _with_caution(limit, _spanning(lower, upper), cases, lower.subjects)
 
 
 def _events(limit: Limit, cases: pd.DataFrame, threshold: float) -> Floats:
@@ -148,8 +158,11 @@ def _spanning(lower: Interval, upper: Interval) -> Measured:
     )
 
 
-def _with_caution(found: Measured, subjects: int, errors: Floats) -> Measured:
+def _with_caution(limit: Limit, found: Measured, cases: pd.DataFrame, subjects: int) -> Measured:
     """A mean over a few people says little about the rare large errors. Over very few, it says nothing."""
     if subjects < FEW_SUBJECTS:
         return replace(found, low=math.nan, high=math.nan, subjects_short=FEW_SUBJECTS - subjects)
-    return replace(found, allowance=BLUNDER * float(errors.std()) / subjects)
+    people = Clusters.of(cases["subject"])
+    spread = float(np.std(people.totals(_years(limit, cases)[0]) / people.sizes))
+    # A few people also understate that spread. Counting five fewer makes up for it, and costs many nothing.
+    return replace(found, allowance=BLUNDER[limit.kind] * spread / (subjects - FEWEST_SUBJECTS))

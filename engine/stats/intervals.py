@@ -113,12 +113,17 @@ def rate_intervals(events: ArrayLike, clusters: Clusters, *, per_person: bool = 
     is never withheld: three failures in three do show something.
     """
     numbers, clusters = clusters.known(events)
-    spread = _spread(numbers, clusters, per_person)
     if per_person:
-        bounds = _clopper_pearson(spread, _size_per_person(numbers, spread, clusters))
-    else:
-        bounds = rate_bounds(spread, clusters)
-    return _intervals(spread, clusters, *bounds)
+        return chance_intervals(numbers, np.ones(len(numbers)), clusters)
+    spread = spread_of(numbers, clusters)
+    return _intervals(spread, clusters, *rate_bounds(spread, clusters))
+
+
+def chance_intervals(chances: Floats, trials: Floats, clusters: Clusters) -> Intervals:
+    """For the mean of each subject's own rate. Each chance is a share of so many yes-or-no `trials`."""
+    spread = _spread(chances, clusters, per_person=True)
+    size = _size_per_person(chances, trials, spread, clusters)
+    return _intervals(spread, clusters, *_clopper_pearson(spread, size))
 
 
 def mean_bounds(spread: Spread, clusters: Clusters) -> tuple[Floats, Floats]:
@@ -189,19 +194,23 @@ def _margin(spread: Spread, clusters: Clusters) -> Floats:
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def _size_per_person(events: Floats, spread: Spread, clusters: Clusters) -> Floats:
+def _size_per_person(chances: Floats, trials: Floats, spread: Spread, clusters: Clusters) -> Floats:
     """The number of independent yes-or-no trials that the subjects' own rates are worth.
 
     Those rates vary less than single trials would, by a ratio that the data give. With few subjects on the
     rarer side, that ratio is unsure, so it is pulled towards 1 as if two more subjects had shown 1.
+
+    It is never less than `LEAST_INTRACLASS_CORRELATION` would give. A few children pass with every photo, and
+    a test that happens to hold none of them makes a subject's photos look independent.
     """
     total, rate, subjects = clusters.group_totals, spread.mean, clusters.subjects
-    hits = clusters.totals(events)
+    hits = clusters.totals(chances)
     rarer_side = np.minimum(total(hits > 0), total(hits < clusters.sizes))
     observed = np.nan_to_num(subjects * spread.jackknife**2 / (rate * (1 - rate)), nan=1, posinf=1)
     ratio = (rarer_side * observed + 2) / (rarer_side + 2)
-    if_independent = total(1 / clusters.sizes) / subjects
-    size: Floats = subjects / np.clip(ratio, if_independent, 1)
+    if_independent = total(clusters.totals(1 / trials) / clusters.sizes**2) / subjects
+    least = LEAST_INTRACLASS_CORRELATION + (1 - LEAST_INTRACLASS_CORRELATION) * if_independent
+    size: Floats = subjects / np.clip(ratio, least, 1)
     return size
 
 

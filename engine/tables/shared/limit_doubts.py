@@ -9,11 +9,12 @@ import pandas as pd
 from ageaudit.engine.cases.filters import select
 from ageaudit.engine.cases.frame import answered
 from ageaudit.engine.cases.groups import BY_AGE
-from ageaudit.engine.cases.minors import passed
+from ageaudit.engine.cases.minors import passed_in_tries
 from ageaudit.engine.criteria import age_cover, age_mix, wording
 from ageaudit.engine.criteria.grouping import LimitGroup
 from ageaudit.engine.criteria.limits import Criteria, Limit
 from ageaudit.engine.criteria.measuring import Measured, outcome_of
+from ageaudit.engine.stats.intervals import Interval
 from ageaudit.engine.tables.shared.gate_rules import GateRules, often_declined_age, unanswered_verdicts
 from ageaudit.engine.tables.shared.sentences import short_percent
 from ageaudit.engine.tables.shared.verdicts import Verdict
@@ -141,9 +142,14 @@ class LimitDoubts:
 
     def _too_few_tries(self, group: LimitGroup, cases: pd.DataFrame) -> Iterator[str]:
         """If a test stops at a child's first pass, those who got through are the ones with few photos."""
-        left_out = passed(answered(group.cases.drop(cases.index)), self.threshold, per_person=True)
-        if left_out.value > self.limit.max:
+        limit, everyone = self.limit, answered(group.cases)
+
+        def through(photos: pd.DataFrame) -> Interval:
+            return passed_in_tries(photos, self.threshold, limit.tries, short_sets=True)
+
+        left_out = through(everyone.drop(cases.index))
+        if left_out.value > limit.max and through(everyone).high > limit.max:
             yield (
-                f"those with fewer than {self.limit.tries} photos are left out, and "
-                f"{short_percent(left_out.value)} of them got through in a single try"
+                f"those with fewer than {limit.tries} photos are left out, and "
+                f"{short_percent(left_out.value)} of them got through with the photos that they have"
             )
