@@ -9,6 +9,7 @@ import pandas as pd
 
 from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.stats.curves import roundest_between
 
 Gives = Literal["age", "score", "decision"]
 
@@ -88,7 +89,8 @@ def usual_threshold(cases: pd.DataFrame, legal_age: int) -> float:
     """The threshold to use when none is given. Give it all of a provider's cases, so that no filter moves it.
 
     For ages it is the legal age, and for a decision its own. For a score it is the equal-error point: the
-    lowest score that passes no larger a share of those under `over` than it refuses of the others.
+    score at which the larger of two shares is least, of those under `over` who pass and of the others who do
+    not. It is rounded down as far as leaves every photo on the same side.
     """
     scale = scale_of(cases)
     if scale.gives != "score":
@@ -100,7 +102,9 @@ def usual_threshold(cases: pd.DataFrame, legal_age: int) -> float:
         return float(known["score"].quantile(interpolation="higher")) if len(known) else 0.0
     scores = np.union1d(young, old)
     passed, refused = 1 - young.searchsorted(scores) / len(young), old.searchsorted(scores) / len(old)
-    return float(scores[min(int((passed > refused).sum()), len(scores) - 1)])
+    score = float(scores[np.lexsort((passed + refused, np.maximum(passed, refused)))[0]])
+    lower = known["score"][known["score"] < score]
+    return roundest_between(float(lower.max()), score) if len(lower) else score
 
 
 def _whole_if_so(number: float) -> float:

@@ -1,6 +1,7 @@
 """What a finding can be about: the error, a large error, a minor passing as an adult, or no estimate."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -93,6 +94,15 @@ class OutcomeSample(Sample):
     outcome: Outcome
     rows: Integers | slice
     has_subject: Mask
+    range_widths: Floats
+    """The years that each photo's range label spans, or 0 for an exact age."""
+
+    @cached_property
+    def visible_share(self) -> float:
+        """How much of a true change in the error shows. An estimate inside its age range has no error."""
+        if self.outcome.name != "absolute" or not self.range_widths.any():
+            return 1.0
+        return float(np.mean((self.range_widths == 0) | (self.values > 0)))
 
     def take(self, column: pd.Series) -> Floats:
         return column.to_numpy(dtype=float)[self.rows]
@@ -111,6 +121,11 @@ def sample_of(
     group = cases["group"].cat.codes.to_numpy()[rows]
     # Renumbered, so that an age with none of these photos leaves no gap.
     group = (np.cumsum(np.bincount(group) > 0) - 1)[group]
+    age, widths = cases["age_low"].to_numpy(dtype=float)[rows], np.zeros(len(subject))
+    if cases["age"].hasnans:
+        # A range such as 3-9 lasts until the tenth birthday.
+        oldest = cases["age_high"].to_numpy(dtype=float)[rows]
+        widths = np.where(oldest > age, oldest + 1 - age, 0.0)
     return OutcomeSample(
         is_rate=outcome.is_rate,
         outcome=outcome,
@@ -119,7 +134,8 @@ def sample_of(
         subject=subject,
         has_subject=cases["has_subject"].to_numpy()[rows],
         group=group,
-        age=cases["age_low"].to_numpy(dtype=float)[rows],
+        age=age,
+        range_widths=widths,
     )
 
 

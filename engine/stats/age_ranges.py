@@ -12,18 +12,44 @@ can be, so the result errs on the large side.
 import numpy as np
 
 from ageaudit.engine.stats.arrays import Floats
-from ageaudit.engine.stats.effects import Term
+from ageaudit.engine.stats.effects import Effect, Term, terms_of
 from ageaudit.engine.stats.samples import Sample
 
 _STANDARD_ERRORS = 2.0
 """Only the part of a step between two ranges that exceeds its noise by this much counts as following age."""
 
 
-def most_from_age(sample: Sample, widths: Floats, values: Floats, term: Term) -> float:
+def may_be_age(sample: Sample, widths: Floats, values: Floats, term: Term, effect: Effect) -> bool:
+    """Whether the effect's interval reaches what age inside the ranges could give.
+
+    `widths` are the years that each photo's range spans, or 0 for an exact age. `values` are the attribute on
+    the term's scale, before age was taken out of it.
+    """
+    if line := term.beside:
+        # Beside its line, a square is the squared distance from some centre, and moves with age by twice that
+        # distance times the line's own slope. Its means in two ranges can be equal while it does.
+        distances = values - line.slope_of(np.nan_to_num(values, posinf=0, neginf=0) ** 2) / 2
+        bias = most_from_age(sample, widths, values, term, steepness=2 * distances)
+    else:
+        bias = most_from_age(sample, widths, values, term)
+    # That bias is for plain least squares. The model discounts whatever a subject's photos share, which
+    # leaves less of the attribute's variance to dilute it.
+    bias *= float(term.weight @ term.values**2) / term.information
+    return bias > 0 and effect.low <= bias and effect.high >= -bias
+
+
+def flag_may_be_age(sample: Sample, widths: Floats, flag: Floats, effect: Effect) -> bool:
+    """The same for the effect that `flag_effect` gives."""
+    term = terms_of(sample, flag).shapes.get("linear") if widths.any() else None
+    return term is not None and may_be_age(sample, widths, flag, term, effect)
+
+
+def most_from_age(
+    sample: Sample, widths: Floats, values: Floats, term: Term, steepness: Floats | None = None
+) -> float:
     """The largest slope that age inside the ranges could give `term`, in the outcome's unit.
 
-    `widths` are the years that each photo's range spans, or 0 for an exact age. `values` are the term's
-    values before age was taken out of them.
+    `steepness` is how far the term moves at each photo when `values` move by 1, if that is not 1.
     """
     # The photos that lack the attribute have no weight, and so take no part.
     groups, group = np.unique(sample.group[term.weight > 0], return_inverse=True)
@@ -45,13 +71,20 @@ def most_from_age(sample: Sample, widths: Floats, values: Floats, term: Term) ->
     if len(groups) > 1:
         noise = np.average(term_variance, weights=totals) / totals
         between = _slopes_between(mean_by_group(sample.age + widths / 2), mean_by_group(values), noise)
+        if steepness is not None:
+            between *= np.sqrt(mean_by_group(steepness**2))
         term_slope = np.minimum(term_slope, between)
     return float(totals @ (term_slope * outcome_slope * age_variance) / (totals @ term_variance))
 
 
 def _slopes_between(ages: Floats, means: Floats, variances: Floats) -> Floats:
-    """For each group, the steeper of the slopes to the groups on either side of it."""
+    """For each group, the steeper of the slopes to the groups on either side of it.
+
+    The youngest and the oldest have one neighbour. If the values are flat there, the whole step arises in
+    half of the distance, so its slope is doubled.
+    """
     noise = _STANDARD_ERRORS * np.sqrt(variances[1:] + variances[:-1])
     slopes = np.maximum(np.abs(np.diff(means)) - noise, 0) / np.maximum(np.abs(np.diff(ages)), 1)
     steeper: Floats = np.maximum(np.append(slopes, 0), np.append(0, slopes))
+    steeper[[0, -1]] *= 2
     return steeper

@@ -23,6 +23,7 @@ from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence, mem
 from ageaudit.engine.tables.shared.finding import FLAG_COMPARES, Finding, compares, sentence
 from ageaudit.engine.tables.shared.outcome_table import OutcomeTable, outcome_cells
 from ageaudit.engine.tables.shared.plain_words import BRACKETS
+from ageaudit.engine.tables.shared.range_labels import has_ranges
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.sentences import amount
 from ageaudit.engine.tables.shared.table import EFFECT, SUBJECTS, effect_cells
@@ -86,6 +87,7 @@ class FindingsTable(OutcomeTable):
         margin = sample.outcome.margin if self.margin is None else self.margin
         if not 0 < margin < math.inf:
             raise AuditError(f"The margin cannot be {margin:g}.", f"Give more than 0 {sample.outcome.unit}.")
+        margin *= sample.visible_share
         names = self._names(cases) if len(sample) else []
         tests = tests_of(cases, sample, names, provider, margin)
         if self.only and not any(map(is_described, names)):
@@ -167,6 +169,11 @@ class FindingsTable(OutcomeTable):
         if (rows["verdict"] == "found").any():
             yield ASSOCIATION
             yield BRACKETS
+        if len(rows) and rows["outcome"].iloc[0] == "absolute" and has_ranges(request):
+            yield (
+                "Where an age is a range, the error is the distance to that range, so true effects are "
+                "larger than those shown. The margin for ruling one out is narrowed to match."
+            )
         if self.only:
             yield (
                 "Only the named attributes count in the correction. That is sound if they were chosen before "

@@ -22,12 +22,13 @@ from ageaudit.engine.cells import (
 )
 from ageaudit.engine.errors import AuditError, unknown
 from ageaudit.engine.export import records
-from ageaudit.engine.stats.arrays import Floats, Mask
+from ageaudit.engine.stats.arrays import ROUNDING, Floats, Mask
 from ageaudit.engine.stats.clusters import Clusters
 from ageaudit.engine.stats.gaps import NO_SHARED_AGE, gap_interval
 from ageaudit.engine.stats.intervals import says_nothing
 from ageaudit.engine.stats.summaries import Summary
 from ageaudit.engine.tables.shared.caveats import PER_PERSON, independence, memorised, other_age
+from ageaudit.engine.tables.shared.range_labels import has_ranges
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import ProviderTable
 
@@ -52,8 +53,8 @@ def _difference(row: Row, key: str) -> str:
 
 
 def _is_shown(row: Row) -> bool:
-    """Whether the interval excludes zero."""
-    return not is_missing(row["low"]) and (row["low"] > 0 or row["high"] < 0)
+    """Whether the interval excludes zero, by more than rounding can."""
+    return not is_missing(row["low"]) and (row["low"] > ROUNDING or row["high"] < -ROUNDING)
 
 
 def _interval(row: Row) -> str:
@@ -167,13 +168,15 @@ class GapsTable(ProviderTable):
         }
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        at = "Within the same age range" if has_ranges(request) else "At the same age"
         shown = [row for row in records(rows) if _is_shown(row)]
         for metric in dict.fromkeys(row["metric"] for row in shown):
             own = [row for row in shown if row["metric"] == metric]
             # The group that is worst off leads, if there is one.
-            yield _sentence(max(own, key=lambda row: (row["gap"] > 0, abs(row["gap"]))))
+            worst = max(own, key=lambda row: (row["gap"] > 0, abs(row["gap"])))
+            yield f"{at}, {_clause(worst)}."
         if len(rows) and not shown:
-            yield "At the same age, no group is shown to fare worse. A gap within the intervals is possible."
+            yield f"{at}, no group is shown to fare worse. A gap within the intervals is possible."
 
     def warnings(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         yield from memorised(request)
@@ -184,6 +187,8 @@ class GapsTable(ProviderTable):
             return
         others = "all the other groups" if self.reference is None else f"“{self.reference}”"
         yield f"Each gap is the group minus {others}, at the same age. The raw gap ignores age."
+        if has_ranges(request):
+            yield "Some ages are ranges. If one group is older inside a range, that alone can make a gap."
         thresholds = rows["threshold"].dropna()
         if len(thresholds):
             is_decision = request.scale().gives == "decision"
@@ -233,8 +238,8 @@ class _Photos:
         }
 
 
-def _sentence(row: Row) -> str:
-    """Such as `At the same age, the MAE is 0.52 years higher for “f” than for the others (0.31 to 0.74).`"""
+def _clause(row: Row) -> str:
+    """Such as `the average error is 0.52 years higher (0.31 to 0.74) for “f” than for the others`."""
     is_rate, sign = row["metric"] in RATES, 1 if row["gap"] > 0 else -1
     gap, *ends = (
         f"{sign * row[key] * (100 if is_rate else 1):.{1 if is_rate else 2}f}"
@@ -249,7 +254,7 @@ def _sentence(row: Row) -> str:
     }[row["metric"]]
     size = f"{gap} {'points' if is_rate else 'years'} {'higher' if sign > 0 else 'lower'} ({low} to {high})"
     others = "the others" if is_missing(row["against"]) else f"“{row['against']}”"
-    sentence = f"At the same age, {what} {size} for “{row['group']}” than for {others}"
+    clause = f"{what} {size} for “{row['group']}” than for {others}"
     if is_rate:
-        return f"{sentence}: {percent(row['value'])} against {percent(row['others_value'])}."
-    return f"{sentence}."
+        return f"{clause}: {percent(row['value'])} against {percent(row['others_value'])}"
+    return clause

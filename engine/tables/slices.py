@@ -16,10 +16,12 @@ from ageaudit.engine.cases.groups import BAND_STARTS
 from ageaudit.engine.cases.outcomes import Outcome, OutcomeSample, choosing_half, sample_of, thinned
 from ageaudit.engine.cells import chance, number, percent, text, years
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.stats.age_ranges import flag_may_be_age
 from ageaudit.engine.stats.arrays import Floats, Mask
 from ageaudit.engine.stats.effects import Effect, flag_effect, scale_of
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
+from ageaudit.engine.tables.shared.age_doubts import MAY_BE_AGE
 from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence
 from ageaudit.engine.tables.shared.cuts import tail_conditions
 from ageaudit.engine.tables.shared.outcome_table import OutcomeTable, outcome_cells
@@ -121,16 +123,19 @@ def _row(cases: pd.DataFrame, held: OutcomeSample, tested: _Slice, provider: str
     mean = float(held.values[inside].mean()) if subjects else math.nan
     own = any(is_own(condition.attribute, provider) for condition in tested.conditions)
     verdict, sentence = "unclear", None
-    if tested.q < LEVEL:
+    margin = outcome.margin * held.visible_share
+    if tested.q < LEVEL and flag_may_be_age(held, held.range_widths, inside.astype(float), effect):
+        sentence = MAY_BE_AGE
+    elif tested.q < LEVEL:
         which = listed([condition_in_words(cases, condition) for condition in tested.conditions], "and")
         parts = [
             f"Photos {which}: {against_others(outcome, effect, mean)}, {evidence(held, subjects)}.",
             "None of them was used in the search.",
-            *smallness(effect, outcome.margin),
+            *smallness(effect, margin),
             SYMPTOM if own else "",
         ]
         verdict, sentence = "found", " ".join(part for part in parts if part)
-    elif effect.high < outcome.margin:
+    elif effect.high < margin:
         verdict = "ruled_out"
     return {
         "slice": " and ".join(conditions),

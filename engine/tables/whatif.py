@@ -13,11 +13,13 @@ from ageaudit.engine.cases.frame import attribute_names
 from ageaudit.engine.cases.groups import SKIN_TONE, age_bands, split
 from ageaudit.engine.cases.outcomes import Outcome, OutcomeSample, choosing_half, sample_of, thinned
 from ageaudit.engine.cells import Column, interval, number, percent, plain, text, years
+from ageaudit.engine.stats.age_ranges import flag_may_be_age
 from ageaudit.engine.stats.arrays import Mask
 from ageaudit.engine.stats.effects import Effect, flag_effect, scale_of
 from ageaudit.engine.stats.intervals import mae_interval, rate_interval
 from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
 from ageaudit.engine.tables.findings import FindingsTable
+from ageaudit.engine.tables.shared.age_doubts import MAY_BE_AGE
 from ageaudit.engine.tables.shared.catalogue import fault_of, is_described, title_of
 from ageaudit.engine.tables.shared.caveats import independence
 from ageaudit.engine.tables.shared.cuts import tail_conditions
@@ -214,6 +216,8 @@ def _gain(sample: OutcomeSample, lost: Mask, effect: Effect, tries: int) -> str:
     claim = capitalised(
         against_others(sample.outcome, effect, sample.values[lost].mean(), "the rejected photos")
     )
+    if effect.low > 0 and flag_may_be_age(sample, sample.range_widths, lost.astype(float), effect):
+        return f"{claim}. {MAY_BE_AGE}"
     if effect.low > 0 and effect.p * tries < LEVEL:
         return f"{claim}."
     if effect.low > 0:

@@ -385,3 +385,30 @@ def test_the_detectable_effect_of_one_test_is_2_8_standard_errors(cases):
 def test_found_rows_can_be_shown_without_their_verdict(cases):
     table = findings(cases).query("verdict == 'found'").drop(columns="verdict")
     assert "detectable" not in [column.key for column in shown("findings", table).columns]
+
+
+def in_two_ranges_of_minors():
+    """The face grows with age, and does nothing to the estimate. A hat adds 0.8 years to the error."""
+    rng = np.random.default_rng(0)
+    age = rng.uniform(3, 18, 4000)
+    hat, error = rng.random(len(age)) < 0.3, rng.normal(0, 3, len(age))
+    return cases_of(
+        [(3, 9) if years < 10 else (10, 17) for years in age],
+        age + error + 0.8 * np.sign(error) * hat,
+        face_size=age + rng.normal(0, 2, len(age)),
+        label_hat=hat,
+    )
+
+
+def test_who_passes_inside_a_range_is_not_put_down_to_what_follows_age():
+    cases = in_two_ranges_of_minors().drop(columns="label.hat")
+    table = findings(cases, threshold=17)
+    assert (table["q"] < 0.001).all() and set(table["verdict"]) == {"unclear"}
+    worst = slices(cases, threshold=17)
+    assert worst["q"].min() < 0.001 and "found" not in set(worst["verdict"])
+    assert "inside a range" in whatif(cases, threshold=17, reject=["face.size > 16"])["sentence"][0]
+
+
+def test_an_effect_that_ranges_hide_in_part_is_not_called_small():
+    hat = row_for(in_two_ranges_of_minors(), "label.hat")
+    assert hat["verdict"] == "found" and hat["effect"] < 0.5 and not hat["small"]

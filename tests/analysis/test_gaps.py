@@ -1,8 +1,10 @@
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from statsmodels.stats.proportion import confint_proportions_2indep
 
+from ageaudit import Study
 from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.gaps import gap_interval
@@ -107,3 +109,20 @@ def test_published_estimates_hide_a_gap_behind_the_age_mix(data):
     expected = regression(cases, "mae", cases["label.gender"] == "female")
     assert (row["low"], row["high"]) == pytest.approx(tuple(expected.conf_int().loc["x"]), abs=0.002)
     assert abs(row["raw_gap"]) < 0.02 and row["low"] > 0.1
+
+
+def test_a_headline_claims_no_more_than_the_ages_and_the_figures_show(tmp_path):
+    def headline(name, ages, estimates, older):
+        study = Study(tmp_path / f"{name}.db")
+        files = [f"{number}.jpg" for number in range(len(ages))]
+        table = pd.DataFrame({"file": files, "age": ages, "guess": estimates, "beard": older.astype(int)})
+        study.import_table(table, estimates="guess")
+        return [line.text for line in study.table("gaps", {"by": "label.beard"}).headline]
+
+    rng = np.random.default_rng(0)
+    ages = rng.uniform(10, 35, 600)
+    older = ages + rng.normal(0, 3, 600) > 16
+    [constant] = headline("constant", ages.astype(int), np.full(600, 20), older)
+    assert constant.startswith("At the same age, no group is shown to fare worse")
+    in_ranges = headline("ranges", np.where(ages < 18, "10-17", "18-34"), ages + 3, older)
+    assert in_ranges and all(line.startswith("Within the same age range,") for line in in_ranges)

@@ -11,6 +11,7 @@ from statsmodels.stats.contingency_tables import mcnemar
 from ageaudit.engine.cases.answers import usual_threshold
 from ageaudit.engine.stats.paired import rate_difference, sign_test
 from ageaudit.engine.tables.shared.harms import harm_for
+from tests.support.frames import cases_of
 
 GATE = """
 def guess(image, box):
@@ -62,7 +63,16 @@ def test_every_pair_prints(lab, gates):
 
 def test_a_scores_usual_threshold_is_its_equal_error_point(lab, gates):
     passed, through, thresholds = roc_curve(gates["age"] >= 18, gates["p"], drop_intermediate=False)
-    assert usual_threshold(lab.study.cases("p"), 18) == thresholds[passed <= 1 - through + 1e-12].min()
+    _, _, equal_error = min(zip(np.maximum(passed, 1 - through), passed - through, thresholds, strict=True))
+    threshold = usual_threshold(lab.study.cases("p"), 18)
+    assert (gates["p"] >= threshold).equals(gates["p"] >= equal_error)
+    assert threshold == round(threshold, 5)
+
+
+def test_tied_scores_do_not_move_the_usual_threshold_past_most_adults():
+    cases = cases_of([15] * 14 + [30] * 63, [np.nan] * 77)
+    cases = cases.assign(score=[0.1] * 13 + [0.95] + [0.9] * 62 + [0.97], over=18.0)
+    assert usual_threshold(cases, 18) == 0.9
 
 
 def test_the_sign_test_is_mcnemars():

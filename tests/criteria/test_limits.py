@@ -379,3 +379,23 @@ def test_photos_without_ids_are_not_called_people():
         only(cases, metric, max=0.3)["sentence"] for metric in ("adults_challenged", "unanswered")
     )
     assert "more photos" in text and "people" not in text
+
+
+def test_one_child_with_too_few_photos_does_not_hold_back_a_large_test():
+    assert only(repeated([0] * 500, [26]), "minors_passed", max=0.05, tries=3)["verdict"] == "pass"
+
+
+def test_those_who_stopped_at_a_late_try_count_as_through():
+    """Half of the children pass with their fourth photo, and stop. That is only a quarter of their photos."""
+    subjects = [*np.repeat(np.arange(100), 5), *np.repeat(np.arange(100, 200), 4), *range(200, 220)]
+    cases = cases_of([17] * 900 + [30] * 20, [19] * 500 + [19, 19, 19, 26] * 100 + [32] * 20, subjects)
+    row = only(cases, "minors_passed", max=0.3, tries=5)
+    assert row["verdict"] == "not_shown" and "100% of them got through" in row["sentence"]
+
+
+def test_uneven_photos_are_named_where_they_leave_a_limit_in_doubt():
+    cases = repeated([0] * 100)
+    cases = pd.concat([cases, *[cases.head(5)] * 200], ignore_index=True)
+    row = only(cases, "minors_passed", max=0.05)
+    assert row["verdict"] == "not_shown" and "per_person = true" in row["sentence"]
+    assert only(cases, "minors_passed", max=0.05, per_person=True)["verdict"] == "pass"

@@ -29,6 +29,8 @@ from ageaudit.engine.text import counted, printable
 
 MOST_GAP_GROUPS = 20
 """Each pair of groups is a row, and this many make 190."""
+MOST_UNEVEN = 4
+"""Photos are uneven if their people are worth this many times fewer, by Kish's effective number."""
 
 
 @dataclass(frozen=True)
@@ -178,7 +180,22 @@ class LimitJudge:
             doubts += self.doubts.about_age_mix(cases)
             caution = self._worst_age(cases)
         row = self._row(self.ages, group.name, found, opening, doubts)
+        if outcome == "not_shown":
+            row = row.followed_by(self._unevenness(cases))
         return replace(row, caution=caution).followed_by(caution).followed_by(self._left_out(group, cases))
+
+    def _unevenness(self, cases: pd.DataFrame) -> str | None:
+        """Where it is a few much photographed people, and not too few people, that leave a limit in doubt."""
+        if self.limit.per_person or self.limit.tries > 1:
+            return None
+        photos = cases["subject"].value_counts()
+        effective_subjects = photos.sum() ** 2 / (photos**2).sum()
+        if effective_subjects * MOST_UNEVEN > len(photos):
+            return None
+        return (
+            "A few people have many of these photos, which makes the figure unsure. "
+            "A limit with per_person = true counts each person once."
+        )
 
     def _left_out(self, group: LimitGroup, cases: pd.DataFrame) -> str | None:
         """What became of the photos that may be the group's and are not among the `cases` that counted."""
