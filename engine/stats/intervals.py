@@ -6,6 +6,8 @@ sample, as `mean_interval`, and for many groups at once, as `mean_intervals`.
 
 With `per_person`, the figure is the mean of each subject's own mean, so that everyone counts once however
 many photos they have. That is another quantity than the mean over photos.
+
+A mean that is not `in_years`, such as that of a score, may be on any scale, so no bound is too wide for it.
 """
 
 import math
@@ -72,38 +74,48 @@ class Intervals:
         )
 
 
-def mean_interval(values: ArrayLike, subjects: ArrayLike, *, per_person: bool = False) -> Interval:
-    return mean_intervals(values, Clusters.of(subjects), per_person=per_person)[0]
+def mean_interval(
+    values: ArrayLike, subjects: ArrayLike, *, per_person: bool = False, in_years: bool = True
+) -> Interval:
+    return mean_intervals(values, Clusters.of(subjects), per_person=per_person, in_years=in_years)[0]
 
 
-def mae_interval(absolute: ArrayLike, subjects: ArrayLike, *, per_person: bool = False) -> Interval:
-    return mae_intervals(absolute, Clusters.of(subjects), per_person=per_person)[0]
+def mae_interval(
+    absolute: ArrayLike, subjects: ArrayLike, *, per_person: bool = False, in_years: bool = True
+) -> Interval:
+    return mae_intervals(absolute, Clusters.of(subjects), per_person=per_person, in_years=in_years)[0]
 
 
 def rate_interval(events: ArrayLike, subjects: ArrayLike, *, per_person: bool = False) -> Interval:
     return rate_intervals(events, Clusters.of(subjects), per_person=per_person)[0]
 
 
-def mean_intervals(values: ArrayLike, clusters: Clusters, *, per_person: bool = False) -> Intervals:
+def mean_intervals(
+    values: ArrayLike, clusters: Clusters, *, per_person: bool = False, in_years: bool = True
+) -> Intervals:
     """For a bias, or for paired differences.
 
     This is Student's interval on a delete-one-subject jackknife, widened for skew (Johnson, 1978).
     """
     numbers, clusters = clusters.known(values)
     spread = _spread(numbers, clusters, per_person)
-    return _informative(_intervals(spread, clusters, *mean_bounds(spread, clusters)))
+    return _informative(_intervals(spread, clusters, *mean_bounds(spread, clusters)), in_years)
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def mae_intervals(absolute: ArrayLike, clusters: Clusters, *, per_person: bool = False) -> Intervals:
+def mae_intervals(
+    absolute: ArrayLike, clusters: Clusters, *, per_person: bool = False, in_years: bool = True
+) -> Intervals:
     """For absolute errors: the interval of a mean, joined with the same margin on the log scale."""
     numbers, clusters = clusters.known(absolute)
     spread = _spread(numbers, clusters, per_person)
     mae = spread.mean
     low, high = mean_bounds(spread, clusters)
     on_log_scale = mae * np.exp(np.minimum(_margin(spread, clusters) / mae, 100))
-    high = np.minimum(np.fmax(high, on_log_scale), np.maximum(OLDEST, mae))
-    return _informative(_intervals(spread, clusters, np.maximum(low, 0), high))
+    high = np.fmax(high, on_log_scale)
+    if in_years:
+        high = np.minimum(high, np.maximum(OLDEST, mae))
+    return _informative(_intervals(spread, clusters, np.maximum(low, 0), high), in_years)
 
 
 def rate_intervals(events: ArrayLike, clusters: Clusters, *, per_person: bool = False) -> Intervals:
@@ -172,11 +184,11 @@ def _intervals(spread: Spread, clusters: Clusters, low: Floats, high: Floats) ->
     return found.withheld(found.n == 0, NO_PHOTOS)
 
 
-def _informative(found: Intervals) -> Intervals:
+def _informative(found: Intervals, in_years: bool) -> Intervals:
     """Withhold the intervals of a mean that cannot be trusted, or that say nothing."""
     found = found.withheld((found.error <= NO_SPREAD) & (found.subjects < FEW_SUBJECTS), ALL_ALIKE)
     too_few = (found.n > 0) & (found.subjects < FEWEST_SUBJECTS)
-    return found.withheld(too_few | says_nothing(found.low, found.high), TOO_FEW)
+    return found.withheld(too_few | (in_years & says_nothing(found.low, found.high)), TOO_FEW)
 
 
 def _t(subjects: Floats) -> Floats:

@@ -139,3 +139,11 @@ def test_a_wide_interval_that_shows_a_large_error_is_kept():
 def test_an_effects_interval_is_given_only_if_it_says_something(low, high, unit, is_given):
     cell = EFFECT[1].show({"effect": 4.5, "low": low, "high": high, "unit": unit})
     assert (" to " in cell) == (" to " in change(Effect(4.5, low, high), unit)) == is_given
+
+
+@pytest.mark.parametrize("interval", [mean_interval, mae_interval])
+def test_a_score_gets_the_same_interval_on_any_scale(interval):
+    values = np.random.default_rng(0).normal(0, 0.3, 40)
+    values = np.abs(values) if interval is mae_interval else values - values.mean()
+    small, large = (interval(scale * values, np.arange(40), in_years=False) for scale in (1, 1000))
+    assert (large.low, large.high) == pytest.approx((1000 * small.low, 1000 * small.high))

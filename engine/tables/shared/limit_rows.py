@@ -297,7 +297,10 @@ class LimitJudge:
         if outcome_of(self.limit, found) == "pass" and other.unknown:
             doubts += self.doubts.about_unknown(other, gap(one.cases, other.with_unknown))
         opening = wording.gap_sentence(self.limit, found, at_shared_ages, first, second)
-        return self._row(self.ages, name, found, opening, doubts)
+        row = self._row(self.ages, name, found, opening, doubts)
+        if self.limit.is_share and at_shared_ages["age"].hasnans:
+            return row.followed_by("Some ages are only known as ranges, inside which one group may be older.")
+        return row
 
     def _without_photos(self, ages: str, group: str, levels: dict[str, str]) -> LimitRow:
         limit = self.limit
