@@ -27,7 +27,7 @@ FIGURES = {
     "adults_challenged": Figure("Adults challenged", is_share=True),
     "mae": Figure("Average error", is_share=False),
     "bias": Figure("Bias", is_share=False),
-    "unanswered": Figure("Unanswered", is_share=True),
+    "unanswered": Figure("Photos with no answer", is_share=True),
 }
 METRICS: dict[str, tuple[str, Kind]] = {
     **{figure: (figure, "level") for figure in FIGURES},

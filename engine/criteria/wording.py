@@ -106,7 +106,6 @@ def interval_sentence(limit: Limit, found: Measured) -> str:
     """Where the true figure lies, and how that stands to the limit."""
     if math.isnan(found.high) or is_vague(limit, found):
         return f"That is too few to tell whether it is within {_allowed(limit)}."
-    ends = " and ".join(_numbers(limit, found.low, found.high, signed=limit.is_signed))
     stands = {
         "pass": "which is within",
         "fail": "which is over" if math.isinf(limit.lowest) else "which is outside",
@@ -114,9 +113,7 @@ def interval_sentence(limit: Limit, found: Measured) -> str:
     }[interval_outcome(limit, found)]
     allowing = "Allowing for ages that are only known as ranges, the" if found.least < found.most else "The"
     noun = "figure" if limit.kind == "level" else limit.kind
-    sentence = (
-        f"{allowing} true {noun} is very likely between {ends}{_unit(limit)}, {stands} {_allowed(limit)}."
-    )
+    sentence = f"{allowing} true {noun} is very likely {_between(limit, found)}, {stands} {_allowed(limit)}."
     if outcome_of(limit, found) != interval_outcome(limit, found):
         sentence += f" But {TOO_CLOSE}."
     return sentence
@@ -158,6 +155,20 @@ def _photos(limit: Limit, found: Measured, cases: pd.DataFrame) -> str:
     return f"{people}, each counted once" if limit.per_person else people
 
 
+def _between(limit: Limit, found: Measured) -> str:
+    """An interval, with its direction in the words that the sentence before it used, and not as a sign."""
+    low, high = (text.removeprefix("-") for text in _numbers(limit, found.low, found.high))
+    unit = _unit(limit)
+    if not limit.is_signed:
+        return f"between {low} and {high}{unit}"
+    below, above = ("too low", "too high") if limit.kind == "level" else ("lower", "higher")
+    if found.low >= 0:
+        return f"between {low} and {high}{unit} {above}"
+    if found.high <= 0:
+        return f"between {high} and {low}{unit} {below}"
+    return f"between {low}{unit} {below} and {high}{unit} {above}"
+
+
 def _differs(limit: Limit, found: Measured) -> str:
     direction = "lower" if found.value < 0 else "higher"
     return f"{_NOUNS[limit.figure]} was {_amount(limit, abs(found.value))} {direction}"
@@ -174,13 +185,13 @@ def _unit(limit: Limit) -> str:
     return "" if limit.kind == "level" else " percentage points"
 
 
-def _numbers(limit: Limit, *values: float, signed: bool = False) -> list[str]:
+def _numbers(limit: Limit, *values: float) -> list[str]:
     """With one decimal, or as many more as keep each from looking equal to zero or to the limit."""
     scale = 100 if limit.is_share else 1
     numbers = [scale * value for value in values]
 
     marks = [limit.max, limit.lowest]
-    if signed or len(values) == 1:  # An interval of a share may well start at 0.0%.
+    if limit.is_signed or len(values) == 1:  # An interval of a share may well start at 0.0%.
         marks.append(0)
 
     def is_a_mark(number: float) -> bool:
@@ -189,8 +200,8 @@ def _numbers(limit: Limit, *values: float, signed: bool = False) -> list[str]:
     for decimals in range(1, MOST_DECIMALS + 1):
         if all(is_a_mark(number) or not is_a_mark(round(number, decimals)) for number in numbers):
             break
-    sign, unit = "+" if signed else "", "%" if limit.is_share and limit.kind == "level" else ""
-    return [f"{number:{sign}z.{decimals}f}{unit}" for number in numbers]
+    unit = "%" if limit.is_share and limit.kind == "level" else ""
+    return [f"{number:z.{decimals}f}{unit}" for number in numbers]
 
 
 def _allowed(limit: Limit) -> str:

@@ -113,6 +113,11 @@ class Audit:
         options |= {"legal_age": self.legal_age, "thresholds": (self.thresholds[provider],)}
         return self.study.table("gate", options, **cohort.scope(provider))
 
+    def warnings(self, provider: str) -> list[str]:
+        """Without the advice to try another legal age, which is for the tester and not for the reader."""
+        warnings = self.gate(self.everyone, provider).warnings
+        return [warning.text for warning in warnings if "--legal-age" not in warning.text]
+
     def rates(self, cohort: Cohort, **options: Any) -> pd.DataFrame:
         """The rows of `gate` for each of the cohort's providers."""
         return stacked([self.gate(cohort, name, **options).rows for name in cohort.providers])
@@ -129,6 +134,9 @@ class Audit:
     def passing_findings(self, provider: str) -> TableResult:
         options = {"outcome": "passed", **self.passing(provider)}
         return self.study.table("findings", options, **self.lead.scope(provider))
+
+    def passes_a_minor(self, provider: str) -> bool:
+        return bool(self.overall["minors_passed"][self.overall["provider"] == provider].any())
 
     def doses(self, cohort: Cohort) -> pd.DataFrame:
         """The rows of `dose_response`, with each provider at its own threshold."""

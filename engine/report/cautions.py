@@ -25,11 +25,7 @@ def warnings(audit: Audit) -> list[str]:
     if waiting:
         found.append(f"Incomplete: {listed(waiting)} of the study.")
     found += [warning.text for warning in audit.study.table("status").warnings]
-    about_providers = [
-        (name, warning.text)
-        for name in audit.providers
-        for warning in audit.gate(audit.everyone, name).warnings
-    ]
+    about_providers = [(name, warning) for name in audit.providers for warning in audit.warnings(name)]
     return found + by_provider(audit, about_providers)
 
 

@@ -1,5 +1,7 @@
 """The section on which attributes go with the mistakes."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ageaudit.engine.report.audit import Audit, Cohort
@@ -7,6 +9,7 @@ from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, figure,
 from ageaudit.engine.report.figures.effects import leading_effects
 from ageaudit.engine.report.wording import without_ages
 from ageaudit.engine.tables.result import TableResult
+from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.caveats import INDEPENDENT
 from ageaudit.engine.tables.shared.rough import marked
 
@@ -29,10 +32,7 @@ def section(audit: Audit) -> Blocks:
         passing = audit.passing_findings(provider)
         if len(passing.rows):
             yield Heading(f"{provider}: which minors get through")
-            yield from _statements(passing)
-            if not gives_ages:
-                yield from _figure(audit, audit.lead, provider, passing)
-            yield from _found(passing, f"{provider}, minors passed", "points")
+            yield from _who_passes(audit, provider, passing)
         elif not gives_ages:
             yield Text(
                 f"{provider}: there is nothing to test, since no minor has an answer and an attribute."
@@ -40,6 +40,16 @@ def section(audit: Audit) -> Blocks:
         for cohort in audit.cohorts if gives_ages else ():
             yield Heading(f"{provider}: the error among {cohort.name}")
             yield from _errors(audit, cohort, provider)
+
+
+def _who_passes(audit: Audit, provider: str, result: TableResult) -> Blocks:
+    if not audit.passes_a_minor(provider):
+        yield Text("No minor got through in this test, so it cannot show which would.")
+        return
+    yield from _statements(result)
+    if provider not in audit.estimators:
+        yield from _figure(audit, audit.lead, provider, result)
+    yield from _found(result, f"{provider}, minors passed", "points")
 
 
 def _errors(audit: Audit, cohort: Cohort, provider: str) -> Blocks:
@@ -94,7 +104,21 @@ def _found(result: TableResult, about: str, unit: str) -> Blocks:
         f"For specialists. {about}: {which} found, in {unit}. A measurement's effect is for one standard "
         "deviation, unlike in the sentences above. The smaller q is, the less likely is chance."
     )
-    listed = table("findings", found.head(MOST_ROWS), caption, without=["verdict", "detectable"])
+    rows = found.head(MOST_ROWS)
+    titles = _titles(result.rows["attribute"])
+    rows = rows.assign(
+        attribute=rows["attribute"].map(titles)
+        + rows["shape"].ne("linear").map({True: " (extremes)", False: ""}),
+        stands_in_for=rows["stands_in_for"].map(titles.get, na_action="ignore"),
+    )
+    listed = table("findings", rows, caption, without=["shape", "verdict", "detectable"])
     if any(heading.text == "Adjusted" for heading in listed.headings):
         listed = replace(listed, caption=f"{caption} “Adjusted” allows for the others.")
     yield listed
+
+
+def _titles(attributes: Iterable[str]) -> dict[str, str]:
+    """Each attribute in plain words. One that shares its title, as measures of the skin do, adds its name."""
+    titles = {name: title_of(name) for name in attributes}
+    uses = Counter(titles.values())
+    return {name: title if uses[title] == 1 else f"{title}: {name}" for name, title in titles.items()}

@@ -41,8 +41,10 @@ ROOMS = (
     Room(limits=16, providers=12, weak_spots=3, cautions=4, about=12, about_length=400, reason_length=600),
     Room(limits=12, providers=10, weak_spots=2, cautions=4, about=10, about_length=300, reason_length=600),
     Room(limits=10, providers=8, weak_spots=2, cautions=3, about=8, about_length=200, reason_length=450),
-    Room(limits=8, providers=6, weak_spots=1, cautions=3, about=8, about_length=150, reason_length=450),
-    Room(limits=6, providers=5, weak_spots=1, cautions=3, about=6, about_length=120, reason_length=350),
+    Room(limits=10, providers=6, weak_spots=1, cautions=3, about=8, about_length=150, reason_length=450),
+    Room(limits=10, providers=5, weak_spots=1, cautions=2, about=6, about_length=120, reason_length=350),
+    Room(limits=8, providers=4, weak_spots=1, cautions=2, about=6, about_length=90, reason_length=350),
+    Room(limits=6, providers=4, weak_spots=1, cautions=2, about=6, about_length=90, reason_length=350),
     Room(limits=5, providers=4, weak_spots=1, cautions=2, about=6, about_length=90, reason_length=350),
     Room(limits=4, providers=3, weak_spots=0, cautions=2, about=5, about_length=45, reason_length=250),
     Room(limits=2, providers=2, weak_spots=0, cautions=1, about=5, about_length=40, reason_length=150),
@@ -159,7 +161,7 @@ def _weak_spots(audit: Audit, room: Room) -> Blocks:
         if len(found):
             whose = f" for {quoted(provider)}" if len(audit.providers) > 1 else ""
             sentence = shortened(found["sentence"].iloc[0], room.reason_length)
-            points.append((f"What the averages hide{whose}.", sentence))
+            points.append((f"What the averages hide{whose}, among {audit.lead.name}.", sentence))
     if shown := points[: room.weak_spots]:
         yield Points(shown)
 

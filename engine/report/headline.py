@@ -22,7 +22,14 @@ def tiles(audit: Audit, provider: str) -> Tiles:
     rates = _rates(audit, provider)
     third = _error(audit, audit.lead, provider) if provider in audit.estimators else _unanswered(rates)
     bands = list(records(audit.rates(audit.everyone.only(provider), by="age_band")))
-    return Tiles([_passed(rates, bands, audit.legal_age), _challenged(rates, bands, audit.legal_age), third])
+    challenge_age = None if audit.scales[provider].gives == "score" else audit.thresholds[provider]
+    return Tiles(
+        [
+            _passed(rates, bands, audit.legal_age),
+            _challenged(rates, bands, audit.legal_age, challenge_age),
+            third,
+        ]
+    )
 
 
 def cells(audit: Audit, provider: str) -> list[Cell]:
@@ -94,7 +101,8 @@ def _passed(rates: Row, bands: Sequence[Row], legal_age: int) -> Tile:
     return PASSED, percent(rates["passed_rate"]), text
 
 
-def _challenged(rates: Row, bands: Sequence[Row], legal_age: int) -> Tile:
+def _challenged(rates: Row, bands: Sequence[Row], legal_age: int, challenge_age: float | None) -> Tile:
+    """A product that is right about an adult under the `challenge_age` still challenges them."""
     if not rates["adults"]:
         return CHALLENGED, UNKNOWN, "No answered photo is known to be of an adult."
     text = (
@@ -104,7 +112,8 @@ def _challenged(rates: Row, bands: Sequence[Row], legal_age: int) -> Tile:
     band = next(band for band in bands if band["adults"])
     if band["adults"] < rates["adults"]:
         first, last = parse_ages(str(band["group"]))[0]
-        text += f" It is {percent(band['challenged_rate'])} at ages {max(first, legal_age)} to {last}."
+        text += f" It is {percent(band['challenged_rate'])} at ages {max(first, legal_age)} to {last}"
+        text += ", who are meant to be checked." if challenge_age and last < challenge_age else "."
     return CHALLENGED, percent(rates["challenged_rate"]), text
 
 

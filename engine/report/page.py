@@ -1,5 +1,6 @@
 """Writes the report of an audit."""
 
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,8 @@ SECTIONS = {
     "Provenance": record.section,
 }
 """One that gives no blocks is left out."""
+ON_A_SECOND_THREAD = (groups.section,)
+"""Half of the work in a large study. Matplotlib is not thread-safe, so these must draw no figure."""
 ANNEX = "Correlations by age"
 
 
@@ -45,7 +48,17 @@ def write_report(study: ReadableStudy, path: str | Path, *, annex: bool = True, 
 
 
 def _compose(audit: Audit, annex: bool) -> Document:
-    sections = {title: list(section(audit)) for title, section in SECTIONS.items()}
+    with ThreadPoolExecutor(1) as pool:
+        aside = {
+            title: pool.submit(list, section(audit))
+            for title, section in SECTIONS.items()
+            if section in ON_A_SECOND_THREAD
+        }
+        sections = {
+            title: [] if title in aside else list(section(audit)) for title, section in SECTIONS.items()
+        }
+        annexes = {ANNEX: list(paper.section(audit))} if annex else {}
+        sections |= {title: blocks.result() for title, blocks in aside.items()}
     faces = "It shows faces" if audit.photos else "It shows no face"
     files = "names files" if audit.file_names else "names no file"
     return Document(
@@ -54,6 +67,6 @@ def _compose(audit: Audit, annex: bool) -> Document:
         note=f"{faces} and {files}.",
         front=front.page(audit),
         sections={title: blocks for title, blocks in sections.items() if blocks},
-        annexes={ANNEX: list(paper.section(audit))} if annex else {},
+        annexes=annexes,
         has_photos=audit.photos,
     )

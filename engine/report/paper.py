@@ -29,7 +29,7 @@ def section(audit: Audit) -> Blocks:
     )
     yield Text(
         "These correlations are many, uncorrected, and often rest on a few photos, so strong ones arise by "
-        "chance. Draw conclusions from “What goes with the error” instead.",
+        "chance. Draw conclusions from “What goes with the mistakes” instead.",
         "warning",
     )
     yield from without_ages(audit, "no correlations with the error")

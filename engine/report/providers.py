@@ -13,6 +13,7 @@ _KINDS = {
     "api": "a web service",
     "aws": "Amazon's web service",
     "azure": "Microsoft's web service",
+    "function": "a Python function",
     "hf": "a Hugging Face model",
     "py": "a Python function",
 }

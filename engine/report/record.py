@@ -161,7 +161,8 @@ def _attributes(audit: Audit) -> Blocks:
     ]
     which = f"The first {MOST_ATTRIBUTES} of {len(known):,}" if len(known) > len(rows) else "All"
     caption = (
-        f"{which} attributes, with their distribution over the whole study (the paper's Tables I and II)."
+        f"{which} attributes, with their distribution over the whole study, as in Tables I and II of the "
+        "paper on underage facial age estimation by Anda et al. (2020)."
     )
     headings = [
         Cell("Attribute"),

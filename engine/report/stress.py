@@ -7,6 +7,7 @@ from ageaudit.engine.export import records
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, figure, plain_table, table
 from ageaudit.engine.report.figures.effects import stress_curves
+from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.harms import harm_for
 from ageaudit.engine.tables.tolerance import LOSING_FACES
 from ageaudit.engine.text import counted
@@ -84,7 +85,8 @@ def _tolerance(audit: Audit, cohort: Cohort, first_dose: Row) -> Blocks:
     caption = f"{provider}, {cohort.name}: tolerance, beside the findings."
     if len(doubtful := rows["factor"][(rows["tolerated"] > 0) & ~rows["sure"]]):
         caption += f" A larger sample could lower it for {', '.join(doubtful)}."
-    yield table("tolerance", rows.replace({"verdict": {"ruled_out": "ruled out"}}), caption)
+    in_words = rows.assign(attribute=rows["attribute"].map(title_of, na_action="ignore"))
+    yield table("tolerance", in_words.replace({"verdict": {"ruled_out": "ruled out"}}), caption)
     if drift := harm_for(first_dose["gives"]).drift(first_dose):
         yield Text(f"{provider}: {drift} That is part of the change at every dose.", "warning")
     if len(notable := rows[rows["confirmed"].notna() | rows["experiment"].isin(LOSING_FACES)]):

@@ -33,8 +33,8 @@ def section(audit: Audit) -> Blocks:
     experiments = stress.results(audit)
     for provider in audit.providers:
         yield Heading(provider)
-        for warning in audit.gate(audit.everyone, provider).warnings:
-            yield Text(warning.text, "warning")
+        for warning in audit.warnings(provider):
+            yield Text(warning, "warning")
         if len(audit.providers) > 1:  # The first page has a single provider's.
             yield headline.tiles(audit, provider)
         points = [*_safe_threshold(audit, provider)]
@@ -56,7 +56,8 @@ def _safe_threshold(audit: Audit, provider: str) -> Iterator[Point]:
         )
         target = f"{result.rows['target'].iloc[0]:.0%}"
         asked = "Does it pass" if audit.scales[provider].gives == "decision" else "Which threshold passes"
-        yield f"{asked} at most {target} of the oldest minors?", result.headline[0].text
+        aside = " This question is no part of the verdict." if audit.criteria else ""
+        yield f"{asked} at most {target} of the oldest minors?", result.headline[0].text + aside
 
 
 def _accuracy(audit: Audit, provider: str) -> Iterator[Point]:
@@ -108,6 +109,8 @@ def _titles(tests: pd.DataFrame) -> list[str]:
 
 def _nothing_shown(tests: pd.DataFrame) -> str:
     unclear = (tests["verdict"] == "unclear").sum()
+    if unclear == len(tests):
+        return "there is too little evidence to say what matters."
     if not unclear:
         return "nothing about the photos is shown to matter."
     return (
@@ -134,7 +137,7 @@ def _drivers(audit: Audit, provider: str) -> Point:
 
 def _who_passes(audit: Audit, provider: str) -> Iterator[Point]:
     tests = audit.passing_findings(provider).rows
-    if tests.empty:
+    if tests.empty or not audit.passes_a_minor(provider):
         return
     names = _titles(tests)
     text = f"passing varies with {listed(names)}." if names else _nothing_shown(tests)
@@ -152,13 +155,13 @@ def _experiment(audit: Audit, provider: str, cohort: Cohort, curves: pd.DataFram
         "moved estimates by over a year" if provider in audit.estimators else "changed over 5% of decisions"
     )
     sentences = [
-        f"Of {counted(len(limits), 'degradation')} tried on {counted(own['asked'].max(), 'photo')} of "
-        f"{cohort.name}, {limits['breaks_at'].count() or 'none'} {harm} or lost faces"
-        + (f"; {listed(map(title_of, weakest))} did so at the smallest dose." if len(weakest) else ".")
+        f"Of {counted(len(limits), 'kind')} of damage tried on {counted(own['asked'].max(), 'photo')} of "
+        f"{cohort.name}, {limits['breaks_at'].count() or 'none'} {harm} or left photos unanswered"
+        + (f"; {listed(map(_factor, weakest))} did so at the smallest dose." if len(weakest) else ".")
     ]
     for result, words in (("confirmed", "Confirmed as a cause"), ("not confirmed", "Not confirmed")):
         if len(names := limits["factor"][limits["experiment"] == result]):
-            sentences.append(f"{words}: {listed(map(title_of, names))}.")
+            sentences.append(f"{words}: {listed(map(_factor, names))}.")
     losing = own.iloc[int(own["lost_rate"].fillna(0).argmax())]
     if losing["lost_rate"] > MOST_LOST:
         sentences.append(
@@ -173,8 +176,13 @@ def _experiment(audit: Audit, provider: str, cohort: Cohort, curves: pd.DataFram
     yield "What do worse photos do?", " ".join(sentences)
 
 
+def _factor(name: str) -> str:
+    """In quotes, since a name such as `darken` is not a noun."""
+    return f"“{title_of(name)}”"
+
+
 def _dose(row: pd.Series) -> str:
-    return f"{title_of(row['factor'])} at {FACTORS[row['factor']].amount(row['dose'])}"
+    return f"{_factor(row['factor'])} at {FACTORS[row['factor']].amount(row['dose'])}"
 
 
 def _comparisons(audit: Audit) -> Blocks:

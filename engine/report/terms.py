@@ -13,9 +13,9 @@ def section(audit: Audit) -> Blocks:
     rows = [list(map(Cell, term)) for term in _terms(audit)]
     yield Table("", list(map(Cell, ("In this report", "Usual term", "Meaning"))), rows, "terms")
     yield Text(
-        "The false positive and false negative rates, the mean absolute error and the photos with no answer "
-        "are among the metrics that NIST reports for age estimation. NIST had no part in this test, and its "
-        "own figures come from other photos, so the two cannot be compared directly.",
+        "The US National Institute of Standards and Technology (NIST) also reports the mean absolute error "
+        "of age estimators, and their false positive rate at Challenge 25. It had no part in this test, and "
+        "its figures come from other photos and ages, so the two cannot be compared directly.",
         "note",
     )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from ageaudit.engine.cells import Row, is_missing
@@ -10,9 +11,14 @@ from ageaudit.engine.export import records
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Banner, Blocks, Cell, Heading, Points, Table, Text
 from ageaudit.engine.report.wording import LONGEST_NAME, listed, quoted, shortened
-from ageaudit.engine.tables.criteria import SAFEGUARD, VERDICT_WORDS, CriteriaTable, overall_verdict
+from ageaudit.engine.tables.criteria import (
+    SAFEGUARD,
+    VERDICT_WORDS,
+    CriteriaTable,
+    overall_verdict,
+    what_is_limited,
+)
 from ageaudit.engine.tables.result import TableResult
-from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.rough import marked
 
 TITLE = "The verdict, limit by limit"
@@ -65,15 +71,15 @@ def banner(verdicts: TableResult | None, longest: int) -> Banner:
 
 
 def worst_first(rows: pd.DataFrame) -> pd.DataFrame:
-    """By verdict, then by the limit's number, and then by how little room the figure has left."""
-    excess = pd.concat([rows["value"] - rows["limit"], rows["lower_limit"] - rows["value"]], axis=1).max(
-        axis=1
-    )
+    """By verdict, then by the limit's number, and then by how little room is left under the limit."""
+    room_of_interval = np.fmin(rows["limit"] - rows["high"], rows["low"] - rows["lower_limit"])
+    room_of_figure = np.fmin(rows["limit"] - rows["value"], rows["value"] - rows["lower_limit"])
     order = pd.DataFrame(
         {
             "verdict": rows["verdict"].map(WORST_FIRST.index),
             "number": rows["number"].fillna(0),
-            "room": -excess,
+            "room_of_figure": room_of_figure,
+            "room_of_interval": room_of_interval,
         }
     )
     return rows.loc[order.sort_values(list(order.columns), kind="stable").index]
@@ -124,21 +130,17 @@ def section(audit: Audit) -> Blocks:
 
 
 def _name(row: Row, longest: int = 1000) -> str:
-    """Such as `2. Minors passed, ages 13-17, sex: male`, with the lab's own parts cut after `longest`."""
-    parts = [row["title"] if not row["name"] else f"{shortened(row['name'], longest)}: {row['title']}"]
-    if row["ages"] != "all":
-        parts.append(f"{'age' if row['ages'].isdecimal() else 'ages'} {row['ages']}")
-    if row["by"] and row["group"] != "all":
-        groupings = ", ".join(map(title_of, row["by"].split(", ")))
-        parts.append(f"{shortened(groupings, longest)}: {shortened(str(row['group']), longest)}")
-    return f"{row['number']}. {', '.join(parts)}"
+    """Such as `2. Minors passed, ages 13-17, sex: male`, with the lab's own name cut after `longest`."""
+    own_name = f"{shortened(row['name'], longest)}: " if row["name"] else ""
+    return f"{row['number']}. {own_name}{shortened(what_is_limited(row), 3 * longest)}"
 
 
 def _cells(name: str, row: Row) -> list[Cell]:
     shown = {column.key: column.show(row) for column in CriteriaTable.columns}
     limit = f"at most {shown['limit']}" if is_missing(row["lower_limit"]) else shown["limit"]
     unit = "" if FIGURES[METRICS[row["metric"]][0]].is_share else " years"
-    figures = (limit + unit, shown["value"] + unit if shown["value"] else "not measured", shown["low"])
+    limit += unit.removesuffix("s") if shown["limit"] in ("1", "±1") else unit
+    figures = (limit, shown["value"] + unit if shown["value"] else "not measured", shown["low"])
     return [
         Cell(name),
         *(Cell(text, "number") for text in figures),

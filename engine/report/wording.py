@@ -59,7 +59,10 @@ def gate_rule(audit: Audit, provider: str) -> str:
     """Who is passed, with the usual name for the rule."""
     scale, threshold = audit.scales[provider], exact(audit.thresholds[provider])
     if scale.gives == "decision":
-        return f"A person is passed as an adult if the provider answers “{threshold} or over”."
+        rule = f"A person is passed as an adult if the provider answers “{threshold} or over”."
+        if audit.thresholds[provider] < audit.legal_age:
+            rule += " That is under the legal age, so even its right answers pass some minors."
+        return rule
     if scale.gives == "score":
         rule = f"A person is passed as an adult if the score is {threshold} or more."
         if audit.threshold is None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ageaudit.engine.cases.groups import BY_AGE
+from ageaudit.engine.cases.groups import BY_AGE, SKIN_TONE
 from ageaudit.engine.cases.selection import Selection
 from ageaudit.engine.cells import (
     TOO_FEW_PEOPLE,
@@ -21,15 +21,17 @@ from ageaudit.engine.cells import (
 from ageaudit.engine.criteria import Criteria, Limit
 from ageaudit.engine.criteria.measuring import Outcome
 from ageaudit.engine.criteria.values import located
-from ageaudit.engine.criteria.wording import as_sentence, group_in_words
+from ageaudit.engine.criteria.wording import as_sentence, group_in_words, grouping_in_words
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.reader import View
+from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.caveats import independence
 from ageaudit.engine.tables.shared.gate_rules import unanswered_verdicts
 from ageaudit.engine.tables.shared.limit_doubts import declined_clause
 from ageaudit.engine.tables.shared.limit_rows import Baseline, LimitJudge, LimitRow
 from ageaudit.engine.tables.shared.omissions import edits_note, omissions_of, refuse_circular
 from ageaudit.engine.tables.shared.request import Request
+from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.tables.shared.table import ProviderTable
 from ageaudit.engine.tables.shared.verdicts import NO_OMISSIONS, Omissions, Verdict, study_verdicts
 from ageaudit.engine.text import counted, printable
@@ -52,16 +54,18 @@ def overall_verdict(rows: pd.DataFrame) -> Outcome:
 
 
 def what_is_limited(row: Row) -> str:
-    """A row's title with its ages and its group, such as `Minors passed, ages 13-17, male`."""
+    """A row's title with its ages and its group, such as `Minors passed, ages 13-17, sex: male`."""
     parts = [row["title"]]
     by_age = row["by"] in BY_AGE and row["group"] != "all"
     ages = row["group"] if by_age else row["ages"]
     if ages != "all":
         parts.append(f"age {ages}" if ages.isdigit() else f"ages {ages}")
     if row["by"] and not by_age and row["group"] != "all":
-        parts.append(group_in_words(row["group"]))
+        # How light a face appears must not be called its skin tone.
+        titles = (grouping_in_words(by) if by == SKIN_TONE else title_of(by) for by in row["by"].split(", "))
+        parts.append(f"{', '.join(titles)}: {group_in_words(row['group'])}")
     if row["where"]:
-        parts.append(row["where"])
+        parts.append(marked(row["where"]))
     return printable(", ".join(parts))
 
 
@@ -194,17 +198,20 @@ class CriteriaTable(ProviderTable):
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         verdicts = [overall_verdict(own) for _, own in rows.groupby("number")]
         total, verdict = len(verdicts), overall_verdict(rows)
-        unsettled = f"does not settle {_some(verdicts.count('not_shown'), total)}"
+        unsettled = verdicts.count("not_shown")
         if verdict == "pass":
             sentence = f"Pass: it meets {_some(total, total)}."
         elif verdict == "fail":
             sentence = f"Fail: it breaks {_some(verdicts.count('fail'), total)}."
-            if "not_shown" in verdicts:
-                sentence += f" The test {unsettled}."
+            if unsettled:
+                sentence += f" The test does not settle {counted(unsettled, 'other')}."
         elif (rows["metric"] == SAFEGUARD).any():
             sentence = "Not shown: there is a doubt about the whole test, so it cannot pass."
         else:
-            sentence = f"Not shown: the test {unsettled}, so this is neither a pass nor a fail."
+            sentence = (
+                f"Not shown: the test does not settle {_some(unsettled, total)}, so this is neither a pass "
+                "nor a fail."
+            )
         for filters in rows["filters"].dropna().head(1):
             sentence += f" This covers only photos with {filters}."
         yield sentence

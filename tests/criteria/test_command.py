@@ -87,7 +87,7 @@ def test_the_api_gives_the_commands_rows(lab):
 def test_the_labs_text_stays_text(lab):
     text = MAE.replace("3", "1") + 'by = "label.sex"\nname = "[/bold] \\u001b[2J"'
     printed = run(lab, text).stdout
-    assert "Average error, [red]f ([/bold] \\x1b[2J): fail" in printed
+    assert "Average error, sex: [red]f ([/bold] \\x1b[2J): fail" in printed
 
 
 def test_a_filter_is_on_record(lab):

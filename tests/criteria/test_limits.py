@@ -101,6 +101,15 @@ def test_a_gap_is_the_difference_at_the_same_age():
     assert only(cases, "mae_gap", max=1.5, **BY_SEX)["verdict"] == "pass"
 
 
+def test_an_interval_gives_its_direction_in_words():
+    gap = only(noisy(), "mae_gap", max=0.1, **BY_SEX)
+    assert f"between {-gap['high']:.1f} and {-gap['low']:.1f} years lower, which" in gap["sentence"]
+    bias = only(noisy(), "bias", max=3)
+    assert f"between {bias['low']:.1f} and {bias['high']:.1f} years too high, which" in bias["sentence"]
+    even = only(cases_of([20] * 20, [17, 23] * 10), "bias", max=3)
+    assert f"{-even['low']:.1f} years too low and {even['high']:.1f} years too high" in even["sentence"]
+
+
 def test_a_gap_between_groups_of_different_ages_is_not_shown():
     apart = people((500, 10, 12, "f"), (500, 15, 17, "m"))
     assert "at ages that the other lacks" in only(apart, "mae_gap", max=1, **BY_SEX)["sentence"]

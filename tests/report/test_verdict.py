@@ -7,6 +7,7 @@ import pytest
 
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.report import page
+from ageaudit.engine.study import Study
 from tests.report.studies import criteria_file, gate_study, gate_table
 from tests.support.lab import invoke
 from tests.support.pages import MARKUP, Page
@@ -65,7 +66,7 @@ def test_the_first_page_shows_the_group_that_fails(html):
     ]
     error = (PHOTOS["model"] - PHOTOS["age"]).abs().mean()
     assert (broken[-1], met[2], met[-1]) == ("Fail", f"{error:.2f} years", "Pass")
-    assert re.search(r"What the averages hide\. [^.]*\.?[^.]*male", front.text)
+    assert re.search(r"What the averages hide, among minors\. [^.]*\.?[^.]*male", front.text)
 
 
 def test_the_headline_is_at_the_labs_threshold_beside_the_usual_terms(html):
@@ -73,7 +74,7 @@ def test_the_headline_is_at_the_labs_threshold_beside_the_usual_terms(html):
     assert f"Minors passed as adults {MINORS['passed'].mean():.1%} The false positive rate." in text
     assert f"Adults challenged {(~ADULTS['passed']).mean():.1%} The false negative rate." in text
     assert f"{(~ADULTS['passed'])[ADULTS['age'] < 25].mean():.1%} at ages 18 to 24" in text
-    assert "“Challenge 25”" in text and "the metrics that NIST reports" in html
+    assert "“Challenge 25”" in text and "It had no part in this test" in html
     assert not re.search("complian|certified", html, re.IGNORECASE)
 
 
@@ -127,6 +128,32 @@ def test_limits_on_sources_and_free_text_name_nobody(gate, briefly, tmp_path):
     assert "canary" not in numbered.lower()
     assert sorted(row[1:] for row in Page(numbered).rows) == sorted(row[1:] for row in named.rows)
     assert "canary" not in briefly(criteria=criteria, where="label.room != 'Canary A'").lower()
+
+
+def test_a_limit_on_some_photos_is_named_with_its_condition(briefly, tmp_path):
+    limit = '[[limit]]\nmetric = "mae"\nmax = 1\nwhere = "label.sex = male"'
+    [_, row] = first_page(briefly(criteria=criteria_file(tmp_path / "c.toml", limit))).rows
+    assert row[:2] == ["1. Average error, label.sex = male", "at most 1 year"]
+
+
+def test_findings_are_tabled_in_plain_words(html):
+    before_annex = html.partition("This annex is for researchers")[0]
+    names = [row[0] for row in Page(before_annex).rows]
+    assert "sex (male)" in names and "label.sex=male" not in names
+
+
+def test_a_gate_at_25_gets_no_warning_for_challenging_young_adults(tmp_path):
+    PHOTOS[["file", "age", "yes"]].to_csv(tmp_path / "yes.csv", index=False)
+    study = Study.open(tmp_path / "study.db")
+    study.import_table(tmp_path / "yes.csv", decisions=["yes"], over=25)
+    text = first_page(study.report(tmp_path / "r.html", annex=False).read_text()).text
+    assert "at ages 18 to 24, who are meant to be checked." in text and "--legal-age" not in text
+
+
+def test_nothing_is_said_of_which_minors_pass_when_none_does(gate, tmp_path):
+    path = gate.report(tmp_path / "r.html", provider="model", threshold=60, annex=False)
+    text = Page(path.read_text()).text
+    assert "No minor got through in this test" in text and "Which minors get through?" not in text
 
 
 @pytest.mark.parametrize(("most", "verdict"), [(9, "Pass"), (5, "Not shown"), (1, "Fail")])
