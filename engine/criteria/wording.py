@@ -198,7 +198,9 @@ def _numbers(limit: Limit, *values: float) -> list[str]:
         return any(math.isclose(number, scale * mark, abs_tol=1e-9) for mark in marks)
 
     for decimals in range(1, MOST_DECIMALS + 1):
-        if all(is_a_mark(number) or not is_a_mark(round(number, decimals)) for number in numbers):
+        ends_at_zero = numbers[-1] != 0 and round(numbers[-1], decimals) == 0
+        looks_like_a_mark = any(is_a_mark(round(one, decimals)) and not is_a_mark(one) for one in numbers)
+        if not ends_at_zero and not looks_like_a_mark:
             break
     unit = "%" if limit.is_share and limit.kind == "level" else ""
     return [f"{number:z.{decimals}f}{unit}" for number in numbers]

@@ -110,6 +110,11 @@ def test_an_interval_gives_its_direction_in_words():
     assert f"{-even['low']:.1f} years too low and {even['high']:.1f} years too high" in even["sentence"]
 
 
+def test_a_tiny_upper_bound_is_not_rounded_to_nothing():
+    sentence = only(noisy(20_000), "unanswered", max=0.05)["sentence"]
+    assert f"between 0.00% and {1 - 0.025 ** (1 / 20_000):.2%}," in sentence
+
+
 def test_a_gap_between_groups_of_different_ages_is_not_shown():
     apart = people((500, 10, 12, "f"), (500, 15, 17, "m"))
     assert "at ages that the other lacks" in only(apart, "mae_gap", max=1, **BY_SEX)["sentence"]
