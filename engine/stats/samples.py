@@ -18,6 +18,7 @@ _BAND_SUBJECTS = 40
 _PRIOR_DEGREES_OF_FREEDOM = 10
 _CORRELATION_RANGE = (0.05, 0.95)
 _FITS_KEPT = 2
+_NO_DIFFERENCE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,11 @@ class Sample(Design):
 
     def __len__(self) -> int:
         return len(self.values)
+
+    @cached_property
+    def varies(self) -> bool:
+        """Whether the outcome ever differs between photos of one age."""
+        return bool(np.abs(self.adjusted).max() > _NO_DIFFERENCE)
 
     def mean_of(self, chosen: Mask) -> float:
         """The plain mean outcome of these photos."""

@@ -201,7 +201,7 @@ def _what_could_be_detected(rows: pd.DataFrame) -> Iterator[str]:
     if sizes:
         yield f"The smallest difference that this study could have detected is about {', or '.join(sizes)}."
     else:
-        yield "This study has too little data to detect an effect of any size."
+        yield "This study has too little data, or too few mistakes, to detect an effect of any size."
 
 
 def _with_roles(cases: pd.DataFrame, sample: OutcomeSample, found: list[Finding]) -> list[Finding]:
@@ -247,7 +247,9 @@ def _row(
     cases: pd.DataFrame, sample: OutcomeSample, test: Finding, margin: float, family: int
 ) -> dict[str, object]:
     role = test.role
-    detectable = math.nan if math.isnan(test.effect.p) else test.effect.detectable(family)
+    # With nothing that ever happens, or that varies at all, the data do not say what could be detected.
+    is_tested = not math.isnan(test.effect.p) and sample.varies
+    detectable = test.effect.detectable(family) if is_tested else math.nan
     return {
         "attribute": test.attribute,
         "shape": test.shape,

@@ -412,3 +412,8 @@ def test_who_passes_inside_a_range_is_not_put_down_to_what_follows_age():
 def test_an_effect_that_ranges_hide_in_part_is_not_called_small():
     hat = row_for(in_two_ranges_of_minors(), "label.hat")
     assert hat["verdict"] == "found" and hat["effect"] < 0.5 and not hat["small"]
+
+
+def test_with_nobody_passed_no_detectable_effect_is_claimed(cases):
+    table = findings(cases, threshold=120)
+    assert table["detectable"].isna().all() and set(table["sentence"]) == {"No minor is passed."}

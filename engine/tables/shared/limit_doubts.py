@@ -25,7 +25,8 @@ def declined_clause(verdict: Verdict, most: float) -> str:
     """For a broken rule of `unanswered_verdicts`."""
     if math.isnan(verdict.value):
         return verdict.reason
-    return f"there is {verdict.reason}, which may be the hard ones (max_unanswered is {short_percent(most)})"
+    allowed = f"at most {short_percent(most)} may go unanswered"
+    return f"there is {verdict.reason}, which may be the hard ones ({allowed})"
 
 
 @dataclass(frozen=True)
