@@ -32,6 +32,12 @@ ListTasks = Callable[[Sequence[Step]], Iterable[Task]]
 def choose_providers(db: Connection | None, given: Sequence[GivenProvider], setup: Setup) -> list[Provider]:
     """The providers given; with none given, all of the study's that can be asked from here."""
     stored = {one.name: one.spec for one in steps.live_providers(db)} if db else {}
+    for earlier in steps.providers(db) if db else []:
+        if earlier.imported and earlier.name in given and earlier.name not in registry.PROVIDERS:
+            raise AuditError(
+                f"The answers of `{earlier.name}` were imported, so it cannot be asked again.",
+                "Name a live provider, such as api:FILE.toml or py:FILE.py:FUNCTION.",
+            )
     named = list(dict.fromkeys(_provider_from(one, stored) for one in given or stored))
     for provider in named:
         if sum(other.name == provider.name for other in named) > 1:

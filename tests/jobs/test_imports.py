@@ -84,3 +84,13 @@ def test_rows_that_name_no_file_can_be_numbered(lab):
     assert lab.command("import", table, "--estimate", "v", "--file-column", "#").exit_code == 0
     assert lab.study.accuracy()[["n", "mae"]].to_numpy().tolist() == [[3, 5 / 3]]
     assert len(lab.study.photos()) == 3
+
+
+def test_an_imported_provider_cannot_be_asked_again(lab):
+    [name] = lab.draw(1)
+    lab.run()
+    lab.study.import_table(lab.table("t.csv", "file,age,vendor", f"{name},5,6"), estimates="vendor")
+    for command in ("run", "stress"):
+        done = lab.command(command, "--provider", "vendor")
+        assert done.exit_code == 2
+        assert "were imported, so it cannot be asked again" in done.stderr
