@@ -1,6 +1,7 @@
 """Places the 68 landmarks, and cuts out the head at the one scale at which every face is measured."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -72,8 +73,13 @@ def _on_working_copy(picture: Picture, face: Face, model: Path | None) -> tuple[
     return pixels, scale, points
 
 
-def cut_head(picture: Picture, face: Face, model: Path | None) -> Head:
-    pixels, scale, points = _on_working_copy(picture, face, model)
+def cut_heads(faces: Iterable[tuple[Picture, Face]], model: Path | None) -> list[Head]:
+    # The landmark model pushes all else out of the processor's cache, so it does every face first.
+    fits = [_on_working_copy(picture, face, model) for picture, face in faces]
+    return [_cut_head(*fit) for fit in fits]
+
+
+def _cut_head(pixels: Array, scale: float, points: Array) -> Head:
     # The landmarks give a steadier size than a detector's box, which comes in steps.
     width = width_of(points)
     centre = (points.min(axis=0) + points.max(axis=0)) / 2

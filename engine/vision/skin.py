@@ -101,7 +101,7 @@ def dominant_colour(colours: Array) -> Array:
             break
         members = nearest
     *channels, count = max(sums, key=lambda cluster: cluster[3])
-    return np.divide(channels, count)
+    return np.array([total / count for total in channels])
 
 
 def _closeness_weights(red: float, green: float, blue: float, count: float) -> tuple[float, ...]:

@@ -10,7 +10,7 @@ from ageaudit.engine.demo.drawing import portrait
 from ageaudit.engine.vision.decode import Picture
 from ageaudit.engine.vision.detect import find_faces
 from ageaudit.engine.vision.detectors import load_detector
-from ageaudit.engine.vision.landmarks import Head, cut_head
+from ageaudit.engine.vision.landmarks import Head, cut_heads
 from ageaudit.engine.vision.shape import MEAN_FACE
 from ageaudit.engine.vision.skin import skin, ssd
 from tests.benchmarks.baseline import plain_ssd
@@ -49,7 +49,7 @@ def test_ssd_is_missing_when_its_gate_keeps_nothing(best):
 def test_fce_agrees_with_scikit_learn_from_the_same_start(pictures, best):
     gaps = []
     for picture in pictures:
-        head = cut_head(picture, find_faces(picture, load_detector(best.yunet))[0], best.landmarks)
+        [head] = cut_heads([(picture, find_faces(picture, load_detector(best.yunet))[0])], best.landmarks)
         hull = cv2.convexHull(head.points.round().astype(np.int32))
         colours = head.rgb[cv2.fillConvexPoly(np.zeros(head.rgb.shape[:2], np.uint8), hull, 1) > 0].astype(
             float

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ageaudit.engine.attributes import Value, number
-from ageaudit.engine.steps.measures.head import TOO_LITTLE, head_of, why_no_head
+from ageaudit.engine.steps.measures.head import TOO_LITTLE, heads_of, why_no_head
 from ageaudit.engine.steps.step import DETECT, Input, Measure, Result
 
 if TYPE_CHECKING:
@@ -118,8 +118,7 @@ class FaceMeasures(Measure):
         return {"version": "2", "landmarks": self.setup.landmark_model}
 
     def run(self, inputs: Sequence[Input]) -> list[Result]:
-        # The landmark model fills the processor's cache, so it is done with before any head is measured.
-        heads = [head_of(one, self.setup) for one in inputs]
+        heads = heads_of(inputs, self.setup)
         return [self._measure(one, head) for one, head in zip(inputs, heads, strict=True)]
 
     def _measure(self, one: Input, head: "Head | None") -> Result:

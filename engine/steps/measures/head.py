@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ageaudit.engine.steps.measures.detect import detected_face
@@ -21,13 +22,13 @@ def why_no_head(one: Input) -> str | None:
     return why_unmeasurable(face) if face else one.results[DETECT].reason
 
 
-def head_of(one: Input, setup: Setup) -> Head | None:
-    from ageaudit.engine.vision.landmarks import cut_head
+def heads_of(inputs: Sequence[Input], setup: Setup) -> list[Head | None]:
+    """Each input's head, or None where `why_no_head` gives a reason."""
+    from ageaudit.engine.vision.landmarks import cut_heads, why_unmeasurable
 
-    if "head" not in one.shared:
-        face = detected_face(one)
-        one.shared["head"] = (
-            cut_head(one.picture, face, setup.landmarks) if face and not why_no_head(one) else None
-        )
-    head: Head | None = one.shared["head"]
-    return head
+    faces = [(one, detected_face(one)) for one in inputs if "head" not in one.shared]
+    uncut = [(one, face) for one, face in faces if face and not why_unmeasurable(face)]
+    heads = cut_heads(((one.picture, face) for one, face in uncut), setup.landmarks)
+    for (one, _), head in zip(uncut, heads, strict=True):
+        one.shared["head"] = head
+    return [one.shared.get("head") for one in inputs]

@@ -1,10 +1,14 @@
 """Measures the skin's apparent tone, unless the photo is monochrome."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from ageaudit.engine.attributes import PLAIN_ENDS, Attribute, Kind, Value
-from ageaudit.engine.steps.measures.head import TOO_LITTLE, head_of, why_no_head
+from ageaudit.engine.steps.measures.head import TOO_LITTLE, heads_of, why_no_head
 from ageaudit.engine.steps.step import DETECT, Input, Measure, Result
+
+if TYPE_CHECKING:
+    from ageaudit.engine.vision.landmarks import Head
 
 THUMBNAIL_SIDE = 144
 """With no head to look at, a copy of this size says whether the photo has colour."""
@@ -78,26 +82,35 @@ class SkinMeasures(Measure):
         return {"version": "2", "landmarks": self.setup.landmark_model}
 
     def run(self, inputs: Sequence[Input]) -> list[Result]:
-        return [self._measure(one) for one in inputs]
-
-    def _measure(self, one: Input) -> Result:
-        from ageaudit.engine.vision.copies import overview
-        from ageaudit.engine.vision.raster import resized
         from ageaudit.engine.vision.skin import skin, ssd
-        from ageaudit.engine.vision.whole_image import is_monochrome
+
+        # Each part is done for all photos before the next, which keeps its tables in the processor's cache.
+        heads = heads_of(inputs, self.setup)
+        in_colour = [place for place, one in enumerate(inputs) if _has_colour(one, heads[place])]
+        tones = {place: ssd(inputs[place].picture) for place in in_colour}
+        for place in in_colour:
+            if head := heads[place]:
+                tones[place] |= skin(head)
+        return [self._result(one, tones.get(place)) for place, one in enumerate(inputs)]
+
+    def _result(self, one: Input, tones: dict[str, Value] | None) -> Result:
+        if tones is None:
+            return self.result({"image.greyscale": True}, lambda _: "the photo is monochrome")
 
         def why_missing(name: str) -> str:
             if name.startswith("skin.ssd_"):
                 return "no pixel passed SSD's colour gate"
             return why_no_head(one) or TOO_LITTLE
 
-        head = head_of(one, self.setup)
-        if head:
-            pixels = head.rgb
-        else:
-            whole = overview(one.picture)
-            pixels = resized(whole, THUMBNAIL_SIDE / max(whole.shape))
-        if is_monochrome(pixels):
-            return self.result({"image.greyscale": True}, lambda _: "the photo is monochrome")
-        values: dict[str, Value] = {"image.greyscale": False} | ssd(one.picture)
-        return self.result(values | (skin(head) if head else {}), why_missing)
+        return self.result({"image.greyscale": False} | tones, why_missing)
+
+
+def _has_colour(one: Input, head: "Head | None") -> bool:
+    from ageaudit.engine.vision.copies import overview
+    from ageaudit.engine.vision.raster import resized
+    from ageaudit.engine.vision.whole_image import is_monochrome
+
+    if head:
+        return not is_monochrome(head.rgb)
+    whole = overview(one.picture)
+    return not is_monochrome(resized(whole, THUMBNAIL_SIDE / max(whole.shape)))

@@ -6,6 +6,7 @@ It is written on PyTorch alone, since importing transformers takes a worker as l
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 from safetensors import safe_open
@@ -22,7 +23,7 @@ class Weights:
     """Makes layers from the model's file, given their names in it."""
 
     def __init__(self, model_folder: Path, device: str) -> None:
-        self._file = safe_open(model_folder / "model.safetensors", "pt", device)
+        self._file: Any = safe_open(model_folder / "model.safetensors", "pt", device)
 
     def tensor(self, name: str) -> Tensor:
         return self._file.get_tensor(f"vision_model.{name}")
@@ -57,7 +58,7 @@ class VisionTower:
         self._device = device
         self._patch_filters = weights.weight_and_bias("embeddings.patch_embedding")
         self._positions = weights.tensor("embeddings.position_embedding.weight")
-        self._layers = [
+        self._layers: list[Function] = [
             *(EncoderLayer(weights, f"encoder.layers.{n}", integers=integers) for n in range(LAYERS)),
             weights.layer_norm("post_layernorm"),
             Pooling(weights),
