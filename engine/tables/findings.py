@@ -20,7 +20,7 @@ from ageaudit.engine.tables.shared.age_doubts import AgeDoubts
 from ageaudit.engine.tables.shared.attribute_tests import judged, tests_of
 from ageaudit.engine.tables.shared.catalogue import is_described, title_of
 from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence, memorised
-from ageaudit.engine.tables.shared.finding import FLAG_COMPARES, Finding, compares, sentence
+from ageaudit.engine.tables.shared.finding import FLAG_COMPARES, Finding, compares, wording
 from ageaudit.engine.tables.shared.outcome_table import OutcomeTable, outcome_cells
 from ageaudit.engine.tables.shared.plain_words import BRACKETS
 from ageaudit.engine.tables.shared.range_labels import has_ranges
@@ -32,7 +32,7 @@ from ageaudit.engine.text import counted
 COLUMNS = (
     "attribute", "shape", "effect", "low", "high", "unit", "compares", "p", "q", "verdict", "small", "n",
     "subjects", "subjects_with", "adjusted", "story", "stands_in_for", "own", "echo", "leads", "sentence",
-    "detectable", "outcome", "threshold",
+    "detectable", "outcome", "threshold", "claim",
 )  # fmt: skip
 
 NOT_AMONG_MINORS = "It is small over all ages together, but it is not ruled out among minors alone."
@@ -269,7 +269,7 @@ def _row(
         "own": test.own,
         "echo": test.echo,
         "leads": test.leads,
-        "sentence": sentence(cases, sample, test, margin),
+        **wording(cases, sample, test, margin)._asdict(),
         "detectable": math.nan if sample.is_rate and detectable > 100 else detectable,
         **outcome_cells(sample.outcome),
     }

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -14,6 +15,8 @@ from ageaudit.engine.stats.effects import Effect, Obstacle, Scale
 from ageaudit.engine.stats.extremes import End, compare_ends
 from ageaudit.engine.tables.shared.catalogue import caveat_of, end_of, everyday_unit_of, title_of
 from ageaudit.engine.tables.shared.plain_words import (
+    OTHERS,
+    THESE,
     against_others,
     bound_in_words,
     capitalised,
@@ -65,6 +68,21 @@ class Finding:
         return self.role is not None and self.role.head == self.attribute and not self.role.stands_in_for
 
 
+class Wording(NamedTuple):
+    sentence: str | None
+    claim: str | None = None
+    """For a finding that is found, its title and its size alone: no interval, count or caveat."""
+
+
+class _Compared(NamedTuple):
+    """The arguments of one `comparison`."""
+
+    effect: Effect
+    mean: float
+    here: str
+    there: str
+
+
 def compares(scale: Scale, shape: str) -> str:
     if scale.is_flag:
         return FLAG_COMPARES
@@ -82,22 +100,27 @@ def step_in_words(row: Row) -> str:
     return f"1 SD towards {end_of(row['attribute'], is_high=True)}"
 
 
-def sentence(cases: pd.DataFrame, sample: OutcomeSample, finding: Finding, margin: float) -> str | None:
+def wording(cases: pd.DataFrame, sample: OutcomeSample, finding: Finding, margin: float) -> Wording:
     """A finding in words: the attribute, a size that a person can picture, how sure it is, and caveats."""
     if finding.verdict != "found":
-        return _why_not_found(sample, finding)
+        return Wording(_why_not_found(sample, finding))
     name, values = finding.attribute, sample.take(column(cases, finding.attribute))
     if finding.subjects_with is not None:
-        stated = finding.effect
-        claim = against_others(sample.outcome, stated, sample.mean_of(values == 1))
+        compared = [_Compared(finding.effect, sample.mean_of(values == 1), THESE, OTHERS)]
         source = evidence(sample, finding.subjects_with, among=finding.subjects)
     else:
-        claim, stated = _claim_about_number(sample, finding, values)
+        compared = _compared_for_number(sample, finding, values)
         source = f"at the same age, {evidence(sample, finding.subjects)}"
+
+    def claim(*, with_intervals: bool) -> str:
+        clauses = (comparison(sample.outcome, *one, with_interval=with_intervals) for one in compared)
+        return f"{capitalised(title_of(name))}: the {sample.outcome.noun} is {', and '.join(clauses)}"
+
+    stated = max((one.effect for one in compared), key=lambda effect: abs(effect.effect))
     steeper = _steeper_extreme(sample.outcome, finding, stated, margin)
     size_notes = [steeper] if steeper else smallness(stated, margin)
-    parts = [f"{capitalised(title_of(name))}: {claim}, {source}.", *size_notes, *_caveats(finding)]
-    return " ".join(part for part in parts if part)
+    parts = [f"{claim(with_intervals=True)}, {source}.", *size_notes, *_caveats(finding)]
+    return Wording(" ".join(part for part in parts if part), f"{claim(with_intervals=False)}.")
 
 
 def _why_not_found(sample: OutcomeSample, finding: Finding) -> str | None:
@@ -109,13 +132,13 @@ def _why_not_found(sample: OutcomeSample, finding: Finding) -> str | None:
     return finding.withheld or finding.obstacle or None
 
 
-def _claim_about_number(sample: OutcomeSample, finding: Finding, values: Floats) -> tuple[str, Effect]:
-    """The claim, and the largest effect that it states.
+def _compared_for_number(sample: OutcomeSample, finding: Finding, values: Floats) -> list[_Compared]:
+    """Which photos the sentence about a number sets against which.
 
     A line compares one end with the other. A curve may be a U or a rise that levels off, so it compares each
     end with the middle.
     """
-    name, outcome, is_curved = finding.attribute, sample.outcome, finding.shape == "curved"
+    name, is_curved = finding.attribute, finding.shape == "curved"
     for share in _END_SHARES[finding.shape]:
         low, high = compare_ends(sample, values, share, with_middle=is_curved)
         if is_curved:
@@ -128,16 +151,14 @@ def _claim_about_number(sample: OutcomeSample, finding: Finding, values: Floats)
             direction = 1.0
         if not any(end.effect.excludes_zero and end.effect.effect * direction > 0 for end in ends):
             continue
-        clauses = [comparison(outcome, end.effect, end.mean, _place(name, end), there) for end in ends]
-        largest = max((end.effect for end in ends), key=lambda effect: abs(effect.effect))
-        return f"the {outcome.noun} is {', and '.join(clauses)}", largest
+        return [_Compared(end.effect, end.mean, _place(name, end), there) for end in ends]
     # No part of the range shows it alone, so the sentence falls back on the fitted line or curve.
     unit = everyday_unit_of(name)
     step = f"{rounded(finding.scale.step)} {unit}" if unit else "a typical distance"
     here = f"photos {step} {'from' if is_curved else 'above'} the average"
     there = "a straight trend" if is_curved else "average photos"
     mean = min(max(sample.values.mean() + finding.effect.effect, 0), 100)  # Only a rate shows it.
-    return f"the {outcome.noun} is {comparison(outcome, finding.effect, mean, here, there)}", finding.effect
+    return [_Compared(finding.effect, mean, here, there)]
 
 
 def _place(name: str, end: End) -> str:

@@ -13,26 +13,30 @@ from ageaudit.engine.tables.shared.catalogue import end_of, everyday_unit_of, ti
 from ageaudit.engine.tables.shared.sentences import amount, brackets, rounded
 
 BRACKETS = "The figures in brackets are 95% intervals."
+THESE, OTHERS = "these photos", "others of the same age"
 
 _FRACTIONS = {"half": 0.5, "third": 1 / 3, "quarter": 0.25, "fifth": 0.2, "tenth": 0.1}
 _BOUNDS = {"<": "under {}", "<=": "{} or less", ">": "over {}", ">=": "{} or more", "=": "{}", "!=": "not {}"}
 
 
-def comparison(outcome: Outcome, effect: Effect, mean: float, here: str, there: str) -> str:
+def comparison(
+    outcome: Outcome, effect: Effect, mean: float, here: str, there: str, *, with_interval: bool = True
+) -> str:
     """Such as `2.2 years larger in these photos than in others (1.7 to 2.7)`.
 
     A rate also gives `mean`, its percentage here, since points alone are hard to picture.
     """
     more, less = ("larger", "smaller") if outcome.name == "absolute" else ("higher", "lower")
     size = f"{amount(abs(effect.effect))} {outcome.unit} {more if effect.effect >= 0 else less}"
+    interval = f" {brackets(effect, outcome.unit)}" if with_interval else ""
     if outcome.is_rate:
-        return f"{amount(mean)}% in {here}, {size} {brackets(effect, outcome.unit)} than in {there}"
-    return f"{size} in {here} than in {there} {brackets(effect, outcome.unit)}"
+        return f"{amount(mean)}% in {here}, {size}{interval} than in {there}"
+    return f"{size} in {here} than in {there}{interval}"
 
 
-def against_others(outcome: Outcome, effect: Effect, mean: float, here: str = "these photos") -> str:
+def against_others(outcome: Outcome, effect: Effect, mean: float, here: str = THESE) -> str:
     """A whole clause on some photos against all the others of their age."""
-    return f"the {outcome.noun} is {comparison(outcome, effect, mean, here, 'others of the same age')}"
+    return f"the {outcome.noun} is {comparison(outcome, effect, mean, here, OTHERS)}"
 
 
 def capitalised(text: str) -> str:
