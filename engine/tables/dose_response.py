@@ -104,7 +104,8 @@ class DoseResponseTable(ProviderTable):
                 pairs = photos.join(after[["outcome", "answer"]], how="inner")
                 head = {"factor": name, "dose": dose, "unit": factor.unit, "drift": drift}
                 both = pairs.dropna(subset="answer")
-                row = head | _losses(pairs) | _shifts(both) | _crossings(both, least_passing, self.legal_age)
+                row = head | _losses(pairs) | _shifts(both, in_years=scale.is_age)
+                row |= _crossings(both, least_passing, self.legal_age)
                 rows.append(row | _error_change(both) if scale.is_age else row)
         return pd.DataFrame(rows, columns=COLUMNS).assign(gives=scale.gives, threshold=threshold)
 
@@ -120,9 +121,10 @@ def _losses(pairs: pd.DataFrame) -> dict[str, object]:
     return counts | _rate("lost", pairs["answer"].isna(), pairs["subject"])
 
 
-def _shifts(pairs: pd.DataFrame) -> dict[str, object]:
+def _shifts(pairs: pd.DataFrame, *, in_years: bool) -> dict[str, object]:
     change = pairs["answer"] - pairs["before"]
-    shift, moved = mean_interval(change, pairs["subject"]), mae_interval(change.abs(), pairs["subject"])
+    shift = mean_interval(change, pairs["subject"], in_years=in_years)
+    moved = mae_interval(change.abs(), pairs["subject"], in_years=in_years)
     return {
         "n": shift.n, "subjects": shift.subjects, "reason": shift.reason,
         "shift": shift.value, "low": shift.low, "high": shift.high,

@@ -62,6 +62,7 @@ def test_built_in_attributes_and_levels_are_printed_with_readable_titles():
         assert stand_ins([choice.value for choice in category.choices]) == {}
     assert title_of("appearance.lip_makeup") == "lip make-up"
     assert title_of("appearance.hair_colour=blond") == "hair colour (blond)"
+    assert title_of("skin.von_luschan_group=29-36") == "how the skin appears in the photo (very dark)"
     assert title_of("appearance.expression=fear") == "expression (fear, rough)"
 
 

@@ -1,6 +1,7 @@
 """Measures the skin's apparent tone, unless the photo is monochrome."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ageaudit.engine.attributes import PLAIN_ENDS, Attribute, Kind, Value
@@ -12,13 +13,21 @@ if TYPE_CHECKING:
 
 THUMBNAIL_SIDE = 144
 """With no head to look at, a copy of this size says whether the photo has colour."""
+_GROUP_TITLES = {
+    "1-5": "very light",
+    "6-10": "light",
+    "11-15": "fairly light",
+    "16-21": "medium",
+    "22-28": "dark",
+    "29-36": "very dark",
+}
 
 
 def _tone(
     name: str, unit: str, meaning: str, kind: Kind = "number", *, ends: tuple[str, str] = PLAIN_ENDS
 ) -> Attribute:
     """To a reader, all measures of the skin are one thing."""
-    caveat = "It is how the skin appears in the photo, which also follows the lighting."
+    caveat = "This also follows the lighting, so it need not be the person's skin tone."
     return Attribute(
         name, kind, unit, meaning, title="how the skin appears in the photo", caveat=caveat, ends=ends
     )
@@ -51,7 +60,12 @@ class SkinMeasures(Measure):
             "The von Luschan tile nearest to FCE; higher is darker",
             ends=("lightest", "darkest"),
         ),
-        _tone("skin.von_luschan_group", "tiles", "The von Luschan tile's group, as in the paper", "category"),
+        replace(
+            _tone(
+                "skin.von_luschan_group", "tiles", "The von Luschan tile's group, as in the paper", "category"
+            ),
+            level_titles=_GROUP_TITLES,
+        ),
         _tone(
             "skin.lightness",
             "L*",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ageaudit.engine.cases.columns import column
 from ageaudit.engine.cases.outcomes import OutcomeSample, sample_of
-from ageaudit.engine.stats.age_ranges import most_from_age
+from ageaudit.engine.stats.age_ranges import may_be_age
 from ageaudit.engine.stats.arrays import Floats, Mask
 from ageaudit.engine.stats.effects import Effect, estimate_effect, terms_of
 from ageaudit.engine.stats.wrong_ages import (
@@ -45,24 +45,13 @@ class AgeDoubts:
     def _values(self, sample: OutcomeSample, test: Finding) -> Floats:
         return sample.take(column(self._cases, test.attribute))
 
-    @cached_property
-    def _range_widths(self) -> Floats:
-        # A range such as 3-9 lasts until the tenth birthday.
-        widths = self._cases["age_high"] + 1 - self._cases["age_low"]
-        return self._sample.take(widths.where(self._cases["age"].isna(), 0))
-
     def _may_be_age_inside_ranges(self, test: Finding) -> bool:
-        if not self._range_widths.any():
+        widths = self._sample.range_widths
+        if not widths.any():
             return False
         values = self._values(self._sample, test)
         term, scaled = terms_of(self._sample, values).shapes[test.shape], test.scale.scaled(values)
-        bias = most_from_age(
-            self._sample, self._range_widths, scaled**2 if test.shape == "curved" else scaled, term
-        )
-        # That bias is for plain least squares. The model discounts whatever a subject's photos share, which
-        # leaves less of the attribute's variance to dilute it.
-        bias *= float(term.weight @ term.values**2) / term.information
-        return bias > 0 and test.effect.low <= bias and test.effect.high >= -bias
+        return may_be_age(self._sample, widths, scaled, term, test.effect)
 
     @cached_property
     def _errors(self) -> Floats:

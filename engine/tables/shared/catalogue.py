@@ -24,7 +24,7 @@ def title_of(name: str) -> str:
     title = (declared and declared.title) or (short_name or source).replace("_", " ").strip()
     details = []
     if level:
-        details.append(f"{declared.unit} {level}" if declared and declared.unit else level)
+        details.append(declared.level_titles.get(level, level) if declared else level)
     if is_rough(name):
         details.append("rough")
     if source == "image" and not (declared and declared.title):
