@@ -9,6 +9,7 @@ mix of ages in the new photos.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +22,8 @@ REACH = 2
 """How many years younger a photo may be than an age, and still show how high that age's estimates go."""
 RISE = 1.5
 """By how much a younger photo's estimate is raised for each year between. Errors grow with age too."""
+BAND_STEP = 3
+"""Estimates that lie this many years apart are taken for the middles of bands."""
 WITHIN_REACH = 0.75
 """The share of the needed subjects that must be within reach. Younger ones may make up the rest."""
 TAIL_SUBJECTS = 3
@@ -38,10 +41,14 @@ class Audited:
     in_years: bool = True
     """Whether the answers are ages. A score or a decision only has to be higher for older people."""
 
-    @property
+    @cached_property
     def reach(self) -> int:
-        """An estimate can be moved to a nearby age by adding the years between. A score cannot."""
-        return REACH if self.in_years else 0
+        """An estimate can be moved to a nearby age by adding the years between.
+
+        A score cannot, and nor can an answer in bands, which stays the same for years and then jumps.
+        """
+        steps = np.diff(np.unique(self.answer))
+        return REACH if self.in_years and len(steps) and np.median(steps) < BAND_STEP else 0
 
     def count_subjects(self, rows: Integers | Mask) -> int:
         return len(np.unique(self.subject[rows]))
@@ -76,7 +83,7 @@ def subjects_needed(miss_rate: float) -> int:
 def subjects_within_reach(audited: Audited, miss_rate: float) -> int:
     """How many of the needed subjects must be near an age, or older, for it to have an upper limit."""
     needed = subjects_needed(miss_rate)
-    return math.ceil(WITHIN_REACH * needed) if audited.in_years else needed
+    return math.ceil(WITHIN_REACH * needed) if audited.reach else needed
 
 
 def calibrate(audited: Audited, miss_rate: float) -> Belt:

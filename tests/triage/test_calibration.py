@@ -44,8 +44,8 @@ def test_young_children_do_not_stand_in_for_teenagers():
 
 
 def test_a_range_counts_as_its_least_favourable_age():
-    belt = calibrate(audit_of(15, [20] * 30, oldest=19), 0.05)
-    assert (belt.high[15], belt.high[17], belt.high[18]) == (20, 23, np.inf)
+    belt = calibrate(audit_of(15, [20, 21] * 15, oldest=19), 0.05)
+    assert (belt.high[15], belt.high[17], belt.high[18]) == (21, 24, np.inf)
     assert (belt.low[19], belt.low[17], belt.low[16]) == (20, 17, -np.inf)
 
 
@@ -72,3 +72,15 @@ def test_the_miss_rate_holds_at_every_age(estimator, mix):
     belts = [calibrate(simulated.audit(random, estimator, mix, 300, photos=4), 0.05) for _ in range(12)]
     missed = np.mean([simulated.share_above(estimator, belt.high[17], ages) for belt in belts], axis=0)
     assert 0.002 < missed.max() <= 0.05
+
+
+def test_answers_in_bands_are_not_moved_up_from_younger_ages():
+    def answers(ages):
+        return (ages + rng.normal(0, 2.5, len(ages))) // 10 * 10 + 4.5
+
+    rng, missed = np.random.default_rng(0), []
+    ages = np.concatenate([np.repeat([13, 14, 15], 40), np.arange(25, 60)])
+    for _ in range(15):
+        belt = calibrate(Audited(ages, ages, answers(ages), np.arange(len(ages))), 0.05)
+        missed.append(np.mean(belt.ages(answers(np.full(2000, 17)))[0] >= 18))
+    assert np.mean(missed) <= 0.05
