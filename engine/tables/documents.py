@@ -10,7 +10,8 @@ from ageaudit.engine.cells import chance, exact, number, plain
 from ageaudit.engine.errors import unknown
 from ageaudit.engine.export import WRITERS, records
 from ageaudit.engine.markup import MARKUPS, Grid
-from ageaudit.engine.tables.correlations import FEW_SUBJECTS, CorrelationsTable, subset_title
+from ageaudit.engine.stats.intervals import FEW_SUBJECTS
+from ageaudit.engine.tables.correlations import CorrelationsTable, subset_title
 from ageaudit.engine.tables.display import shown
 from ageaudit.engine.tables.findings import FindingsTable
 from ageaudit.engine.tables.shared.catalogue import title_of

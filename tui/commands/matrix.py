@@ -26,12 +26,12 @@ WIDEST_NAME = 38
 
 def print_matrix(result: TableResult, *, everything: bool) -> None:
     if result.rows.empty:
-        for reason in result.why_empty or [result.table.empty]:
-            say(str(reason))
+        for reason in list(map(str, result.why_empty)) or [result.table.empty]:
+            say(reason)
         return
     out = console()
     for title in result.headline:
-        out.print(printable(str(title)), style="bold")
+        out.print(printable(title), style="bold")
         if title in result.why_empty:
             continue
         matrix = matrix_of(records(result.rows[result.rows["provider"] == title.provider]))

@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Hashable
 from pathlib import Path
 
 import pandas as pd
@@ -61,10 +62,10 @@ def _print_unlabelled(out: Console, study: Study, status: pd.DataFrame) -> bool:
     outcomes = set(status.loc[status["stage"] == "ingest", "outcome"])
     if "ok" in outcomes or "unlabelled" not in outcomes:
         return False
-    total, filled = 0, Counter[str]()
+    total, filled = 0, Counter[Hashable]()
     for part in study.photos_in_parts():
         total += len(part)
-        filled.update(part.count().to_dict())
+        filled.update(dict(part.count().items()))
     if not filled["image.width"]:
         return False
     out.print(f"Measured {filled['image.width']:,} of {counted(total, 'photo')}")
