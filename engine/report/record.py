@@ -67,7 +67,8 @@ def section(audit: Audit) -> Blocks:
     )
     yield Heading("Jobs")
     jobs = [
-        [job.started, job.kind, job.state, _options(job.options, audit)] for job in record.jobs[:MOST_JOBS]
+        [job.started, job.kind, job.state, _options(_without_other_providers(job.options, audit), audit)]
+        for job in record.jobs[:MOST_JOBS]
     ]
     yield plain_table("The latest jobs, newest first.", ["Started (UTC)", "Job", "State", "Options"], jobs)
     yield Heading("Exclusions")
@@ -122,6 +123,18 @@ def _descriptions(audit: Audit) -> Blocks:
         )
     else:
         yield Text(text)
+
+
+def _without_other_providers(options: Mapping[str, Any], audit: Audit) -> dict[str, Any]:
+    """A job may have asked several vendors, and one vendor's report must not name the others."""
+    covered = {name.rpartition("@")[0] or name for name in audit.providers} | set(audit.providers)
+    kept = dict(options)
+    for key in ("providers", "specs"):  # A spec is stored as NAME=SPEC.
+        kept[key] = [one for one in options.get(key, []) if one.partition("=")[0] in covered]
+    kept["estimates"] = [column for name, column in options.get("estimates", {}).items() if name in covered]
+    if options.get("service") not in covered:
+        kept.pop("service", None)
+    return kept
 
 
 def _options(options: Mapping[str, Any], audit: Audit) -> str:

@@ -126,3 +126,10 @@ def test_a_provider_that_has_memorised_the_photos_is_not_headlined_without_a_war
     assert "honest Minors passed" in read.text
     assert f"parrot: {SEEN_BEFORE}" in read.text
     assert "cannot be compared here: parrot may have seen these photos" in read.text
+
+
+def test_one_vendors_report_does_not_name_another(lab):
+    rows = [f"{row}.jpg,{10 + row % 15},{12 + row % 14},{9 + row % 17}" for row in range(60)]
+    lab.study.import_table(lab.table("t.csv", "file,age,acme,rival", *rows), estimates=["acme", "rival"])
+    page = lab.study.report(lab.home / "r.html", provider="acme").read_text()
+    assert "estimates: acme" in page and "rival" not in page
