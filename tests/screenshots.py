@@ -15,14 +15,16 @@ from tests.app.driver import opened
 from tests.support import loopback
 
 FOLDER = Path(__file__).parents[1] / "docs" / "screenshots"
-SIZE = (160, 42)
-# Each picture follows these keys, from where the one before left off.
+WIDE = (160, 42)
+NARROW = (100, 27)
+"""For the gallery, since each cell of a face takes two elements in the file."""
+# Each picture's terminal, and the keys that lead to it.
 SHOTS = {
-    "overview": [],
-    "findings": ["2"],
-    "photos": ["enter", "g"],
-    "correlations": ["3"],
-    "gate": ["5"],
+    "overview": (WIDE, []),
+    "findings": (WIDE, ["2"]),
+    "photos": (NARROW, ["2", "enter", "g"]),
+    "correlations": (WIDE, ["3"]),
+    "gate": (WIDE, ["5"]),
 }
 
 
@@ -33,17 +35,20 @@ def self_contained(svg):
     return svg.replace("Fira Code,", "DejaVu Sans Mono, Menlo, Consolas,")
 
 
-async def photograph(study):
-    async with opened(study, SIZE) as app:
+def compact(svg):
+    """Rich gives each cell a long class name and a clip, which a file of one picture does not need."""
+    svg = re.sub(r' clip-path="url\(#terminal-\d+-line-\d+\)"', "", svg)
+    svg = re.sub(r"terminal-\d+-", "", svg).replace(' shape-rendering="crispEdges"', "")
+    return svg.replace("<style>", "<style>rect { shape-rendering: crispEdges }", 1)
+
+
+async def photograph(study, size, keys):
+    async with opened(study, size) as app:
         app.app.console._color_system = ColorSystem.TRUECOLOR
-        for name, keys in SHOTS.items():
-            await app.press(*keys)
-            await app.until(lambda: not any(gallery.loading_pictures for gallery in app.page.query(Gallery)))
-            await app.pilot.pause(0.5)
-            svg = self_contained(app.app.export_screenshot(simplify=True))
-            assert tempfile.gettempdir() not in svg and "url(http" not in svg
-            (FOLDER / f"{name}.svg").write_text(svg, encoding="utf-8")
-            print(f"docs/screenshots/{name}.svg")
+        await app.press(*keys)
+        await app.until(lambda: not any(gallery.loading_pictures for gallery in app.page.query(Gallery)))
+        await app.pilot.pause(0.5)
+        return compact(self_contained(app.app.export_screenshot(simplify=True)))
 
 
 def main():
@@ -52,7 +57,11 @@ def main():
     with tempfile.TemporaryDirectory() as cache:
         os.environ["XDG_CACHE_HOME"] = cache
         study = audit_demo(Path(cache, "demo.db"), options=JobOptions(), watcher=Watcher())
-        asyncio.run(photograph(study.path))
+        for name, (size, keys) in SHOTS.items():
+            svg = asyncio.run(photograph(study.path, size, keys))
+            assert tempfile.gettempdir() not in svg and "url(http" not in svg
+            (FOLDER / f"{name}.svg").write_text(svg, encoding="utf-8")
+            print(f"docs/screenshots/{name}.svg")
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ async def test_no_face_is_drawn_until_it_is_asked_for(study):
     async with opened(study) as app:
         await app.press("6", "enter")
         preview = app.page.query_one(Preview)
-        assert "▀" not in app.text and "Attributes and percentiles" in app.words
+        assert "▀" not in app.text and "Measures and percentiles" in app.words
         await app.press("v")
         await app.see("▀▀▀")
         face = preview.pictures[0].image
@@ -153,7 +153,7 @@ async def test_the_detail_lines_up_long_values_and_gives_the_error_against_a_ran
     Study.open(tmp_path / "study.db").import_table(tmp_path / "rows.csv", estimates=["guess"])
     async with opened(tmp_path / "study.db", LARGE) as app:
         await app.press("6")
-        gauges = [line for line in app.text.splitlines() if "label." in line and "●" in line]
+        gauges = [line for line in app.text.splitlines() if ("Tiny" in line or "Plain" in line)]
         assert len(gauges) == 2 and gauges[0].index("●") == gauges[1].index("●")
         assert "at least 6.00 too old" in app.words
         await app.press("j")

@@ -9,7 +9,8 @@ from typing import ParamSpec, TypeVar
 from textual.app import App
 
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.text import described, printable
+from ageaudit.engine.text import described
+from ageaudit.tui.app.wording import in_app_words
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -45,5 +46,5 @@ def run_in_background(app: App[T], work: Awaitable[object]) -> None:
 def error_message(error: Exception) -> str:
     """The error as one line for the user."""
     if isinstance(error, AuditError):
-        return printable(" ".join(f"{error.message} {error.hint}".split()))
+        return in_app_words(" ".join(f"{error.message} {error.hint}".split()))
     return f"Something unexpected went wrong. {described(error)}"

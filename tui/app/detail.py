@@ -1,6 +1,6 @@
 """What the panel shows about one cell: a title, text and perhaps charts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -25,6 +25,8 @@ class Chart:
     caption: Content | str
     series: Sequence[Series]
     x_label: str = ""
+    x_ticks: Mapping[float, str] | None = None
+    """Words to put along the axis, in place of round numbers."""
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.table import Table
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.drawing import join_parts, line
+from ageaudit.tui.app.wording import in_app_words
 
 MAX_NAME_WIDTH = 44
 """For the first column, which names the row and never scrolls out of view."""
@@ -78,6 +79,15 @@ class TableModel:
     """The declaration of `frame`, which a table for a paper is written from."""
     wraps: bool = False
     """Whether each row is a sentence, which `sentence_model` makes and the widget `Sentences` draws."""
+
+    def with_heading(self, key: str, heading: str) -> "TableModel":
+        """Give a column another heading, and the width that this needs."""
+        width = min(cell_len(heading), MAX_NAME_WIDTH)
+        columns = [
+            replace(one, heading=(heading,), width=max(one.width, width)) if one.key == key else one
+            for one in self.columns
+        ]
+        return replace(self, columns=columns)
 
     def with_column(
         self, after: str, key: str, heading: str, texts: Sequence[str], style: str
@@ -157,21 +167,25 @@ def table_model(
 
 def result_model(result: TableResult, rows: pd.DataFrame | None = None, **layout: Any) -> TableModel:
     """`table_model` with all that the engine says about the table. `rows` may give them another order."""
-    layout = {"headline": headline_of(result), "empty": result.table.empty, **layout}
+    layout = {"headline": headline_of(result), "empty": in_app_words(result.table.empty), **layout}
     if result.why_empty:
         return TableModel(empty=f"{result.why_empty[0].text} Press 5 for that.")
     model = table_model(result.table, result.rows if rows is None else rows, **layout)
-    return replace(model, notes=[note.text for note in result.notes])
+    return replace(model, notes=notes_of(result))
 
 
 def headline_of(result: TableResult, style: str = "") -> Content:
     """The table's headline, and then its warnings."""
-    lines = [line((printable(statement.text), style)) for statement in result.headline]
+    lines = [line((in_app_words(statement.text), style)) for statement in result.headline]
     return join_parts([*lines, warnings_of(result)])
 
 
+def notes_of(result: TableResult) -> list[str]:
+    return [in_app_words(note.text) for note in result.notes]
+
+
 def warnings_of(result: TableResult) -> Content:
-    return join_parts(line((printable(one), "bold $warning")) for one in result.warnings_beside_marks)
+    return join_parts(line((in_app_words(str(one)), "bold $warning")) for one in result.warnings_beside_marks)
 
 
 def _wrap_heading(heading: str, width: int) -> tuple[str, ...]:

@@ -66,6 +66,8 @@ class Accuracy(AnalysisPage):
         first_gap = [printable(statement.text) for statement in gaps.headline[:1]] if gaps else []
         headline = join_parts([headline_of(result), *first_gap])
         model = result_model(result, headline=headline, hide=hide, optional=(*result.table.optional, "bars"))
+        if len(view.by) == 1 and view.by[0] in BY_AGE:
+            model = model.with_heading("group", "Age")
         return model.with_column("mae", "bars", "", bars([row["mae"] for row in model.records], 16), "bar")
 
     def explain(self, view: View, row: Row, column: str) -> Detail:

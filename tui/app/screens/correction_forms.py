@@ -11,11 +11,12 @@ from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.records import Revision
 from ageaudit.engine.study import Study
-from ageaudit.engine.tables.shared.catalogue import APPEARANCE, levels_of
+from ageaudit.engine.tables.shared.catalogue import APPEARANCE, is_rough, levels_of
 from ageaudit.engine.tables.shared.rough import marked_value
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.background import run_in_thread
 from ageaudit.tui.app.screens.dialogs import Choice, Confirm, Field, Form, FormValues, Picker
+from ageaudit.tui.app.screens.names import attribute_title, distinct_titles
 from ageaudit.tui.app.screens.photo_detail import AGE, age_text
 from ageaudit.tui.app.state import Face
 from ageaudit.tui.app.table_model import records_of
@@ -40,7 +41,12 @@ async def correct(app: App[Any], study: Study, face: Face, attributes: Iterable[
     `attributes` are the study's, so that a label that this photo lacks can be given too.
     """
     present = await run_in_thread(_present_values, study, face, attributes)
-    choices = [Choice(name, name, marked_value(name, value)) for name, value in present.items()]
+    titles = distinct_titles(present)
+    choices = [
+        # The title of a rough attribute already has the mark.
+        Choice(name, titles[name], value if is_rough(name) else marked_value(name, value))
+        for name, value in present.items()
+    ]
     name = await app.push_screen_wait(Picker("What is to be corrected?", choices))
     return await app.push_screen_wait(_form(study, face, name, present[name])) if name else None
 
@@ -69,8 +75,8 @@ def _form(study: Study, face: Face, name: str, present: str) -> Form[str]:
         return name
 
     note = (
-        f"In {printable(file)}, {printable(name)} is now {present}. Your label table is not touched. The "
-        "report counts corrections, and leaves the reason out unless you ask it for file names."
+        f"In {printable(file)}, “{attribute_title(name)}” is now {present}. Your label table is not "
+        "touched. The report counts corrections, and leaves the reason out unless you ask it for file names."
     )
     fields = {
         "value": Field("True value", example=_example(name, present)),
@@ -95,7 +101,10 @@ async def undo(app: App[Any], study: Study, faces: Iterable[Face | None]) -> str
             await run_in_thread(study.undo_exclusion, file)
             return f"{printable(file)} counts again."
         if made := await run_in_thread(corrections_of, study, (file, box)):
-            lines = [f"{name} = {plain(row['value'])}: {row['reason']}" for name, row in made.items()]
+            lines = [
+                f"{attribute_title(name)} = {plain(row['value'])}: {row['reason']}"
+                for name, row in made.items()
+            ]
             text = "\n".join([f"{file} goes back to what was labelled or measured.", *lines])
             if not await app.push_screen_wait(Confirm("Undo the photo's corrections?", text, "Undo")):
                 return None

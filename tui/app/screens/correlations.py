@@ -57,12 +57,12 @@ class Correlations(AnalysisPage):
     """The paper's table: how closely each attribute goes with the size of the error, at each age.
 
     Each cell is a correlation, r, from -1 to +1. Orange means that the error rises with the attribute, and
-    blue that it falls. An r is weak from 0.1, mild from 0.3 and strong from 0.5. The attributes that
-    matter at the most ages come first.
+    blue that it falls. An r is weak from 0.1, mild from 0.3 and strong from 0.5. The attributes with
+    the most evidence come first.
 
     A dim cell with ? is fragile: it has under 10 people, or rests on one. A * marks a strong cell that holds
     up when people, not photos, are counted, and all the other cells are allowed for. Where most years have
-    too few people, the columns are age bands.
+    too few people, the columns are age bands. A strong cell that has too few people to be tested is dim too.
     """
 
     NAME = "Correlations"
@@ -124,7 +124,10 @@ class Correlations(AnalysisPage):
         # That a provider errs when it is unsure of itself is no news, so what it reports comes last.
         names = sorted(
             cells,
-            key=lambda name: (not is_own(name, str(view.provider)), _importance(cells[name].values())),
+            key=lambda name: (
+                not is_own(name, str(view.provider)),
+                _importance(cells[name].values(), records),
+            ),
             reverse=True,
         )
         rows = [[Cell(titles[name]), *(cells[name][age] for age in photos)] for name in names]
@@ -172,7 +175,8 @@ def _cell(row: Row, record_index: int) -> Cell:
     if row["r"] is None:
         return replace(_EMPTY_CELL, record_index=record_index)
     text = cell_text(row) + (SURVIVOR_MARK if row["test"] and row["test"]["survives"] else "")
-    if row["fragile"] or row["strength"] == "minuscule":
+    is_too_thin_to_test = row["test"] and row["test"]["q"] is None
+    if row["fragile"] or is_too_thin_to_test or row["strength"] == "minuscule":
         style = "faint"
     else:
         style = f"{row['strength']}-{'up' if row['r'] > 0 else 'down'}"
@@ -180,15 +184,20 @@ def _cell(row: Row, record_index: int) -> Cell:
 
 
 def _strength(cell: Cell) -> tuple[bool, bool, float]:
-    """A sort key: cells that hold up come first, fragile ones last, and among equals the size of r counts."""
-    is_sound = cell.value is not None and not cell.text.endswith(FRAGILE_MARK)
+    """A sort key: cells that hold up come first, dim ones last, and among equals the size of r counts."""
+    is_sound = cell.value is not None and cell.style != "faint"
     return cell.text.endswith(SURVIVOR_MARK), is_sound, abs(cell.value or 0)
 
 
-def _importance(row: Iterable[Cell]) -> tuple[bool, float]:
-    """A sort key. One large r among many ages is often chance, so all of a row's sound cells count."""
-    strengths = [_strength(cell) for cell in row]
-    return any(holds for holds, _, _ in strengths), sum(r**2 for _, is_sound, r in strengths if is_sound)
+def _importance(row: Iterable[Cell], records: Sequence[Row]) -> tuple[bool, float]:
+    """A sort key. A large r among few people is often chance, so each sound cell counts by its people."""
+    holds_up, evidence = False, 0.0
+    for cell in row:
+        holds, is_sound, r = _strength(cell)
+        holds_up |= holds
+        if is_sound and cell.record_index is not None:
+            evidence += records[cell.record_index]["subjects"] * r**2
+    return holds_up, evidence
 
 
 def _strongest(rows: Sequence[CellRow]) -> list[tuple[int, int]]:

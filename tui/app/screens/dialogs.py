@@ -220,7 +220,7 @@ class Picker(Dialog[str]):
                 choice.key,
             )
             for choice in self._choices
-            if typed in choice.title.casefold()
+            if typed in choice.title.casefold() or typed in choice.key.casefold()
         )
         options.action_first()
 

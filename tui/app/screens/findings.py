@@ -9,7 +9,7 @@ from textual.content import Content
 from ageaudit.engine.cases.minors import MINORS
 from ageaudit.engine.cells import Row, chance, plain, signed
 from ageaudit.engine.tables.result import TableResult
-from ageaudit.engine.tables.shared.finding import FLAG_COMPARES
+from ageaudit.engine.tables.shared.finding import FLAG_COMPARES, step_in_words
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.detail import Chart, Detail
 from ageaudit.tui.app.drawing import (
@@ -49,6 +49,7 @@ from ageaudit.tui.app.screens.slices import Slices, WhatIf
 from ageaudit.tui.app.table_model import (
     Sentence,
     TableModel,
+    notes_of,
     records_of,
     result_model,
     sentence_model,
@@ -56,6 +57,7 @@ from ageaudit.tui.app.table_model import (
 )
 from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.sentences import Sentences
+from ageaudit.tui.app.wording import in_app_words
 
 FURTHER: dict[type[Page], tuple[str, str]] = {
     Slices: ("The worst combinations of conditions", "Such as blur together with a small face."),
@@ -70,7 +72,7 @@ class Findings(AnalysisPage):
 
     Each finding compares photos of the same age, takes the person as the unit, and allows for the many things
     that were tested. Attributes that tell one story share a row. Enter opens the photos where the provider
-    does worst.
+    does worst. SD is a standard deviation: how far a typical photo lies from the average.
 
     m lists every test: also those that are unclear, those ruled out as too small to matter, and what the
     provider reports about itself.
@@ -103,14 +105,14 @@ class Findings(AnalysisPage):
             return TableModel(empty=join_parts([result.table.empty, advice], " ").plain)
         stories = records_of(result.rows[result.rows["leads"] & ~result.rows["own"]])
         # Where there are findings, they are the news, and what is said about the tests is small print.
-        said = [printable(statement.text) for statement in result.headline]
+        said = [in_app_words(statement.text) for statement in result.headline]
         leading = said
         if stories:
             leading = said[:1] if view.all_findings else []
             if view.outcome == "passed":  # After the count of tests, the engine says what passing means.
-                leading.append(first_sentence(said[1]))
+                leading.append(said[1])
         headline = join_parts([*leading, warnings_of(result)])
-        notes = [*(text for text in said if text not in leading), *(note.text for note in result.notes)]
+        notes = [*(text for text in said if text not in leading), *notes_of(result)]
         if advice and stories:
             notes.append(advice)
         elif advice:  # It may be why nothing was found.
@@ -187,7 +189,7 @@ def _verdict(row: Row) -> Content:
         return line(plain(row["sentence"]))
     figure = None
     if row["effect"] is not None and row["q"] is not None:
-        figure = printable(f"{signed(row['effect'])} {row['unit']} {row['compares']}; q {chance(row['q'])}.")
+        figure = printable(f"{signed(row['effect'])} {row['unit']}{_step(row)}; q {chance(row['q'])}.")
     return join_parts([figure, plain(row["sentence"])])
 
 
@@ -203,15 +205,19 @@ def _by_age(view: View, row: Row) -> Content | None:
             line(
                 f"{signed(band['effect']):>6} ",
                 (marks, "$primary"),
-                (f" {counted(band['n'], 'photo')}", MUTED),
+                (f" among {counted(band['n'], 'photo')}", MUTED),
             )
             if marks
             else muted(plain(band["reason"])),
         )
         for band, marks in zip(bands, drawn, strict=True)
     )
-    step = "" if row["compares"] == FLAG_COMPARES else f", {row['compares']}"
-    return section("At each age", [by_age, muted(printable(f"The difference in {row['unit']}{step}."))])
+    return section(printable(f"At each age, in {row['unit']}{_step(row)}"), [by_age])
+
+
+def _step(row: Row) -> str:
+    """What a number's effect is counted over. Its own scale, such as 0.08 of a smile, would mean nothing."""
+    return "" if row["compares"] == FLAG_COMPARES else f" for {step_in_words(row)}"
 
 
 def _chart(view: View, row: Row) -> Chart | None:

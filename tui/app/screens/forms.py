@@ -9,11 +9,12 @@ from ageaudit.engine.cases.filters import parse_condition
 from ageaudit.engine.cases.groups import SKIN_TONE
 from ageaudit.engine.errors import unknown
 from ageaudit.engine.study import Study
-from ageaudit.engine.tables.shared.catalogue import is_rough
+from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.tui.app.background import run_in_thread
 from ageaudit.tui.app.options import FormOption, GroupingOption, Setting, grouping_title
 from ageaudit.tui.app.screens import suggestions
 from ageaudit.tui.app.screens.dialogs import Choice, Field, Form, FormValues, Picker
+from ageaudit.tui.app.screens.names import distinct_titles
 from ageaudit.tui.app.view import View
 
 NO_GROUPS, CROSS = "no groups", "cross"
@@ -23,10 +24,10 @@ async def choose_groupings(app: App[Any], view: View, option: GroupingOption) ->
     """Ask for a grouping, or for one more to cross the present ones with. None means cancelled."""
     present: tuple[str, ...] = getattr(view, option.name)
     groupings = await run_in_thread(_grouping_choices, view.study)
-    first = [Choice(NO_GROUPS, "no groups", "Everyone together")] if option.optional else []
+    first = [Choice(NO_GROUPS, "No groups", "Everyone together")] if option.optional else []
     if present:
         crossed = " and ".join(map(grouping_title, present))
-        first.append(Choice(CROSS, "cross with…", f"Divide the groups of {crossed} further"))
+        first.append(Choice(CROSS, "Cross with…", f"Divide the groups of {crossed} further"))
     name = await app.push_screen_wait(Picker("Group by", [*first, *groupings]))
     if name == CROSS:
         others = [choice for choice in groupings if choice.key not in present]
@@ -42,11 +43,13 @@ def _grouping_choices(study: Study) -> list[Choice]:
     meanings = {"age": "Whole years", "age_band": "Broad ages, such as 13-17"}
     if "skin.lightness" in set(attributes["attribute"]):
         meanings[SKIN_TONE] = "How light the skin appears in the photo, which also follows the lighting"
-    for name, meaning in zip(attributes["attribute"], attributes["meaning"], strict=True):
-        # A long meaning is cut off, so its mark comes first.
-        meanings[name] = f"(rough) {meaning}" if is_rough(name) else meaning
+    meanings |= dict(zip(attributes["attribute"], attributes["meaning"], strict=True))
     meanings |= {"source": "The folder or table that a photo came from", "subject": "Each person"}
-    return [Choice(name, name, meaning) for name, meaning in meanings.items()]
+    titles = distinct_titles(attributes["attribute"])
+    return [
+        Choice(name, titles.get(name) or capitalised(grouping_title(name)), meaning)
+        for name, meaning in meanings.items()
+    ]
 
 
 def settings_form(view: View, shown: View, option: FormOption) -> Form[View]:

@@ -4,11 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ageaudit.engine.tables.shared.catalogue import title_of
+from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.text import printable
 
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+_SPELLINGS = {"ssd": "SSD", "fce": "FCE", "ita": "ITA", "monk": "Monk", "luschan": "Luschan", "jpeg": "JPEG"}
 
 
 def attribute_title(name: str) -> str:
@@ -16,7 +15,12 @@ def attribute_title(name: str) -> str:
 
 
 def factor_title(name: str) -> str:
-    return capitalised(name.replace("_", " ").replace("jpeg", "JPEG"))
+    return capitalised(_in_words(name))
+
+
+def own_words(name: str) -> str:
+    """The name without its source, for a list whose heading gives that: `skin.fce_red` is `FCE red`."""
+    return printable(capitalised(_in_words(name.partition(".")[2])))
 
 
 def distinct_titles(names: Iterable[str]) -> dict[str, str]:
@@ -24,11 +28,17 @@ def distinct_titles(names: Iterable[str]) -> dict[str, str]:
     attributes = {name: name.partition("=")[0] for name in names}
     uses = Counter(map(title_of, set(attributes.values())))
     return {
-        name: attribute_title(name) if uses[title_of(attribute)] == 1 else _in_words(name)
+        name: attribute_title(name) if uses[title_of(attribute)] == 1 else _with_source(name)
         for name, attribute in attributes.items()
     }
 
 
-def _in_words(name: str) -> str:
+def _with_source(name: str) -> str:
+    """Such as `Skin: von Luschan 29-36`. A level says by itself that it is a group."""
     source, _, rest = name.partition(".")
-    return printable(f"{capitalised(source)}: {rest.replace('_', ' ').replace('=', ' ')}")
+    words = _in_words(rest.replace("_group=", " ").replace("=", " "))
+    return printable(f"{capitalised(source)}: {words}")
+
+
+def _in_words(name: str) -> str:
+    return " ".join(_SPELLINGS.get(word, word) for word in name.replace("_", " ").split(" "))

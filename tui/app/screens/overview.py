@@ -21,6 +21,7 @@ from ageaudit.tui.app.screens.verdict import Verdict, photos_left_out
 from ageaudit.tui.app.table_model import Sentence, TableModel, records_of, sentence_model
 from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.sentences import Sentences
+from ageaudit.tui.app.wording import in_app_words
 
 HEADINGS = {
     "finding": "What goes with the mistakes",
@@ -28,6 +29,7 @@ HEADINGS = {
     "next": "What to do next",
 }
 PAGE_OF_COMMAND = {"findings": "2", "gate": "5"}
+NEXT_KEYS = {"findings": " Press 2 and Enter.", "gate": " Press 5.", "report": " Press w."}
 
 
 class Overview(AnalysisPage):
@@ -69,7 +71,7 @@ class Overview(AnalysisPage):
         result = view.table("overview", criteria=view.criteria, **view.gate)
         sentences = [
             Sentence(
-                _in_brief(row) if self.is_short else row["sentence"],
+                in_app_words(_in_brief(row) if self.is_short else row["sentence"]) + _keys_to_press(row),
                 _style(row),
                 row,
                 _heading(view, row),
@@ -136,6 +138,10 @@ def _heading(view: View, row: Row) -> str:
 
 def _in_brief(row: Row) -> str:
     return bare_claim(row["sentence"]) if row["attribute"] else without_intervals(row["sentence"])
+
+
+def _keys_to_press(row: Row) -> str:
+    return NEXT_KEYS[row["command"]] if row["topic"] == "next" else ""
 
 
 def _style(row: Row) -> str:

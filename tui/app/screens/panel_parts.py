@@ -16,14 +16,15 @@ from ageaudit.engine.tables.display import shown
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.matrix import ages_title
+from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.detail import MARKS, Chart, Series
 from ageaudit.tui.app.drawing import MUTED, bars, density, join_parts, key_values, line, muted, section
 from ageaudit.tui.app.options import grouping_title
 from ageaudit.tui.app.photo_query import PhotoQuery
-from ageaudit.tui.app.screens.names import capitalised
 from ageaudit.tui.app.table_model import records_of
 from ageaudit.tui.app.view import View
+from ageaudit.tui.app.wording import in_app_words
 
 FEW_DOTS, MOST_DOTS = 60, 800
 MOST_LEVELS = 5
@@ -72,12 +73,13 @@ def scatter(
     drawn = cases.iloc[rows[:: len(rows) // MOST_DOTS + 1]]
     part = " (a sample)" if len(drawn) < len(rows) else ""
     values, axis = column(drawn, name), printable(title_of(name))
+    ticks = None
     if values.dropna().isin((0, 1)).all():  # Jitter a flag's dots, which would otherwise form two lines.
         values = values + np.random.default_rng(0).uniform(-0.2, 0.2, len(values))
-        axis = "0 is no, 1 is yes"
+        ticks = {0.0: "no", 1.0: "yes"}
     dots = Series(values.tolist(), drawn[of].tolist(), kind="dots" if len(drawn) > FEW_DOTS else "marks")
     caption = {"absolute": "Error, years", "error": "Signed error, years", "score": "Score"}[of]
-    return Chart(legend(caption + part), [dots], axis)
+    return Chart(legend(caption + part), [dots], axis, ticks)
 
 
 def gaps_of(view: View, by: tuple[str, ...]) -> TableResult | None:
@@ -145,7 +147,7 @@ def age_conditions(ages: str) -> tuple[str, str]:
 
 def reason_text(text: str | None) -> Content | None:
     """A reason from the engine, which is a clause in lower case, as a sentence."""
-    return line((printable(text[0].upper() + text[1:].removesuffix(".")) + ".", MUTED)) if text else None
+    return muted(in_app_words(capitalised(text).removesuffix(".") + ".")) if text else None
 
 
 def appearance_advice(view: View) -> str | None:

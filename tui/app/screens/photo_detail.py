@@ -1,7 +1,7 @@
 """What the panel says of one photo."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from textual.content import Content
 
@@ -9,18 +9,27 @@ from ageaudit.engine.attributes import Value
 from ageaudit.engine.cells import Row, plain, signed
 from ageaudit.engine.records import Result
 from ageaudit.engine.study import Photo
-from ageaudit.engine.tables.shared.catalogue import APPEARANCE, is_rough
+from ageaudit.engine.tables.shared.catalogue import is_rough
 from ageaudit.engine.tables.shared.rough import MARK
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.drawing import MUTED, join_parts, key_values, line, muted, paragraphs, section
+from ageaudit.tui.app.screens.names import attribute_title, distinct_titles, own_words
 
 AGE = "age"
 """What `Study.corrections` calls a corrected age."""
 CORRECTED = (" (corrected)", "$warning")
-NAME_WIDTH = 19
-VALUE_WIDTH = 9
+NAME_WIDTH = 21
+VALUE_WIDTH = 7
 """A longer value narrows the names, so that the text still fits beside a preview in 80 columns."""
 GAUGE_WIDTH = 5
+HEADINGS = {
+    "face": "Measures and percentiles",
+    "image": "Measures and percentiles",
+    "label": "From the labels",
+    "appearance": "Appearance",
+    "skin": "How the skin appears",
+}
+"""By the source of an attribute. Any other source is a provider."""
 _CHANNELS = ("red", "green", "blue")
 
 
@@ -46,24 +55,26 @@ def photo_text(
         rough = (MARK, MUTED) if is_rough(f"{name}={value}") else ""
         return line(_value(value, catalogue.get(name, {}).get("percentiles"), width), rough)
 
-    def listed(names: list[str], without: str = "") -> Content:
-        pairs = ((printable(name.removeprefix(without)), value_of(name)) for name in names)
+    def listed(names: list[str], title: Callable[[str], str] = _short_title) -> Content:
+        pairs = ((title(name), value_of(name)) for name in names)
         return key_values(pairs, max(NAME_WIDTH + VALUE_WIDTH - width, VALUE_WIDTH))
 
     names = list(dict.fromkeys(name for name in [*catalogue, *photo.attributes] if name in photo.attributes))
-    skin = [name for name in names if name.startswith("skin.")]
-    appearance = [name for name in names if name.startswith(APPEARANCE)]
-    others = [name for name in names if not name.startswith(("skin.", APPEARANCE))]
+    by_heading: dict[str, list[str]] = {heading: [] for heading in HEADINGS.values()}
+    for name in names:
+        source = name.partition(".")[0]
+        by_heading.setdefault(HEADINGS.get(source, f"According to {printable(source)}"), []).append(name)
+    pictures = {HEADINGS["skin"]: _swatches(photo)} if swatches else {}
     leading = [name for name in names if first and name in (first, first.partition("=")[0])]
+    titles = distinct_titles([*names, *photo.missing, *corrected])
     reasons: dict[str, list[str]] = {}
     for name, reason in photo.missing.items():
-        reasons.setdefault(reason, []).append(name)
+        reasons.setdefault(reason, []).append(titles[name])
+    on_top = listed(leading, lambda name: titles[name] if name.startswith("skin.") else _short_title(name))
     return paragraphs(
-        join_parts([_problems(photo), _ages(photo, is_corrected=AGE in corrected), listed(leading)]),
-        section("Corrected", [plain(f"{name}: {row['reason']}") for name, row in corrected.items()]),
-        section("Attributes and percentiles", [listed(others)]),
-        section("Appearance", [listed(appearance, without=APPEARANCE)]),
-        section("How the skin appears", [_swatches(photo) if swatches else None, listed(skin)]),
+        join_parts([_problems(photo), _ages(photo, is_corrected=AGE in corrected), on_top]),
+        section("Corrected", [plain(f"{titles[name]}: {row['reason']}") for name, row in corrected.items()]),
+        *(section(heading, [pictures.get(heading), listed(some)]) for heading, some in by_heading.items()),
         section(
             "Not measured",
             [line(f"{plain(why)}: ", (", ".join(them), MUTED)) for why, them in reasons.items()],
@@ -73,6 +84,11 @@ def photo_text(
             [plain(photo.path or photo.file), muted(f"SHA-256 {photo.sha256}") if photo.sha256 else None],
         ),
     )
+
+
+def _short_title(name: str) -> str:
+    """Under a heading that names the source, only the measures need more than their own words."""
+    return attribute_title(name) if name.startswith(("face.", "image.")) else own_words(name)
 
 
 def _problems(photo: Photo) -> Content:

@@ -21,6 +21,7 @@ from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import MUTED, join_parts, line
 from ageaudit.tui.app.screens import correction_forms
 from ageaudit.tui.app.screens.context import PageContext
+from ageaudit.tui.app.screens.names import attribute_title
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.photo_detail import photo_text
 from ageaudit.tui.app.state import Face
@@ -300,7 +301,9 @@ class PhotoList(Page):
     async def _correct(self, face: Face) -> None:
         if name := await correction_forms.correct(self.app, self.view.study, face, self._attribute_names):
             self.state.last_edited = face
-            await self.show_edit(printable(f"In {face[0]}, {name} is corrected. Press u to undo that."))
+            await self.show_edit(
+                printable(f"In {face[0]}, “{attribute_title(name)}” is corrected. Press u to undo that.")
+            )
 
     def action_undo(self) -> None:
         run_in_background(self.app, self._undo())

@@ -12,6 +12,7 @@ from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.cases.answers import ANSWER_COLUMNS
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cells import Row
+from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.text import printable
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.app.detail import Chart, Detail, Series
@@ -19,7 +20,7 @@ from ageaudit.tui.app.drawing import bars, join_parts, line
 from ageaudit.tui.app.options import ERRORS, SCOPE, cycle_option, filters_of
 from ageaudit.tui.app.photo_query import PhotoQuery, fetch_photos
 from ageaudit.tui.app.screens.context import PageContext
-from ageaudit.tui.app.screens.names import capitalised, factor_title
+from ageaudit.tui.app.screens.names import factor_title
 from ageaudit.tui.app.screens.panel_parts import legend
 from ageaudit.tui.app.screens.photo_list import ALL_PHOTOS, PhotoList
 from ageaudit.tui.app.table_model import TableModel, table_model

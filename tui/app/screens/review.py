@@ -13,7 +13,7 @@ from ageaudit.tui.app.screens.context import PageContext
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.photo_detail import age_text
 from ageaudit.tui.app.screens.photo_list import PhotoList
-from ageaudit.tui.app.table_model import TableModel, headline_of, table_model
+from ageaudit.tui.app.table_model import TableModel, headline_of, notes_of, table_model
 from ageaudit.tui.app.view import View
 
 KINDS = {
@@ -45,7 +45,7 @@ class Review(PhotoList):
 
     def load(self, view: View) -> TableModel:
         model, result = super().load(view), view.study.table("review", {"kind": view.review_kind})
-        notes = [note.text for note in result.notes]
+        notes = notes_of(result)
         empty = model.empty and " ".join([result.table.empty, *notes])
         return replace(model, headline=headline_of(result), notes=notes, empty=empty)
 

@@ -1,11 +1,16 @@
 """The worst combinations of conditions, and what rejecting poor photos would gain and cost."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from ageaudit.engine.cases.filters import parse_ages
+from textual.content import Content
+
+from ageaudit.engine.cases.filters import parse_ages, parse_condition
 from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.tables.result import TableResult
+from ageaudit.engine.tables.shared.plain_words import capitalised, condition_in_words, listed
 from ageaudit.engine.tables.shared.rough import marked
+from ageaudit.engine.text import printable
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import bars, paragraphs, section
 from ageaudit.tui.app.options import SCOPE, FormOption, Setting, parse_conditions
@@ -28,7 +33,7 @@ class Slices(AnalysisPage):
     """The worst combinations of up to three conditions.
 
     They are searched for on half of the subjects, and every figure comes from the other half. Enter opens the
-    slice's photos from both halves.
+    combination's photos from both halves.
     """
 
     NAME = "Worst combinations"
@@ -36,29 +41,42 @@ class Slices(AnalysisPage):
     def load(self, view: View) -> TableModel:
         model = result_model(
             view.table("slices", **outcome_options(view)),
+            texts={"slice": lambda row: capitalised(_in_words(view, row["conditions"]))},
             optional=("forest", "subjects", "q", "mae", "low", "n"),
             style=verdict_style,
         )
-        return with_forest_plot(model)
+        return with_forest_plot(model.with_heading("slice", "Photos"))
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         text = paragraphs(
-            marked(plain(row["sentence"])),
-            section("Conditions", (marked(plain(one)) for one in row["conditions"])),
+            marked(plain(row["sentence"])) or f"Photos {_in_words(view, row['conditions'])}.",
             row_as_list("slices", row, skip=["slice"]),
+            _as_filter(row["conditions"]),
         )
         if not view.scale.is_age:
-            return Detail("The slice", text)
+            return Detail("These photos", text)
         series = []
         for colour, more in (("primary", ()), ("accent", row["conditions"])):
             by_age = view.study.accuracy(by="age", **replace(view, where=(*view.where, *more)).scope)
             series.append(Series(age_positions(by_age["group"].tolist()), by_age["mae"].tolist(), colour))
         return Detail(
-            "The slice", text, Chart(legend("MAE", ("slice", "accent"), ("all", "primary")), series, "age")
+            "These photos", text, Chart(legend("MAE", ("these", "accent"), ("all", "primary")), series, "age")
         )
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
-        return PhotoQuery(plain(row["slice"]), tuple(row["conditions"]))
+        return PhotoQuery(f"Photos {_in_words(view, row['conditions'])}", tuple(row["conditions"]))
+
+
+def _in_words(view: View, conditions: Sequence[str]) -> str:
+    """What follows the word "photos", such as `with glasses`. This reads the study."""
+    parsed = [parse_condition(one, view.study.attributes()["attribute"].tolist()) for one in conditions]
+    named = [one.attribute for one in parsed if "." in one.attribute]
+    cases = view.study.cases(str(view.provider), attributes=named, file_names=False, **view.selection)
+    return printable(listed([condition_in_words(cases, one) for one in parsed], "and"))
+
+
+def _as_filter(conditions: Sequence[str], title: str = "To type as a filter") -> Content | None:
+    return section(title, [marked(printable("; ".join(conditions)))])
 
 
 def _what_if(view: View) -> TableResult:
@@ -84,14 +102,17 @@ class WhatIf(AnalysisPage):
     )
 
     def load(self, view: View) -> TableModel:
-        model = result_model(_what_if(view), optional=("rules", "bars", "by"))
+        model = result_model(_what_if(view), hide=["rules"], optional=("bars", "by", "lost_low", "n"))
         return model.with_column(
             "lost_share", "bars", "", bars([r["lost_share"] or None for r in model.records]), "bar"
         )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         table = _what_if(view).rows
-        text = row_as_list("whatif", row, skip=["by", "group"])
+        text = paragraphs(
+            row_as_list("whatif", row, skip=["by", "group", "rules"]),
+            _as_filter(row["rules"], "The rules, as s takes them"),
+        )
         bands = table[table["by"] == "age"]
         starts = [parse_ages(str(band))[0][0] for band in bands["group"]]
         caption, figure, times = (

@@ -56,7 +56,7 @@ class Stress(Page):
         curves, tolerance = (view.table(name, **view.gate).rows for name in ("dose_response", "tolerance"))
         curve = curves[curves["factor"] == factor]
         [sentence] = tolerance.loc[tolerance["factor"] == factor, "sentence"]
-        text = paragraphs(plain(sentence.removeprefix(f"{factor}: ")), reason_text(FACTORS[factor].meaning))
+        text = paragraphs(plain(sentence), reason_text(FACTORS[factor].meaning))
         return Detail(factor_title(factor), text, _chart(view, curve), aside=_doses(view, curve))
 
     def drill_down(self, view: View, row: Row, column: str) -> Page:

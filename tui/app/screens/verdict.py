@@ -7,9 +7,10 @@ from typing import Any
 from textual.content import Content
 
 from ageaudit.engine.cases.minors import minor_condition
-from ageaudit.engine.cells import Row, plain
+from ageaudit.engine.cells import Row, percent, plain, years
 from ageaudit.engine.tables.criteria import SAFEGUARD, overall_verdict
 from ageaudit.engine.tables.result import TableResult
+from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import MUTED, join_parts, line, muted, paragraphs, section
 from ageaudit.tui.app.options import (
@@ -27,16 +28,28 @@ from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.processes import as_flags
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
 from ageaudit.tui.app.screens.context import PageContext
-from ageaudit.tui.app.screens.names import capitalised
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.panel_parts import group_photos, reason_text
 from ageaudit.tui.app.screens.passing import challenged_adults, pass_condition, passed_minors, threshold_of
 from ageaudit.tui.app.screens.photos import Outcomes
 from ageaudit.tui.app.table_model import TableModel, headline_of, result_model
 from ageaudit.tui.app.view import View
+from ageaudit.tui.app.wording import in_app_words
 
 ROW_STYLES = {"pass": "good", "fail": "bad", "not_shown": "warning"}
 HEADLINE_STYLES = {"pass": "bold $success", "fail": "bold $error", "not_shown": "bold $warning"}
+CHECK_TITLES = {
+    "mae": "Mean error",
+    "pending": "Photos still waiting",
+    "ambiguous": "Unclear age or face",
+    "seen_before": "Signs of memorising",
+    "unanswered": "No answer",
+    "unanswered_minors": "No answer, minors",
+    "unanswered_oldest": "No answer, oldest minors",
+    "unanswered_younger": "No answer, younger minors",
+    "minors_passed": "Oldest minors passed",
+    "younger_passed": "Younger minors passed",
+}
 
 
 def criteria_headline(view: View) -> Content | None:
@@ -108,13 +121,18 @@ class Verdict(AnalysisPage):
             headline=verdict,
             optional=["reason"],
             style=lambda row: "good" if row["passed"] else "bad",
-            texts={"check": _check_title},
+            texts={
+                "check": _check_title,
+                "value": lambda row: _amount(row, "value"),
+                "limit": lambda row: _amount(row, "limit"),
+                "reason": lambda row: in_app_words(row["reason"] or ""),
+            },
         )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         if view.criteria:
             title, flags = row["name"] or row["title"], as_flags(criteria=view.criteria_file, **view.scope)
-            text = paragraphs(plain(row["sentence"]), line((plain(row["caution"]), "$warning")))
+            text = paragraphs(in_app_words(row["sentence"] or ""), line((plain(row["caution"]), "$warning")))
         else:
             title, flags = _check_title(row), as_flags(**_limits(view), **view.scope)
             text = paragraphs(reason_text(row["reason"]))
@@ -139,7 +157,16 @@ def photos_left_out(context: PageContext, view: View, rule: str | None) -> Page 
 
 
 def _check_title(row: Row) -> str:
-    return "Mean error" if row["check"] == "mae" else capitalised(row["check"].replace("_", " "))
+    return CHECK_TITLES.get(row["check"]) or capitalised(row["check"].replace("_", " "))
+
+
+def _amount(row: Row, key: str) -> str:
+    if row[key] is None:
+        return ""
+    if row["check"] == "mae":
+        return f"{years(row[key])} years"
+    is_share = row["check"].startswith(("unanswered", "ambiguous")) or row["check"].endswith("_passed")
+    return percent(row[key]) if is_share else plain(row[key])
 
 
 def _rule_of(row: Row) -> str | None:

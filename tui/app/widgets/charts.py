@@ -121,7 +121,7 @@ def has_points(chart: Chart) -> bool:
 
 def _extents(chart: Chart) -> tuple[tuple[float, float], tuple[float, float]]:
     """The range of x, and that of y, which takes in zero. Both have a margin, so that no point is cut off."""
-    xs: list[float] = []
+    xs = list(chart.x_ticks or ())
     ys = [0.0]
     for series in chart.series:
         x, y = _points(series)
@@ -147,7 +147,8 @@ def chart_lines(chart: Chart, width: int, height: int, *, with_marks: bool = Fal
         tick = y_ticks.get(row, "")
         lines.append(line((tick.rjust(margin) + ("┤" if tick else "│"), MUTED), canvas.row(row)))
     labels = ""
-    for column, tick in canvas.x.ticks(7).items():
+    x_ticks = {canvas.x.cell(value): word for value, word in (chart.x_ticks or {}).items()}
+    for column, tick in (x_ticks or canvas.x.ticks(7)).items():
         start = min(margin + 1 + column - (len(tick) - 1) // 2, width - len(tick))
         if start > len(labels):
             labels = labels.ljust(start) + tick

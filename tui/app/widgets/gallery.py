@@ -7,6 +7,7 @@ from PIL import Image
 from rich.style import Style
 from textual import events
 from textual.binding import Binding
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -18,7 +19,7 @@ from ageaudit.tui.app.themes import cell_style
 from ageaudit.tui.app.widgets.preview import caption_strip, half_blocks
 from ageaudit.tui.app.widgets.table import Table
 
-MOST_TILES = 18
+FEWEST_TILES, MOST_TILES = 3, 18
 LEAST_TILE_HEIGHT = 7
 """In lines. A face that is any smaller cannot be made out."""
 
@@ -46,6 +47,8 @@ def _grid_for(count: int, width: int, height: int) -> _Grid:
         grid = _Grid((width + 1) // (2 * lines + 1), height // (lines + 1), lines)
         if grid.tiles >= min(count, MOST_TILES):
             break
+    if grid.rows == 1 and count > FEWEST_TILES:  # One row of small pictures would leave the rest empty.
+        return _grid_for(FEWEST_TILES, width, height)
     return _Grid(max(grid.columns, 1), max(grid.rows, 1), grid.height)
 
 
@@ -109,9 +112,18 @@ class Gallery(Widget, can_focus=True):
                 if not self.is_attached:
                     return
                 self._tiles[key] = half_blocks(self, image, grid.width, grid.height)
-                self.refresh()
+                self._refresh_tile(key)
         finally:
             self.loading_pictures = False
+
+    def _refresh_tile(self, key: tuple[object, ...]) -> None:
+        """Sending every picture again as each one arrives would take seconds over a slow link."""
+        grid = self._grid
+        for place, record in enumerate(self._records):
+            if self._key(record) == key:
+                row, column = divmod(place, grid.columns)
+                left, top = self._margin + column * (grid.width + 1), row * (grid.height + 1)
+                self.refresh(Region(left, top, grid.width, grid.height))
 
     def action_move(self, across: int, down: int) -> None:
         self._table.action_move(across + down * self._grid.columns, 0)

@@ -15,6 +15,8 @@ from ageaudit.tui.app.widgets.key_bar import KeyBar, clickable
 MAX_STUDY_NAME = 24
 MAX_LABEL = 40
 BRAND = line((" ageaudit  ", "bold $accent"))
+TAB_LAYOUTS = ((BRAND, " ", "   "), (" ", " ", "  "), (" ", " ", " "), ("", " ", " "), ("", "", " "))
+"""What goes before the tabs, after each key and between two tabs, from the roomiest to the tightest."""
 FILTER_STYLE = "bold $background on $warning"
 
 
@@ -55,7 +57,7 @@ class PageHeader(KeyBar):
 
 def _tabs(location: Location, width: int) -> Content:
     """As roomy as the terminal allows."""
-    for brand, after_key, gap in ((BRAND, " ", "   "), (" ", " ", "  "), (" ", " ", " "), ("", "", " ")):
+    for brand, after_key, gap in TAB_LAYOUTS:
         tabs = [
             line((f"{key}{after_key}{name}", "bold underline $primary"))
             if name == location.page
