@@ -44,6 +44,7 @@ class Line(NamedTuple):
     threshold: float | None = None
     check: str | None = None
     command: str | None = None
+    brief: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +54,7 @@ class OverviewTable(ProviderTable):
     `topic` is `verdict`, `minors_passed`, `adults_challenged`, `error`, `finding`, `doubt` or `next`. `tone`
     is `good`, `bad`, `warning` or `plain`. The other keys say where a sentence's evidence is: the `attribute`
     and `shape` of a finding, the `ages` and `threshold` that it is about, the rule of `check` behind a doubt,
-    and the `command` that shows more.
+    and the `command` that shows more. `brief` is the sentence without its intervals and caveats.
 
     Args:
         legal_age: The age of adulthood. A criteria file's own counts first.
@@ -92,6 +93,7 @@ class OverviewTable(ProviderTable):
             *self._doubts(request, gate),
             self._next(has_findings=any(line.attribute for line in findings)),
         ]
+        lines = [line._replace(brief=line.brief or line.sentence) for line in lines]
         return pd.DataFrame(lines).astype({"threshold": float})
 
     def _threshold(self, request: Request) -> float:
@@ -123,12 +125,14 @@ class OverviewTable(ProviderTable):
         else:
             passed, challenged = f"pass as {threshold:g} or over", f"are taken for under {threshold:g}"
         if gate["minors"]:
-            sentence = _share(gate, "passed", f"of minors {passed}", "minors_passed", "minors")
+            sentence, brief = _share(gate, "passed", f"of minors {passed}", "minors_passed", "minors")
             tone: Tone = "bad" if gate["passed_rate"] > MANY_PASSED else "plain"
-            yield Line("minors_passed", sentence, tone, threshold=threshold, command="gate")
+            yield Line("minors_passed", sentence, tone, threshold=threshold, command="gate", brief=brief)
         if gate["adults"]:
-            sentence = _share(gate, "challenged", f"of adults {challenged}", "adults_challenged", "adults")
-            yield Line("adults_challenged", sentence, threshold=threshold, command="gate")
+            sentence, brief = _share(
+                gate, "challenged", f"of adults {challenged}", "adults_challenged", "adults"
+            )
+            yield Line("adults_challenged", sentence, threshold=threshold, command="gate", brief=brief)
 
     def _findings(self, request: Request, threshold: float) -> Iterator[Line]:
         is_age = request.scale().is_age
@@ -138,7 +142,9 @@ class OverviewTable(ProviderTable):
         leads = rows[rows["leads"] & ~rows["own"]]
         about = Line("finding", "", ages=request.ages, threshold=table.threshold, command="findings")
         for row in records(leads.head(MOST_FINDINGS)):
-            yield about._replace(sentence=row["sentence"], attribute=row["attribute"], shape=row["shape"])
+            yield about._replace(
+                sentence=row["sentence"], brief=row["claim"], attribute=row["attribute"], shape=row["shape"]
+            )
         if leads.empty and len(rows):
             outcome = "a larger error" if is_age else "minors getting through"
             tested = rows["attribute"].nunique()
@@ -188,12 +194,13 @@ class OverviewTable(ProviderTable):
         return Line("next", "See which threshold keeps minors out, and what it costs adults.", command="gate")
 
 
-def _share(gate: Row, prefix: str, what: str, count: str, total: str) -> str:
-    """Such as `17% of minors are taken for adults (14% to 21%): 93 of 549 photos.`"""
+def _share(gate: Row, prefix: str, what: str, count: str, total: str) -> tuple[str, str]:
+    """Such as `17% of minors pass (likely 14% to 21%): 93 of 549 photos.`, and that without its interval."""
     low, high = gate[f"{prefix}_low"], gate[f"{prefix}_high"]
     likely = "" if is_vague_share(low, high) else f" (likely {_percent(low)} to {_percent(high)})"
     photos = f"{gate[count]:,} of {counted(gate[total], 'photo')}"
-    return f"{_percent(gate[f'{prefix}_rate'])} {what}{likely}: {photos}."
+    share = f"{_percent(gate[f'{prefix}_rate'])} {what}"
+    return f"{share}{likely}: {photos}.", f"{share}: {photos}."
 
 
 def _percent(share: float) -> str:
@@ -208,10 +215,10 @@ def _error(request: Request, whose: str) -> Iterator[Line]:
         if not row["n"]:
             continue
         size = f"{'at least ' if row['lower_bound'] else ''}{row['mae']:.1f} years"
-        sentence = f"Estimates for {whose} are {size} off on average"
+        start, likely, end = f"Estimates for {whose} are {size} off on average", "", "."
         if not is_missing(row["mae_low"]):
-            sentence += f" (MAE, likely {row['mae_low']:.1f} to {row['mae_high']:.1f})"
+            likely = f" (MAE, likely {row['mae_low']:.1f} to {row['mae_high']:.1f})"
         if not is_missing(row["bias_low"]) and (row["bias_low"] > 0 or row["bias_high"] < 0):
             lean = f"{abs(row['bias']):.1f} years too {'old' if row['bias'] > 0 else 'young'}"
-            sentence += f", and lean {lean}" if abs(row["bias"]) >= 0.05 else ""
-        yield Line("error", f"{sentence}.", ages=request.ages, command="accuracy")
+            end = f", and lean {lean}." if abs(row["bias"]) >= 0.05 else "."
+        yield Line("error", start + likely + end, ages=request.ages, command="accuracy", brief=start + end)

@@ -134,7 +134,7 @@ async def test_a_correction_is_checked_marked_listed_and_undone(seen):
         await app.fill(value="perhaps", reason="[/looked]")
         assert "Give yes or no" in app.words
         await app.fill(value="no" if before.attributes["appearance.bald"] else "yes")
-        await app.see("appearance.bald: [/looked]")
+        await app.see("Bald (rough): [/looked]")
         assert seen.study.photo(file).attributes["appearance.bald"] != before.attributes["appearance.bald"]
 
         await correct(app, "age", 15)
@@ -170,7 +170,7 @@ async def test_rough_attributes_are_marked_and_the_new_keys_are_in_the_help(seen
         assert "│ Eyes covered (rough)" in app.text
         await app.press("6")
         detail = " ".join(str(app.page.query_one("#words").content).split())
-        assert "goggles no (rough)" in detail or "goggles yes (rough)" in detail
+        assert "Goggles no (rough)" in detail or "Goggles yes (rough)" in detail
         assert "(rough) sunglasses" not in detail
         await app.press("question_mark")
         help_text = str(app.page.query_one("Static").content)

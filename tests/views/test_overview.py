@@ -1,5 +1,7 @@
 """The overview's sentences, against plain counts."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,6 +31,22 @@ def test_it_leads_with_minors_taken_for_adults(lab, table):
     assert said["minors_passed"].endswith(f"{minors['ok'].sum()} of {len(minors)} photos.")
     assert f"{(minors['v'] - minors['age']).abs().mean():.1f} years off" in said["error"]
     assert rows["attribute"].dropna().tolist() == ["label.hat"]
+
+
+def test_a_brief_sentence_keeps_its_figure_and_all_of_a_title(lab, table):
+    lab.study.import_table(table.assign(hat=np.where(table["hat"], "dr. (1 to 2)", "none")), estimates="v")
+    rows = lab.study.overview(provider="v").drop_duplicates("topic").set_index("topic")
+    for topic in ("minors_passed", "error"):
+        assert rows["brief"][topic] == re.sub(r" \(.*?likely .*?\)", "", rows["sentence"][topic])
+    brief = rows["brief"]["finding"]
+    assert brief.startswith("Hat (") and brief.endswith(" in these photos than in others of the same age.")
+    assert rows["sentence"]["finding"].startswith(brief.removesuffix(".") + " (")
+
+
+def test_one_attribute_that_shows_nothing_is_not_counted_as_many(lab, table):
+    plain = table.assign(w=table["v"] - 4 * table["hat"]).drop(columns=["v", "ok"])
+    lab.study.import_table(plain, estimates="w")
+    assert sentences(lab.study.overview(provider="w"))["finding"].startswith("The one thing tested is not")
 
 
 def test_a_decision_has_no_error_but_has_findings(lab, table):

@@ -25,7 +25,6 @@ from ageaudit.tui.app.drawing import (
 from ageaudit.tui.app.options import GATE_OPTION, SCOPE, cycle_option
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
-from ageaudit.tui.app.screens.brief import bare_claim, first_sentence
 from ageaudit.tui.app.screens.context import PageContext
 from ageaudit.tui.app.screens.described import Described
 from ageaudit.tui.app.screens.finding_photos import finding_photos
@@ -123,8 +122,7 @@ class Findings(AnalysisPage):
         return replace(model, frame=frame, table=result.table, headline=headline, notes=notes)
 
     def _stories(self, view: View, stories: list[Row]) -> TableModel:
-        shorten = bare_claim if self.is_short else first_sentence
-        sentences = [Sentence(shorten(row["sentence"]), "found", row) for row in stories]
+        sentences = [Sentence(row["claim"], "found", row) for row in stories]
         if not stories:
             sentences = [Sentence("Nothing about the photos is shown to go with this.", "", {})]
         pages: list[type[Page]] = [] if view.outcome == "signed" else [Slices, WhatIf]
@@ -132,9 +130,6 @@ class Findings(AnalysisPage):
             pages.append(Described)
         sentences += [Sentence(FURTHER[page][0], "muted", {"page": page}, "Look further") for page in pages]
         return sentence_model(sentences)
-
-    def version(self) -> object:
-        return super().version(), self.is_short
 
     def rows_to_export(self) -> tuple[str, Callable[[], pd.DataFrame]]:
         if self.shown_view.all_findings:

@@ -10,7 +10,6 @@ from ageaudit.tui.app.options import CRITERIA, GATE_OPTION, GATE_SETTINGS, SCOPE
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.accuracy import Accuracy
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
-from ageaudit.tui.app.screens.brief import bare_claim, without_intervals
 from ageaudit.tui.app.screens.context import PageContext
 from ageaudit.tui.app.screens.finding_photos import finding_photos
 from ageaudit.tui.app.screens.gate import Gate
@@ -71,7 +70,7 @@ class Overview(AnalysisPage):
         result = view.table("overview", criteria=view.criteria, **view.gate)
         sentences = [
             Sentence(
-                in_app_words(_in_brief(row) if self.is_short else row["sentence"]) + _keys_to_press(row),
+                in_app_words(row["brief" if self.is_short else "sentence"]) + _keys_to_press(row),
                 _style(row),
                 row,
                 _heading(view, row),
@@ -134,10 +133,6 @@ class Overview(AnalysisPage):
 def _heading(view: View, row: Row) -> str:
     heading = HEADINGS.get(row["topic"], "")
     return f"{heading} on minors" if row["topic"] == "finding" and row["ages"] != view.ages else heading
-
-
-def _in_brief(row: Row) -> str:
-    return bare_claim(row["sentence"]) if row["attribute"] else without_intervals(row["sentence"])
 
 
 def _keys_to_press(row: Row) -> str:

@@ -19,7 +19,7 @@ AGE = "age"
 """What `Study.corrections` calls a corrected age."""
 CORRECTED = (" (corrected)", "$warning")
 NAME_WIDTH = 21
-VALUE_WIDTH = 7
+VALUE_WIDTH = 8
 """A longer value narrows the names, so that the text still fits beside a preview in 80 columns."""
 GAUGE_WIDTH = 5
 HEADINGS = {
@@ -146,7 +146,7 @@ def _value(value: Value, percentiles: list[float] | None, width: int) -> Content
     at = min(rank * GAUGE_WIDTH // 100, GAUGE_WIDTH - 1)
     colour = "$primary" if 5 < rank < 95 else "$accent"
     gauge = line(("─" * at, MUTED), ("●", colour), ("─" * (GAUGE_WIDTH - at - 1), MUTED))
-    return line(f"{plain(value):{width}} ", gauge, (f"{rank:4}", colour))
+    return line(f"{plain(value):{width}} ", gauge, (f"{rank:3}", colour))
 
 
 def _swatches(photo: Photo) -> Content:
