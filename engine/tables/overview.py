@@ -14,7 +14,7 @@ from ageaudit.engine.criteria.wording import as_sentence
 from ageaudit.engine.export import records
 from ageaudit.engine.reading.reader import View
 from ageaudit.engine.tables.accuracy import AccuracyTable
-from ageaudit.engine.tables.criteria import CriteriaTable, overall_verdict
+from ageaudit.engine.tables.criteria import CriteriaTable, overall_verdict, what_is_limited
 from ageaudit.engine.tables.findings import FindingsTable
 from ageaudit.engine.tables.gate import GateTable
 from ageaudit.engine.tables.shared.caveats import other_age
@@ -111,7 +111,7 @@ class OverviewTable(ProviderTable):
         if self.criteria:
             table = CriteriaTable(criteria=self.criteria)
             rows = table.frame_of(request)
-            sentence = " ".join(table.headline(request, rows))
+            sentence = " ".join([*table.headline(request, rows), *_broken_limit(rows)])
             yield Line("verdict", sentence, _TONES[overall_verdict(rows)], command="check")
 
     def _gate(self, request: Request, gate: Row, threshold: float) -> Iterator[Line]:
@@ -192,6 +192,13 @@ class OverviewTable(ProviderTable):
                 "next", "Look at the photos behind a finding before you trust it.", command="findings"
             )
         return Line("next", "See which threshold keeps minors out, and what it costs adults.", command="gate")
+
+
+def _broken_limit(rows: pd.DataFrame) -> Iterator[str]:
+    """A failure says what failed. The first is enough here, since `check` lists them all."""
+    failed = rows[rows["verdict"] == "fail"]
+    for row in records(failed.head(1)):
+        yield f"{'Broken' if len(failed) == 1 else 'First broken'}: {what_is_limited(row)}."
 
 
 def _share(gate: Row, prefix: str, what: str, count: str, total: str) -> tuple[str, str]:

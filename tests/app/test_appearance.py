@@ -142,7 +142,7 @@ async def test_a_correction_is_checked_marked_listed_and_undone(seen):
         assert [row["attribute"] for row in app.page.table.model.records] == ["age", "appearance.bald"]
         assert "15 (corrected)" in app.words
         await app.press("u")
-        await app.see("age = 15: seen in the passport")
+        await app.see("Age = 15: seen in the passport")
         await app.press("right", "enter")
         await app.see("Nothing has been corrected")
     assert seen.study.photo(file) == before
@@ -171,7 +171,7 @@ async def test_rough_attributes_are_marked_and_the_new_keys_are_in_the_help(seen
         await app.press("6")
         detail = " ".join(str(app.page.query_one("#words").content).split())
         assert "Goggles no (rough)" in detail or "Goggles yes (rough)" in detail
-        assert "(rough) sunglasses" not in detail
+        assert "Sunglasses no (rough)" not in detail
         await app.press("question_mark")
         help_text = str(app.page.query_one("Static").content)
         assert all(words in help_text for words in ("Correct this", "Undo this photo's", "New: audit"))

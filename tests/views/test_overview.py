@@ -63,6 +63,13 @@ def test_criteria_give_the_verdict_and_the_threshold(lab, table):
     assert "pass as 25 or over" in rows["sentence"][1] and f": {passed} of" in rows["sentence"][1]
 
 
+def test_a_failure_names_the_limit_that_is_broken(lab, table):
+    limits = ["[[limit]]", 'metric = "mae"', "max = 9", "[[limit]]", 'metric = "minors_passed"', "max = 0.01"]
+    criteria = lab.table("criteria.toml", "threshold = 18", *limits, 'ages = "13-17"')
+    verdict = lab.study.overview(provider="v", criteria=criteria)["sentence"][0]
+    assert verdict.endswith("Broken: Minors passed, ages 13-17.")
+
+
 @pytest.mark.parametrize(
     ("scope", "doubt"),
     [

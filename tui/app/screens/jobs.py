@@ -51,6 +51,10 @@ class Jobs(Page):
         Binding("slash", "search", show=False),
     )
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """A case file has no audit's stages, and so no photos behind them."""
+        return not (self.state.status.is_triage and action in ("open", "other"))
+
     def version(self) -> object:
         return super().version(), self.state.process, self.state.start_error
 

@@ -10,6 +10,7 @@ from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import MUTED, join_parts, line
 from ageaudit.tui.app.options import cycle_option
 from ageaudit.tui.app.screens.context import PageContext
+from ageaudit.tui.app.screens.names import attribute_title
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.photo_detail import age_text
 from ageaudit.tui.app.screens.photo_list import PhotoList
@@ -105,7 +106,8 @@ class Corrected(PhotoList):
 
     def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
         empty = "Nothing has been corrected. In any list of photos, c corrects an age or an attribute."
-        return table_model("corrections", photos, empty=empty, optional=("made",))
+        texts = {"attribute": lambda row: attribute_title(row["attribute"])}
+        return table_model("corrections", photos, empty=empty, optional=("made",), texts=texts)
 
 
 def _reason(row: Row) -> str:

@@ -8,7 +8,7 @@ from textual.content import Content
 
 from ageaudit.engine.cases.minors import minor_condition
 from ageaudit.engine.cells import Row, percent, plain, years
-from ageaudit.engine.tables.criteria import SAFEGUARD, overall_verdict
+from ageaudit.engine.tables.criteria import SAFEGUARD, overall_verdict, what_is_limited
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.tui.app.detail import Detail
@@ -105,6 +105,7 @@ class Verdict(AnalysisPage):
                 headline=_headline(result),
                 optional=result.table.optional,
                 style=lambda row: ROW_STYLES[row["verdict"]],
+                texts={"title": _numbered},
             )
         limits = _limits(view)
         result = view.table("check", **limits)
@@ -154,6 +155,11 @@ def photos_left_out(context: PageContext, view: View, rule: str | None) -> Page 
     if rule == "excluded":
         return Outcomes(context, "ingest", "excluded")
     return Outcomes(context) if rule in ("failed", "lost_photos", "ambiguous") else None
+
+
+def _numbered(row: Row) -> str:
+    """The warnings speak of a limit by its place in the file."""
+    return f"{row['number']:.0f}. {what_is_limited(row)}" if row["number"] else what_is_limited(row)
 
 
 def _check_title(row: Row) -> str:
