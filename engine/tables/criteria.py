@@ -209,7 +209,7 @@ class CriteriaTable(ProviderTable):
             sentence = "Not shown: there is a doubt about the whole test, so it cannot pass."
         else:
             sentence = (
-                f"Not shown: the test does not settle {_some(unsettled, total)}, so this is neither a pass "
+                f"Not shown: the test leaves {_some(unsettled, total)} open, so this is neither a pass "
                 "nor a fail."
             )
         for filters in rows["filters"].dropna().head(1):

@@ -16,7 +16,7 @@ from ageaudit.engine.cells import Column, Row, chance, is_missing, number, signe
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.collinearity import Found, Role, adjust_for_each_other
 from ageaudit.engine.stats.multiple_testing import benjamini_hochberg
-from ageaudit.engine.tables.shared.age_doubts import AgeDoubts
+from ageaudit.engine.tables.shared.age_doubts import MAY_BE_AGE, MAY_BE_WRONG_AGES, AgeDoubts
 from ageaudit.engine.tables.shared.attribute_tests import judged, tests_of
 from ageaudit.engine.tables.shared.catalogue import is_described, title_of
 from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence, memorised
@@ -36,6 +36,7 @@ COLUMNS = (
 )  # fmt: skip
 
 NOT_AMONG_MINORS = "It is small over all ages together, but it is not ruled out among minors alone."
+MOST_DOUBTED = 5
 MOST_ADJUSTED = 200
 """Only the surest findings are set against each other, since each takes a column of memory."""
 QUARTERS_APART = 2.54
@@ -169,6 +170,13 @@ class FindingsTable(OutcomeTable):
         if (rows["verdict"] == "found").any():
             yield ASSOCIATION
             yield BRACKETS
+        doubted = rows[rows["sentence"].isin([MAY_BE_AGE, MAY_BE_WRONG_AGES])]
+        if titles := list(dict.fromkeys(map(title_of, doubted["attribute"]))):
+            more = f" and {len(titles) - MOST_DOUBTED} more" if len(titles) > MOST_DOUBTED else ""
+            yield (
+                "More than chance, but left unclear because wrong or inexact ages could explain it: "
+                f"{', '.join(titles[:MOST_DOUBTED])}{more}. A stress experiment needs no true ages."
+            )
         if len(rows) and rows["outcome"].iloc[0] == "absolute" and has_ranges(request):
             yield (
                 "Where an age is a range, the error is the distance to that range, so true effects are "
