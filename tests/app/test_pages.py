@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from ageaudit.engine.study import Study
+from ageaudit.tui.app import typeahead
 from ageaudit.tui.app.screens.pages import PAGES
 from ageaudit.tui.app.screens.photo_list import PhotoList
 from tests.app.driver import LARGE, opened
@@ -318,6 +319,13 @@ async def test_a_threshold_in_years_is_not_applied_to_a_score(gates):
         for _ in range(2):
             await app.press("p")
             assert "threshold 21" not in app.words and "of minors" in app.words
+
+
+async def test_enter_that_is_typed_before_the_findings_have_come_opens_the_top_one(imported, monkeypatch):
+    monkeypatch.setattr(typeahead, "MAX_LOAD_SECONDS", 90)
+    async with opened(imported) as app:
+        await app.burst("2", "enter")
+        assert isinstance(app.page, PhotoList) and "Blur: " in app.words
 
 
 async def test_snapshots(imported):

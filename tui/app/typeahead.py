@@ -10,11 +10,14 @@ from contextlib import suppress
 from typing import Any
 
 from textual.app import App
-from textual.events import Event
+from textual.events import Event, Key
 from textual.message_pump import MessagePump
 
 MAX_WAIT_SECONDS = 0.5
 """The longest that one key holds up the next."""
+ROW_KEYS = ("enter", "g", "v")
+"""These act on a row, so they would be lost on a page whose first table has not come yet."""
+MAX_LOAD_SECONDS = 3
 
 
 class Typeahead:
@@ -30,11 +33,20 @@ class Typeahead:
     async def run(self) -> None:
         """Deliver the keys one at a time, each after the one before has taken effect."""
         while True:
-            self._app.call_later(self._deliver, await self._waiting.get())
+            event = await self._waiting.get()
+            if isinstance(event, Key) and event.key in ROW_KEYS:
+                await self._wait_for_rows()
+            self._app.call_later(self._deliver, event)
             with suppress(TimeoutError):
                 async with asyncio.timeout(MAX_WAIT_SECONDS):
                     await self._wait_until_handled()
             self.pending -= 1
+
+    async def _wait_for_rows(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(MAX_LOAD_SECONDS):
+                while self._app.screen_stack and not getattr(self._app.screen, "has_loaded", True):
+                    await asyncio.sleep(0.01)
 
     async def _wait_until_handled(self) -> None:
         """Wait for each widget that the key bubbles through. If the key moved the focus, wait there too."""

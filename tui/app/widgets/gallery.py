@@ -19,7 +19,8 @@ from ageaudit.tui.app.themes import cell_style
 from ageaudit.tui.app.widgets.preview import caption_strip, half_blocks
 from ageaudit.tui.app.widgets.table import Table
 
-FEWEST_TILES, MOST_TILES = 3, 18
+MOST_TILES = 18
+FEWEST_COLUMNS = 3
 LEAST_TILE_HEIGHT = 7
 """In lines. A face that is any smaller cannot be made out."""
 
@@ -47,8 +48,10 @@ def _grid_for(count: int, width: int, height: int) -> _Grid:
         grid = _Grid((width + 1) // (2 * lines + 1), height // (lines + 1), lines)
         if grid.tiles >= min(count, MOST_TILES):
             break
-    if grid.rows == 1 and count > FEWEST_TILES:  # One row of small pictures would leave the rest empty.
-        return _grid_for(FEWEST_TILES, width, height)
+    else:  # There is no room for so many, so the rows that do fit grow to fill the height.
+        widest = ((width + 1) // FEWEST_COLUMNS - 1) // 2
+        lines = max(min(height // max(grid.rows, 1) - 1, widest), LEAST_TILE_HEIGHT)
+        grid = _Grid((width + 1) // (2 * lines + 1), grid.rows, lines)
     return _Grid(max(grid.columns, 1), max(grid.rows, 1), grid.height)
 
 
@@ -112,18 +115,17 @@ class Gallery(Widget, can_focus=True):
                 if not self.is_attached:
                     return
                 self._tiles[key] = half_blocks(self, image, grid.width, grid.height)
-                self._refresh_tile(key)
+                self._refresh_row_of(key)
         finally:
             self.loading_pictures = False
 
-    def _refresh_tile(self, key: tuple[object, ...]) -> None:
-        """Sending every picture again as each one arrives would take seconds over a slow link."""
+    def _refresh_row_of(self, key: tuple[object, ...]) -> None:
+        """A row is painted when it is whole. Painting at each picture takes seconds over a slow link."""
         grid = self._grid
-        for place, record in enumerate(self._records):
-            if self._key(record) == key:
-                row, column = divmod(place, grid.columns)
-                left, top = self._margin + column * (grid.width + 1), row * (grid.height + 1)
-                self.refresh(Region(left, top, grid.width, grid.height))
+        for row, first in enumerate(range(0, len(self._records), grid.columns)):
+            keys = [self._key(record) for record in self._records[first : first + grid.columns]]
+            if key in keys and all(one in self._tiles for one in keys):
+                self.refresh(Region(0, row * (grid.height + 1), self.size.width, grid.height))
 
     def action_move(self, across: int, down: int) -> None:
         self._table.action_move(across + down * self._grid.columns, 0)
