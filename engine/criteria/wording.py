@@ -28,7 +28,8 @@ _NOUNS = {
 
 
 def as_sentence(clause: str) -> str:
-    return f"{clause[0].upper()}{clause[1:].removesuffix('.')}."
+    starts_with_file = any(mark in clause.split()[0] for mark in "./")  # A file's name keeps its case.
+    return f"{clause[0] if starts_with_file else clause[0].upper()}{clause[1:].removesuffix('.')}."
 
 
 def ages_in_words(ages: str) -> str:

@@ -16,6 +16,7 @@ from ageaudit.engine.jobs.tasks import Task
 from ageaudit.engine.paths import refuse_inside
 from ageaudit.engine.sources.survey import survey
 from ageaudit.engine.steps.step import Measure, Provider, Step
+from ageaudit.engine.text import printable
 from ageaudit.engine.vision.models import Setup
 
 
@@ -50,6 +51,11 @@ def run(
         dispatch.explain_options(job, chosen, options)
         for fault in [] if providers else dispatch.left_out(job.db):
             job.warn(f"{fault.message} {fault.hint}")
+        # A remembered model may lie in another copy of the project, so say which one is run.
+        remembered = [
+            one for one in chosen if one.runs_users_code and (not providers or one.name in providers)
+        ]
+        job.note(*(f"`{one.name}` is {printable(one.spec)}." for one in remembered))
         intake.take_in(job, folders)
         del folders  # A large listing is freed before the work starts.
         with dispatch.open_executor(job, setup, options) as executor:

@@ -34,7 +34,8 @@ def test_every_option_of_one_value_refuses_a_second():
     for words, option in options:
         name = option.opts[0]
         first, second = option.type.choices[:2] if isinstance(option.type, click.Choice) else ("1", "2")
-        result = ageaudit([*words, name, first, f"{name}={second}"])
+        rest = ["photo.jpg"] * (option.nargs - 1)
+        result = ageaudit([*words, name, first, *rest, f"{name}={second}", *rest])
         assert result.exit_code == 2 and f"{name} takes one value" in result.stderr, (words, name)
 
 

@@ -61,7 +61,7 @@ def rows(lab, text, provider="guess"):
         (
             "threshold = 25\n" + MINORS.replace("5%", "0.1%"),
             1,
-            "Not shown: the test does not settle the limit",
+            "Not shown: the test leaves the limit open",
         ),
     ],
 )

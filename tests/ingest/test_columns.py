@@ -83,7 +83,7 @@ def test_the_true_age_is_preferred_and_an_estimate_is_never_it(read):
 
 
 def test_only_a_plausible_age_is_an_estimate(read):
-    labels = read(table(m=["0", "12,5", "9 years", "", "NA", "-1", "900", "25+", "failed"]), estimates=["m"])
+    labels = read(table(m=["0", "12,5", "9 years", "", "NA", "-1", "900", "9-3", "failed"]), estimates=["m"])
     assert labels.estimates["m"].dropna().tolist() == [0, 12.5, 9]
     assert labels.estimate_problems["m"].notna().tolist() == [False] * 5 + [True] * 4
     with pytest.raises(AuditError, match="holds no estimates"):

@@ -121,9 +121,9 @@ def small_audit(case, people, **options):
     ("people", "lack"),
     [
         ([(17, 15), (17, 19)] * 5, "It has 10 photos, where a miss rate of 5% needs 19"),
-        ([(8, 6), (9, 11)] * 12, "It has 0 photos aged 15 or over, where a miss rate of 5% needs 15"),
+        ([(8, 9), (9, 11)] * 12, "It has 0 photos aged 15 or over, where a miss rate of 5% needs 15"),
         ([(20, 18), (21, 23)] * 12, "It has 0 photos under 18"),
-        ([("10-19", 15), ("20-29", 25)] * 12, "It has 12 photos aged 15 or over"),
+        ([("10-19", 19), ("20-29", 21)] * 12, "It has 12 photos aged 15 or over"),
     ],
 )
 def test_a_small_audit_clears_nobody_and_says_what_it_lacks(case, people, lack):

@@ -1,4 +1,5 @@
 import os
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -193,9 +194,10 @@ def test_a_killed_job_resumes_to_the_same_rows(case):
     arguments = [case.photos, "--provider", case.spec(), "--audit", case.audited.db, "--db", case.db]
     command = [sys.executable, "-m", "ageaudit.tui.commands.main", "triage", *map(str, arguments)]
     command += ["--workers=1", "--keep-answers", f"--models={case.audited.models}"]
-    with subprocess.Popen(command, env=os.environ | {"DELAY": "0.1"}, stderr=subprocess.DEVNULL) as process:
+    slow = os.environ | {"DELAY": "0.1"}
+    with subprocess.Popen(command, env=slow, stderr=subprocess.DEVNULL, start_new_session=True) as process:
         wait_for(lambda: case.calls > 12)
-        process.kill()
+        os.killpg(process.pid, signal.SIGKILL)  # Its worker too, whose calls the next test would count.
     assert "Unfinished" in next(case.file.summary().warnings())
     case.triage()
     assert case.rows("file", "estimate") == [(f"{number:02}.png", number + 1) for number in range(40)]

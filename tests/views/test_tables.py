@@ -122,16 +122,16 @@ def test_the_record_of_filters_is_not_counted_as_a_limit(filled):
 @pytest.mark.parametrize(
     ("name", "options", "command", "key"),
     [
-        ("accuracy", {}, "accuracy", "3"),
-        ("findings", {}, "findings", ""),
-        ("correlations", {}, "correlations", "2"),
+        ("accuracy", {}, "accuracy", "4"),
+        ("findings", {}, "findings", "2"),
+        ("strong_cells", {}, "findings --paper", "3"),
         ("safe_threshold", {}, "gate", "5"),
-        ("compare", {"a": "v", "b": "w"}, "compare v w", "6"),
+        ("compare", {"a": "v", "b": "w"}, "compare v w", "7"),
     ],
 )
 async def test_the_api_command_app_and_report_give_one_headline(filled, name, options, command, key):
     # The report leads with minors, so these are the photos that all four cover.
-    ages = "0-17" if name in ("compare", "correlations") else None
+    ages = "0-17" if name in ("compare", "strong_cells") else None
     headline = filled.study.table(name, options, ages=ages).headline[0].text
     assert headline in filled.command(*command.split(), *(["--ages", ages] if ages else [])).stdout
     page = filled.home / "report.html"
@@ -187,7 +187,7 @@ async def test_the_app_and_the_report_show_the_face_that_a_row_means(lab):
     page = lab.study.report(lab.home / "r.html", photos=True, ages="all", legal_age=99).read_text()
     assert len(set(re.findall(r"data:image/jpeg;base64,([^\"]+)", page))) == 2
     async with opened(lab.db, (200, 50)) as app:
-        await app.press("4")
+        await app.press("6")
         details = []
         for age in (5, 41):
             await app.point(age=age)

@@ -96,9 +96,7 @@ def _unfinished(omissions: Omissions) -> Iterator[Verdict]:
         yield Verdict("not_asked", not_asked, 0, False, reason)
     if omissions.changed:
         files = ", ".join(omissions.changed)
-        reason = (
-            f"the model's files ({files}) changed after these answers were given; `ageaudit run` asks again"
-        )
+        reason = f"{files} changed after these answers were given; `ageaudit run` asks again"
         yield Verdict("unchanged", len(omissions.changed), 0, False, reason)
     if omissions.changed_labels:
         changed = counted(omissions.changed_labels, "label table")
