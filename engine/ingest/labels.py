@@ -5,7 +5,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ageaudit.engine.errors import AuditError
@@ -49,6 +51,18 @@ class Labels:
     estimate_problems: pd.DataFrame  # why a cell that was not blank gave no estimate
     notes: list[str]
     path: Path | None = None  # of a folder's table, which may have been found unaided
+
+    def in_file_order(self) -> "Labels":
+        """Cases are in this order. With the rows stored likewise, SQLite joins the two in one pass."""
+        files = self.rows["file"].tolist()
+        order = np.array(sorted(range(len(files)), key=files.__getitem__))
+        if (np.diff(order) > 0).all():
+            return self
+        frames = {name: value for name, value in vars(self).items() if isinstance(value, pd.DataFrame)}
+        ordered: dict[str, Any] = {
+            name: frame.take(order).reset_index(drop=True) for name, frame in frames.items()
+        }
+        return replace(self, **ordered)
 
 
 @dataclass(frozen=True)

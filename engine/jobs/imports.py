@@ -65,6 +65,7 @@ def import_table(
         options = LabelOptions(file_column=options.file_column, encoding=options.encoding)
     gives = {column.header: column.scale.gives for column in columns.values()}
     found = read_labels(given, options, estimates=list(gives), gives=gives, need_age=not read.names.current)
+    found = found.in_file_order()
     table = _as_table(found, given, options, kind="import", frame_name=", ".join(columns))
     table, notes = importing.joined(table, read.names)
     read.notes += found.notes + notes

@@ -29,7 +29,9 @@ class Table:
 
 def as_table(labels: Labels, given: TableInput | None, *, kind: str, frame_name: str = "labels") -> Table:
     """`given` is None for labels that come from the photos' paths."""
-    contents = digest(labels.rows, labels.attributes, labels.estimates)
+    # An imported file is stored again whether or not it changed, so its hash is enough.
+    is_imported_file = kind == "import" and not isinstance(given, pd.DataFrame)
+    contents = None if is_imported_file else digest(labels.rows, labels.attributes, labels.estimates)
     if isinstance(given, pd.DataFrame):
         source = Source(
             kind=kind, path=Path(f"<data frame of {frame_name}>"), sha256=contents, digest=contents

@@ -124,14 +124,14 @@ def test_the_record_of_filters_is_not_counted_as_a_limit(filled):
     [
         ("accuracy", {}, "accuracy", "4"),
         ("findings", {}, "findings", "2"),
-        ("strong_cells", {}, "findings --paper", "3"),
+        ("correlations", {}, "correlations", "3"),
         ("safe_threshold", {}, "gate", "5"),
         ("compare", {"a": "v", "b": "w"}, "compare v w", "7"),
     ],
 )
 async def test_the_api_command_app_and_report_give_one_headline(filled, name, options, command, key):
     # The report leads with minors, so these are the photos that all four cover.
-    ages = "0-17" if name in ("compare", "strong_cells") else None
+    ages = "0-17" if name in ("compare", "correlations") else None
     headline = filled.study.table(name, options, ages=ages).headline[0].text
     assert headline in filled.command(*command.split(), *(["--ages", ages] if ages else [])).stdout
     page = filled.home / "report.html"
@@ -140,6 +140,8 @@ async def test_the_api_command_app_and_report_give_one_headline(filled, name, op
     assert headline in Page(page.read_text()).text
     async with opened(filled.db, (300, 50)) as app:
         await app.press(*key, *(["a"] if ages else []))
+        if name == "correlations":  # That page leads with how many strong cells hold up.
+            headline = filled.study.table("strong_cells", ages=ages).headline[0].text
         assert headline in app.words
 
 
