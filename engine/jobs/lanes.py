@@ -1,5 +1,6 @@
 """Lanes keep a bounded number of tasks under way: one for the pool, and one for each remote provider."""
 
+import math
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Set
@@ -17,6 +18,7 @@ from ageaudit.engine.steps.remote.calls import Abandoned, Allowance, Caller
 POLL_SECONDS = 0.1
 """The longest that the job waits for results before it looks at its lanes again."""
 BATCH_SECONDS = 0.2
+LONGEST_BATCH_SECONDS = 1.0
 LARGEST_BATCH = 64
 MOST_DEGRADED_AT_ONCE = 12
 """A degraded picture is held as full-size pixels until its call is answered."""
@@ -68,6 +70,10 @@ class _Retry:
     second_try: bool = False
 
 
+def _kind(task: Task) -> tuple[str, ...]:
+    return tuple(step.name for step in task.steps)
+
+
 class PoolLane(Lane):
     """Measures and local models. A lost batch is taken apart until one step on one photo is to blame."""
 
@@ -75,6 +81,8 @@ class PoolLane(Lane):
         super().__init__(tasks, capacity=2 * workers.size)
         self._workers = workers
         self._batch_size = 1
+        self._seconds: dict[tuple[str, ...], float] = {}
+        """How long a task with these steps took lately."""
         self._waiting: deque[_Retry] = deque()
         self._retries: dict[Pending, _Retry] = {}
 
@@ -86,6 +94,7 @@ class PoolLane(Lane):
             return self._take_apart(batch, retry or _Retry(batch[0]), reason)
         results = future.result()
         seconds = sum(result.seconds for result in results) / len(results)
+        self._seconds |= {_kind(task): result.seconds for task, result in zip(batch, results, strict=True)}
         self._batch_size = max(1, min(LARGEST_BATCH, int(BATCH_SECONDS / max(seconds, 1e-6))))
         return self._go_on(retry, results[0]) if retry else list(zip(batch, results, strict=True))
 
@@ -125,7 +134,14 @@ class PoolLane(Lane):
         self._waiting.append(_Retry(alone, whole, so_far))
 
     def _next_batch(self, wanted: Iterator[Task]) -> list[Task]:
-        return list(islice(wanted, self._batch_size))
+        # After many quick tasks, as many slow ones would hold back their first results for long.
+        batch, seconds = [], 0.0
+        for task in islice(wanted, self._batch_size):
+            batch.append(task)
+            seconds += self._seconds.get(_kind(task), math.inf)
+            if seconds > LONGEST_BATCH_SECONDS:
+                break
+        return batch
 
     def _start(self, batch: list[Task]) -> Pending:
         return self._workers.submit(perform_batch, batch)

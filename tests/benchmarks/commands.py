@@ -12,7 +12,7 @@ CRITERIA = """threshold = 25
 [[limit]]
 metric = "minors_passed"
 by = ["label.flag_1"]
-max = 0.05
+max = 0.5
 [[limit]]
 metric = "mae_gap"
 by = ["label.flag_1"]

@@ -80,7 +80,11 @@ def growth(home, photos, provider, audit):
     with (
         patch.object(dispatch, "Pool", InProcess),
         patch.object(every_face, "find_every_face", lambda *_: [Face(64, 64, 110, 0, 0.9)]),
-        patch.object(FaceMeasures, "run", lambda *_: [Result("ok", attributes={"face.size": 110.0})]),
+        patch.object(
+            FaceMeasures,
+            "run",
+            lambda _, inputs: [Result("ok", attributes={"face.size": 110.0})] * len(inputs),
+        ),
     ):
         whole, again = seconds(job, runs=1), seconds(job, runs=1)
     faces = case.summary().count(outcome="ok")
