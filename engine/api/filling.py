@@ -42,7 +42,8 @@ class Filling(ReadableStudy):
         def keep(tables: list[tuple[str, dict[str, Any]]]) -> None:
             with self._reader.cache.filling(), suppress(AuditError):  # There may be no estimates yet.
                 for name, options in tables:
-                    _ = self.table(name, options).headline
+                    result = self.table(name, options)
+                    _ = result.headline, result.notes  # These read small tables of their own.
 
         with ThreadPoolExecutor(1) as other:
             kept = other.submit(keep, _OTHER_TABLES)
