@@ -230,7 +230,21 @@ def _clopper_pearson(spread: Spread, size: Floats) -> tuple[Floats, Floats]:
     hits, misses = size * spread.mean, size * (1 - spread.mean)
     low = np.where(hits > 0, scipy.special.betaincinv(hits, misses + 1, TAIL), 0.0)
     high = np.where(misses > 0, scipy.special.betaincinv(hits + 1, misses, 1 - TAIL), 1.0)
-    # With no events nothing shows how alike a subject's photos are, so each subject counts once. Seeing
-    # a few events must not give a tighter bound than seeing none.
-    unseen = TAIL ** (1 / spread.effective_subjects)
-    return np.minimum(low, unseen), np.maximum(high, 1 - unseen)
+    low = np.minimum(low, 1 - _high_with_one_more_subject(1 - spread.mean, spread))
+    return low, np.maximum(high, _high_with_one_more_subject(spread.mean, spread))
+
+
+@np.errstate(divide="ignore", invalid="ignore")
+def _high_with_one_more_subject(rate: Floats, spread: Spread) -> Floats:
+    """The upper bound if the test had held one more subject, with the event in every photo.
+
+    A test can miss such people, or hold too few of them. This is the quantile of a beta distribution with
+    the mean and variance that the rate would then have. With one photo each, it is Clopper-Pearson's bound.
+    """
+    subjects = spread.effective_subjects
+    squares = subjects * np.fmin((subjects - 1) * spread.jackknife**2, rate * (1 - rate))
+    squares += subjects / (subjects + 1) * (1 - rate) ** 2
+    mean = (subjects * rate + 1) / (subjects + 1)
+    variance = squares / ((subjects + 1) * (subjects + 2))
+    trials = mean * (1 - mean) / variance - 1
+    return np.where(mean < 1, scipy.special.betaincinv(trials * mean, trials * (1 - mean), 1 - TAIL), 1.0)

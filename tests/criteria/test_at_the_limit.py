@@ -43,6 +43,12 @@ def test_a_few_children_who_always_get_through_do_not_slip_past_a_rate_per_perso
     assert shares_of_children(0.02, 0.03, limit) <= 0.05
 
 
+@pytest.mark.parametrize("per_person", [False, True])
+def test_children_who_always_get_through_count_even_when_the_test_holds_none(per_person):
+    limit = Limit(metric="minors_passed", max=0.05, per_person=per_person)
+    assert shares_of_children(0.03, 0.02 / 0.97, limit, runs=600) <= 0.05
+
+
 def test_photos_beyond_the_tries_help_a_good_model_to_pass():
     limit = Limit(metric="minors_passed", max=1.6 * (1 - 0.97**3), tries=3)
     assert shares_of_children(0, 0.03, limit, runs=50) >= 0.4
