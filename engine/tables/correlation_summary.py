@@ -4,9 +4,8 @@ from dataclasses import asdict, dataclass
 
 import pandas as pd
 
-from ageaudit.engine.attributes import LARGE_ERROR
 from ageaudit.engine.cells import number, signed, text
-from ageaudit.engine.tables.correlations import MILD, CorrelationsTable
+from ageaudit.engine.tables.correlations import MILD, CorrelationOptions, CorrelationsTable
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import PHOTOS, ProviderTable
 
@@ -17,7 +16,7 @@ COLUMNS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class CorrelationSummaryTable(ProviderTable):
+class CorrelationSummaryTable(CorrelationOptions, ProviderTable):
     """How many correlations are mild or strong at each age, and how far they spread.
 
     `attributes` counts those with an r, and `fragile` the mild and strong ones that are fragile.
@@ -28,11 +27,6 @@ class CorrelationSummaryTable(ProviderTable):
         method: `pearson` or `spearman`.
         by: `age` for a column for each year, or `age_band` for broad ages such as 6-12.
     """
-
-    errors: str = "all"
-    split: float = LARGE_ERROR
-    method: str = "pearson"
-    by: str = "age"
 
     keys = ("provider", *COLUMNS)
     columns = (

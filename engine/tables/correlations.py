@@ -30,7 +30,17 @@ COLUMNS = ("age", "attribute", "n", "subjects", "r", "p", "strength", "fragile",
 
 
 @dataclass(frozen=True, kw_only=True)
-class CorrelationsTable(CasesTable):
+class CorrelationOptions:
+    """The options that the correlations and their summary share."""
+
+    errors: str = "all"
+    split: float = LARGE_ERROR
+    method: str = "pearson"
+    by: str = "age"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CorrelationsTable(CorrelationOptions, CasesTable):
     """The paper's tables: r between the absolute error and each attribute, at each age and at `all`.
 
     `p` is the paper's kind: uncorrected, with photos taken as independent. A cell is `fragile` when it has
@@ -42,11 +52,6 @@ class CorrelationsTable(CasesTable):
         method: `pearson` or `spearman`.
         by: `age` for a column for each year, or `age_band` for broad ages such as 6-12.
     """
-
-    errors: str = "all"
-    split: float = LARGE_ERROR
-    method: str = "pearson"
-    by: str = "age"
 
     keys = ("provider", *COLUMNS)
     columns = (
