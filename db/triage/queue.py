@@ -131,8 +131,12 @@ def rows(
     answered, unanswered, files = _parts(lookup, by_answer=file is None)
     # What is cleared comes last, so that nothing else can hide behind it.
     cleared = _narrowed(answered, f"{ANSWER} > :minors_up_to AND verdict = 'adult'")
+    young = _narrowed(answered, f"{ANSWER} < :adults_from")
+    # A tilted child can be taken for an adult of any age, so a high answer must not put the face late.
+    tilted = _narrowed(_parts(lookup, by_answer=False)[0], f"f.tilt > :steepest AND {ANSWER} >= :adults_from")
+    upright = _narrowed(answered, f"f.tilt <= :steepest AND {ANSWER} >= :adults_from AND verdict != 'adult'")
     found: list[tuple[Any, ...]] = []
-    for part in (_narrowed(answered, "verdict != 'adult'"), unanswered, files, cleared):
+    for part in (young, tilted, upright, unanswered, files, cleared):
         query = f"""SELECT {part.columns}, (SELECT sha256 FROM images WHERE id = p.image_id),
             j.judgement, j.examiner, j.made, t.id, p.id
             FROM {part.tables} WHERE {part.condition} AND {" AND ".join(wanted)}

@@ -72,7 +72,7 @@ def read_terms(db: Connection) -> Terms:
         minors_up_to=float(rule.belt.high[settings.legal_age - 1]) if rule else math.inf,
         adults_from=float(rule.belt.low[settings.legal_age]) if rule else -math.inf,
         narrowest=rule.narrowest if rule else 0,
-        steepest=STEEPEST_TILT if rule else math.inf,
+        steepest=STEEPEST_TILT,
         may_ignore_box=provider is not None and registry.stored(provider.name, provider.spec).runs_users_code,
     )
     return Terms(
@@ -116,7 +116,8 @@ def _in_words(key: str, heading: str) -> Column:
 class QueueTable(Table):
     """A row for each face in each file, youngest first, and one for each file that has none to show.
 
-    The faces called `adult` come last, after the faces and files that have no estimate.
+    Faces that are not upright come straight after the minors. The faces called `adult` come last, after the
+    faces and files that have no estimate.
 
     Args:
         limit: Only the first rows.

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ageaudit import Study
+from ageaudit import CaseFile, Study
 from ageaudit.engine.stats.calibration import Audited, calibrate
 from tests.benchmarks.timing import DATA
 from tests.support import calibration as simulated
@@ -69,15 +69,24 @@ def halves(cases, random, splits=SPLITS):
         yield cases[is_audited], cases[~is_audited]
 
 
+def with_places(cases, photos, audit):
+    """The cases, each with the place of its photo's largest face in a real queue."""
+    case_file = CaseFile.open(audit.with_name(f"case-by-{audit.name}"))
+    case_file.triage(photos, provider="reference", audit=audit)
+    faces = case_file.queue().query("face == 1")
+    places = {Path(file).name: place for place, file in enumerate(faces["file"])}
+    return cases.assign(place=[places[Path(file).name] for file in cases["file"]])
+
+
 def queue_order(title, cases, random):
-    """Mixes of 100 minors and 900 adults, drawn with replacement. Equal estimates come in random order."""
+    """Mixes of 100 minors and 900 adults, drawn with replacement."""
     minors, adults = cases[cases["age"] < 18], cases[cases["age"] >= 18]
     early = []
     for _ in range(MIXES):
         drawn = [
             some.sample(n, replace=True, random_state=random) for some, n in ((minors, 100), (adults, 900))
         ]
-        queue = pd.concat(drawn).sample(frac=1, random_state=random).sort_values("estimate", kind="stable")
+        queue = pd.concat(drawn).sort_values("place")
         age, is_early = queue["age"].to_numpy(), np.arange(1000) < 200
         early.append((is_early[age < 13].mean(), is_early[(age >= 13) & (age < 18)].mean()))
     young, teens = np.mean(early, axis=0)
@@ -104,6 +113,8 @@ def main():
         folder = Path(sys.argv[1] if sys.argv[1:] else scratch)
         fgnet = estimates(folder, "fgnet", DATA / "fgnet" / "images")
         clap = estimates(folder, "clap", DATA / "clap")
+        fgnet = with_places(fgnet, DATA / "fgnet" / "images", folder / "clap.db")
+        clap = with_places(clap, DATA / "clap", folder / "fgnet.db")
     compare("FG-NET, half to half", halves(fgnet, random))
     compare("ChaLearn, half to half", halves(clap, random, 200))
     compare("ChaLearn to FG-NET", [(clap, fgnet)])

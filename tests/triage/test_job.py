@@ -98,6 +98,23 @@ def test_a_face_much_smaller_than_the_audited_ones_is_not_cleared(case):
     assert "much smaller than the audited" in " ".join(summary.notes())
 
 
+def test_a_tilted_face_with_a_high_estimate_comes_before_upright_possible_minors(case):
+    case.add("teenager.png", 18)
+    case.add("adult.png", 60)
+    with Image.open(case.photos / "adult.png") as upright:
+        turned = upright.rotate(90)
+        turned.paste(upright.crop((0, SIDE - 2, SIDE, SIDE)), (0, SIDE - 2))
+    turned.save(case.photos / "turned.png")
+    case.add("child.png", 4)
+    case.triage()
+    assert case.rows("file", "verdict") == [
+        ("child.png", "minor"),
+        ("turned.png", "possible_minor"),
+        ("teenager.png", "possible_minor"),
+        ("adult.png", "adult"),
+    ]
+
+
 @pytest.mark.parametrize("angle", [90, 180, 270])
 def test_a_face_that_is_not_upright_is_not_cleared(case, angle):
     case.add("upright.png", 60)
