@@ -11,7 +11,9 @@ from contextlib import closing
 from operator import itemgetter
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy import stats
 
 from ageaudit import JobOptions, Study
 from ageaudit.db import lock
@@ -49,6 +51,38 @@ def assert_same(now, then, place):
         assert now == (pytest.approx(then, rel=1e-9, abs=1e-11) if isinstance(then, float) else then), place
 
 
+def high_with_one_more_subject(events, subjects):
+    """A rate's upper bound after adding a subject with the event in every photo."""
+    people, photos = np.unique(subjects, return_counts=True)
+    rate, count = events.mean(), photos.sum() ** 2 / (photos**2).sum()
+    variance = rate * (1 - rate)
+    if len(people) > 1:
+        without_each = np.array([events[subjects != person].mean() for person in people])
+        variance = min(variance, (count - 1) * (len(people) - 1) * without_each.var())
+    mean = (count * rate + 1) / (count + 1)
+    variance = (count * (variance + rate**2) + 1) / (count + 1) - mean**2
+    if rate == 1:
+        return 1
+    trials = mean * (1 - mean) * (count + 2) / variance - 1
+    return stats.beta.ppf(0.975, trials * mean, trials * (1 - mean))
+
+
+def allow_for_one_more_subject(row, photos):
+    """Widen a row of 0.1.0's gate as later releases do, using only what 0.1.0 gave. Its legal age was 7."""
+    column = f"{row['provider']}.estimate"
+    answered = [photo for photo in photos if photo["outcome"] == "ok" and photo[column] is not None]
+    subjects = np.array([photo["subject"] or photo["file"] for photo in answered])
+    ages = np.array([photo["age"] for photo in answered])
+    passed = np.array([photo[column] >= row["threshold"] for photo in answered])
+    rates = {"passed": (passed, ages < 7), "oldest": (passed, ages == 6), "challenged": (~passed, ages >= 7)}
+    for name, (events, among) in rates.items():
+        if among.any():
+            low = 1 - high_with_one_more_subject(~events[among], subjects[among])
+            high = high_with_one_more_subject(events[among], subjects[among])
+            row[f"{name}_low"] = min(row[f"{name}_low"], low)
+            row[f"{name}_high"] = max(row[f"{name}_high"], high)
+
+
 def assert_opens_whole(project):
     expected = json.loads((project / "expected.json").read_text())
     now = tables(Study.open(project / "study.db"))
@@ -58,6 +92,8 @@ def assert_opens_whole(project):
     for row in expected["accuracy"]:
         if row["subjects"] < FEWEST_SUBJECTS and row["n"]:  # So few people no longer get an interval.
             row |= dict.fromkeys(["mae_low", "mae_high", "bias_low", "bias_high"]) | {"reason": TOO_FEW}
+    for row in expected["gate"]:
+        allow_for_one_more_subject(row, expected["photos"])
     assert_same(now | stored(project / "study.db"), expected, "")
     with closing(sqlite3.connect(project / "study.db")) as db:
         assert db.execute("PRAGMA foreign_key_check").fetchall() == []
