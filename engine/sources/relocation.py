@@ -4,13 +4,13 @@ import filecmp
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from ageaudit.db import photos, sources, state, steps
 from ageaudit.db.connection import Connection, transaction
 from ageaudit.db.sources import Source
-from ageaudit.engine.paths import sha256_of
+from ageaudit.engine.paths import is_readable_file, sha256_of
 from ageaudit.engine.sources import tables
 from ageaudit.engine.steps import registry
 from ageaudit.engine.steps.providers.python import source_file
@@ -21,7 +21,7 @@ ROWS_COMPARED = 200
 
 
 def moved_with(path: Path, old: Path, new: Path) -> Path:
-    """The path that lies to `new` as this one does to `old`, if there is anything there."""
+    """The same relative path, taken from `new` in place of `old`. If nothing is there, the path itself."""
     beside = Path(os.path.normpath(new / os.path.relpath(path, old)))
     return beside if os.path.exists(beside) else path  # noqa: PTH110  (Path.exists raises if we may not look)
 
@@ -29,8 +29,8 @@ def moved_with(path: Path, old: Path, new: Path) -> Path:
 def mover(db: Connection, study: Path) -> Move:
     """A function from each stored path to where that file is, now that the study lies here.
 
-    If only the study's own file has moved, its new neighbours are strangers, whatever their names. The photos
-    show whether that is so. In a study without photos, each table has to show it for itself.
+    If only the study's own file has moved, files of the same name beside it are unrelated, and are not used.
+    The photos show whether that is so. In a study without photos, each table is compared with its original.
     """
     new = study.resolve().parent
     old = state.home(db) or _former_home(db, study.resolve())
@@ -72,23 +72,22 @@ def _unmoved(path: Path) -> Path:
 
 
 def _former_home(db: Connection, study: Path) -> Path:
-    """Format 1 did not record it. It is a likely folder whose files are all found again from here."""
+    """The folder in which a format 1 study was made. That format did not record it, so it is inferred."""
     here = study.parent
     folders = [source.folder for source in sources.listed(db, "folder")]
     # Imported tables are often kept elsewhere or thrown away, so they count only where there are no photos.
-    telling = sources.listed(db, "folder", "labels") if folders else sources.listed(db)
-    inputs = [source.path for source in telling if source.path and tables.is_file(source)]
+    used = sources.listed(db, "folder", "labels") if folders else sources.listed(db)
+    inputs = [source.path for source in used if source.path and tables.is_file(source)]
     models = [file for provider in steps.live_providers(db) if (file := source_file(provider.spec))]
-
-    def came_from(folder: Path, paths: list[Path]) -> bool:
-        return all(moved_with(path, folder, here) != path for path in paths if path.is_relative_to(folder))
 
     # A copy leaves the original study behind. A study that still lies above its own files is no copy.
     above = {folder for path in inputs + models for folder in path.parents}
     if here not in above:
         for folder in sorted(above, reverse=True):  # A folder comes before those above it.
-            if os.path.isfile(folder / study.name) and came_from(folder, inputs + models):  # noqa: PTH113
+            if is_readable_file(folder / study.name) and _were_copied(inputs + models, folder, here):
                 return folder
+        if folders and (former := _home_in_original_project(study, folders[0], inputs)):
+            return former
     if any(folder.is_relative_to(here) and os.path.isdir(folder) for folder in folders):  # noqa: PTH112
         return here
     # The original study may be gone, or have another name.
@@ -96,7 +95,27 @@ def _former_home(db: Connection, study: Path) -> Path:
         likely = list(folders[0].parents)
     else:
         likely = [Path(os.path.commonpath([path.parent for path in inputs] or [here]))]
-    return next((folder for folder in likely if came_from(folder, inputs)), here)
+    return next((folder for folder in likely if _were_copied(inputs, folder, here)), here)
+
+
+def _were_copied(paths: list[Path], old: Path, new: Path) -> bool:
+    """Whether each of the paths that lie under `old` is also found under `new`."""
+    return all(moved_with(path, old, new) != path for path in paths if path.is_relative_to(old))
+
+
+def _home_in_original_project(study: Path, photo_folder: Path, inputs: list[Path]) -> Path | None:
+    """The former home of a study that lies in a subfolder of its project, with its photos in `../photos`.
+
+    A copy of the photos nearby is not enough, since the study may have been made here from the others. So the
+    original project must have a study in the same subfolder, or its photos must be gone.
+    """
+    for old_project, new_project in product(photo_folder.parents, study.parent.parents):
+        former = old_project / study.parent.relative_to(new_project)
+        if _were_copied(inputs, old_project, new_project) and (
+            any(former.glob(f"*{study.suffix}")) or not os.path.isdir(photo_folder)  # noqa: PTH112
+        ):
+            return former
+    return None
 
 
 def _was_left_behind(db: Connection, source: Source, old: Path, new: Path) -> bool:
@@ -132,7 +151,7 @@ def _is_copy(other: Path, original: Path, sha256: str | None) -> bool:
         names = [path.relative_to(original) for path in islice(original.rglob("*"), FILES_SOUGHT)]
         same, _, _ = filecmp.cmpfiles(original, other, names, shallow=False)
         return bool(same)
-    if not (os.access(other, os.R_OK) and other.is_file()):
+    if not is_readable_file(other):
         return False
     rows = _first_rows(original)
     if 2 * len(rows & _first_rows(other)) > len(rows):
@@ -141,6 +160,6 @@ def _is_copy(other: Path, original: Path, sha256: str | None) -> bool:
 
 
 def _first_rows(table: Path) -> set[bytes]:
-    """Without the header, which strangers share too."""
+    """Without the header, which unrelated tables may share too."""
     with table.open("rb") as lines:
         return {line.strip() for line in islice(lines, 1, ROWS_COMPARED + 1)}

@@ -78,6 +78,38 @@ def test_an_old_study_in_a_checkout_without_its_imports_uses_that_checkout(
     assert lab.study.accuracy(provider="guess")["bias"].item() == 13 - 5
 
 
+@pytest.mark.parametrize("carry", [shutil.copytree, shutil.move])
+@pytest.mark.parametrize("name_of_copy", ["study.db", "build.db"])
+@pytest.mark.parametrize("inputs", [".", "audit"])
+def test_an_old_study_in_a_subfolder_follows_its_project(lab, in_process, carry, name_of_copy, inputs):
+    (name,) = lab.draw(1)
+    lab.photos = shutil.copytree(lab.photos, lab.home / "one" / "photos")
+    (lab.home / "one" / "audit").mkdir()
+    lab.db = lab.home / "one" / "audit" / "study.db"
+    model = lab.table(f"one/{inputs}/m.py", "guess = lambda *_: 11")
+    lab.run(f"py:{model}:guess", labels=lab.table(f"one/{inputs}/labels.csv", "file,age", f"{name},5"))
+    forget_home(lab.db)
+
+    project = Path(carry(lab.home / "one", lab.home / "builds" / "two"))
+    lab.db = (project / "audit" / "study.db").rename(project / "audit" / name_of_copy)
+    lab.table(f"builds/two/{inputs}/labels.csv", "file,age", f"{name},17")
+    lab.table(f"builds/two/{inputs}/m.py", "guess = lambda *_: 13")
+    lab.run(photos=None)
+    assert lab.study.accuracy()["bias"].item() == 13 - 17
+    assert lab.study.sources().query("kind == 'folder'")["path"].item() == str(project / "photos")
+
+
+def test_an_old_study_in_a_subfolder_keeps_the_photos_of_another_project(lab, in_process):
+    lab.draw(1)
+    shutil.copytree(lab.photos, lab.home / "two" / "photos")
+    lab.photos = shutil.copytree(lab.photos, lab.home / "one" / "photos")
+    (lab.home / "two" / "audit").mkdir()
+    lab.db = lab.home / "two" / "audit" / "study.db"
+    lab.run()
+    forget_home(lab.db)
+    assert lab.study.sources().query("kind == 'folder'")["path"].item() == str(lab.photos)
+
+
 def test_an_old_study_that_has_not_moved_ignores_a_copy_of_its_photos(lab, in_process):
     lab.draw(1)
     lab.photos = shutil.copytree(lab.photos, lab.home / "data" / "photos")
