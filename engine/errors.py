@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 
 from ageaudit.db.errors import AuditError
-from ageaudit.engine.text import printable
+from ageaudit.engine.text import first_few, printable
 
 __all__ = ["AuditError", "ConsentNeeded", "JobStopped", "choose_from", "unknown"]
 
@@ -31,5 +31,4 @@ def unknown(noun: str, name: str, choices: Iterable[str]) -> AuditError:
 def choose_from(choices: list[str], most: int = 12) -> str:
     if not choices:
         return "There are none to choose from."
-    more = f" and {len(choices) - most:,} more" if len(choices) > most else ""
-    return f"Choose from {', '.join(map(printable, choices[:most]))}{more}."
+    return f"Choose from {first_few(choices, most)}."

@@ -9,11 +9,13 @@ import numpy as np
 import orjson
 import pandas as pd
 
+from ageaudit.engine.text import double_quoted
+
 Parts = pd.DataFrame | Iterable[pd.DataFrame]
 """A table, or its rows in one or more parts with the same columns."""
 
 CHUNK = 10_000
-_NONE: Any = None
+_NONE: Any = None  # pandas takes None as `na_value`, but its type stubs do not.
 _FORMULA = re.compile(r" *[=+\-@\t\r]")
 _NEEDS_QUOTES = re.compile(r'[",\r\n]')
 
@@ -79,7 +81,7 @@ def _field(value: object) -> str:
         text = f"'{value}" if _FORMULA.match(value) else value
     else:
         return "" if value is None else str(value)
-    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+    return double_quoted(text) if _NEEDS_QUOTES.search(text) else text
 
 
 WRITERS = {"csv": as_csv, "json": as_json}

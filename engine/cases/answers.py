@@ -47,7 +47,7 @@ class Scale:
                     f"This provider gives {self.description}, so it has no threshold of {given:g}.",
                     "Leave the threshold out, or name a provider that gives an age or a score.",
                 )
-            return _whole_if_so(math.nan if self.over is None else self.over)
+            return _int_if_whole(math.nan if self.over is None else self.over)
         if given is None:
             raise AuditError(
                 f"This provider gives {self.description}, so a gate needs a threshold.", "Give --threshold."
@@ -56,7 +56,7 @@ class Scale:
             raise AuditError(f"A threshold cannot be {given:g}.", f"Give an age from 0 to {OLDEST}.")
         if not math.isfinite(given):
             raise AuditError(f"A threshold cannot be {given:g}.", "Give one of the provider's scores.")
-        return _whole_if_so(given)
+        return _int_if_whole(given)
 
 
 def scale_of(cases: pd.DataFrame) -> Scale:
@@ -107,5 +107,5 @@ def usual_threshold(cases: pd.DataFrame, legal_age: int) -> float:
     return roundest_between(float(lower.max()), score) if len(lower) else score
 
 
-def _whole_if_so(number: float) -> float:
+def _int_if_whole(number: float) -> float:
     return int(number) if float(number).is_integer() else number

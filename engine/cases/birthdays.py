@@ -1,4 +1,4 @@
-"""Whether a score or a decision seems to come from the labels, which `seen_before` asks of ages."""
+"""Whether a provider of scores or decisions has seen the labels. `seen_before` does the same for ages."""
 
 import pandas as pd
 

@@ -1,6 +1,5 @@
 """Choosing cases: `--ages 1-18` and `--where 'face.blur > 0.5'`. Text is parsed, never evaluated."""
 
-import math
 import operator
 import re
 from collections.abc import Iterable, Sequence
@@ -13,8 +12,9 @@ from numpy.typing import NDArray
 from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.cases.columns import is_category
 from ageaudit.engine.cases.frame import attribute_names, within
+from ageaudit.engine.cells import exact
 from ageaudit.engine.errors import AuditError, unknown
-from ageaudit.engine.text import printable
+from ageaudit.engine.text import double_quoted, finite_number, printable
 
 BUILT_IN = ("age", "estimate", "error", "absolute", "score", "decision")
 """What a condition may name besides the attributes."""
@@ -79,10 +79,10 @@ class Condition:
     value: float | str | None
 
     def __str__(self) -> str:
-        name = self.attribute if _PLAIN.fullmatch(self.attribute) else _quote(self.attribute)
+        name = self.attribute if _PLAIN.fullmatch(self.attribute) else double_quoted(self.attribute)
         value = _text(self.value)
         if isinstance(self.value, str) and not (_PLAIN.fullmatch(value) and _value(value) == self.value):
-            value = _quote(value)
+            value = double_quoted(value)
         return f"{name} {self.op} {value}"
 
 
@@ -121,27 +121,15 @@ def _among(written: str, choices: list[str]) -> str | None:
 def _value(text: str) -> float | str | None:
     if text.casefold() == "missing":
         return None
-    number = _finite(text)
+    number = finite_number(text)
     # "007" stays text, since it may be a level. A column of numbers still reads it as 7.
     return number if number is not None and _text(number) == text else _unquote(text)
-
-
-def _finite(text: str) -> float | None:
-    try:
-        number = float(text)
-    except ValueError:
-        return None
-    return number if math.isfinite(number) else None
 
 
 def _text(value: float | str | None) -> str:
     if value is None:
         return "missing"
-    return value if isinstance(value, str) else repr(float(value)).removesuffix(".0")
-
-
-def _quote(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"'
+    return value if isinstance(value, str) else exact(value)
 
 
 def _unquote(text: str) -> str:
@@ -191,7 +179,7 @@ def _level(condition: Condition, levels: list[str]) -> str:
 
 def _number(condition: Condition) -> float:
     text = _text(condition.value)
-    number = _FLAG_WORDS.get(text.casefold(), _finite(text))
+    number = _FLAG_WORDS.get(text.casefold(), finite_number(text))
     if number is None:
         raise AuditError(
             f"{printable(condition.attribute)} holds numbers, and '{printable(text)}' is not one.",

@@ -13,6 +13,7 @@ from ageaudit.engine.cases.columns import column, commonest_levels, is_category,
 from ageaudit.engine.cases.frame import age_groups, attribute_names
 from ageaudit.engine.cases.selection import as_list
 from ageaudit.engine.stats.clusters import Clusters
+from ageaudit.engine.text import double_quoted
 
 By = str | Sequence[str] | None
 """What to split by. Several groupings are crossed, and None leaves the one group `all`."""
@@ -111,7 +112,7 @@ def _crossed(splits: list[pd.Series]) -> pd.Series:
 def _as_field(level: object) -> str:
     """Quoted as in CSV where it has to be, so that two crossed groups never share a name."""
     text = str(level)
-    return '"' + text.replace('"', '""') + '"' if re.search(r'^ |^$|[,"\r\n]', text) else text
+    return double_quoted(text) if re.search(r'^ |^$|[,"\r\n]', text) else text
 
 
 def with_skin_tone(cases: pd.DataFrame) -> pd.DataFrame:

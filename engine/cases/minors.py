@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ageaudit.engine.attributes import OLDEST
-from ageaudit.engine.cases.answers import Scale, answer_columns, passes
+from ageaudit.engine.cases.answers import answer_columns, passes
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cases.frame import age_groups, answered
 from ageaudit.engine.errors import AuditError
@@ -27,10 +27,14 @@ class Sides:
     adults: pd.DataFrame
 
 
+def check_legal_age(legal_age: int) -> None:
+    if legal_age not in range(1, OLDEST + 1):
+        raise AuditError(f"The legal age cannot be {legal_age}.", f"Give whole years from 1 to {OLDEST}.")
+
+
 def is_minor(cases: pd.DataFrame, legal_age: int) -> pd.Series:
     """Whether each case is surely under the legal age. A range that straddles it is not."""
-    if not 1 <= legal_age <= OLDEST:
-        raise AuditError(f"The legal age cannot be {legal_age}.", f"Give whole years from 1 to {OLDEST}.")
+    check_legal_age(legal_age)
     return cases["age_high"] < legal_age
 
 
@@ -95,7 +99,3 @@ def tries_of(minors: pd.DataFrame, people: Clusters, tries: int, *, short_sets: 
         raise AuditError(f"The number of tries cannot be {tries}.", "Give a whole number from 1 up.")
     ages = age_groups(minors["age_low"], minors["age_high"]).cat.codes
     return Tries(people, ages, int(tries), short_sets=short_sets)
-
-
-def valid_threshold(threshold: float) -> float:
-    return Scale().threshold(threshold)

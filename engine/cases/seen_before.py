@@ -33,8 +33,9 @@ def _spikes_at_zero(cases: pd.DataFrame) -> bool:
     """Whether exact answers far outnumber those one year off, though the other errors are widely spread."""
     near = cases[cases["absolute"] < 4.5]
     # One person's photos at one age tend to get the same answer, so together they count once.
-    sitting, _ = pd.factorize(near["subject"].to_numpy() * 1000 + near["age"].to_numpy(dtype=int))
-    counts = np.bincount(_whole_years(near["absolute"]), 1 / np.bincount(sitting)[sitting], minlength=5)
+    person_at_age, _ = pd.factorize(near["subject"].to_numpy() * 1000 + near["age"].to_numpy(dtype=int))
+    weights = 1 / np.bincount(person_at_age)[person_at_age]
+    counts = np.bincount(_whole_years(near["absolute"]), weights, minlength=5)
     exact, one_off, wide = counts[0], counts[1], counts[2:].sum()
     if not exact or wide <= one_off:
         return False

@@ -7,6 +7,7 @@ from typing import Literal
 from ageaudit.engine.cases.groups import BY_AGE
 from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.criteria.age_cover import HARDEST_YEARS, written
+from ageaudit.engine.text import capitalised
 
 MOST_UNANSWERED = 0.05
 
@@ -137,8 +138,4 @@ class Criteria:
     @property
     def about_titled(self) -> list[tuple[str, str]]:
         """`about` with a title for each key, such as `Tested by` for `lab`."""
-        return [(ABOUT_TITLES.get(key, _titled(key)), text) for key, text in self.about]
-
-
-def _titled(key: str) -> str:
-    return key[:1].upper() + key[1:].replace("_", " ")
+        return [(ABOUT_TITLES.get(key, capitalised(key.replace("_", " "))), text) for key, text in self.about]

@@ -77,7 +77,7 @@ def measure_level(limit: Limit, cases: pd.DataFrame, threshold: float = math.nan
     least, most = _years(limit, cases)
     lower = interval(least, subjects, per_person=per_person)
     upper = lower if np.array_equal(least, most) else interval(most, subjects, per_person=per_person)
-    return _with_caution(limit, _spanning(lower, upper), cases, lower.subjects)
+    return _with_allowance(limit, _spanning(lower, upper), cases, lower.subjects)
 
 
 def measure_gap(limit: Limit, group: pd.DataFrame, other: pd.DataFrame, threshold: float) -> Measured:
@@ -98,7 +98,7 @@ def measure_gap(limit: Limit, group: pd.DataFrame, other: pd.DataFrame, threshol
     least, most = _years(limit, both)
     lower, smaller_side = gap(np.where(in_group, least, most))
     upper = lower if np.array_equal(least, most) else gap(np.where(in_group, most, least))[0]
-    return _with_caution(limit, _spanning(lower, upper), both, smaller_side)
+    return _with_allowance(limit, _spanning(lower, upper), both, smaller_side)
 
 
 def measure_change(limit: Limit, cases: pd.DataFrame, earlier: pd.DataFrame, threshold: float) -> Measured:
@@ -113,7 +113,7 @@ def measure_change(limit: Limit, cases: pd.DataFrame, earlier: pd.DataFrame, thr
     least, most = changes.min(axis=0), changes.max(axis=0)
     lower = mean_interval(least, subjects, per_person=per_person)
     upper = lower if np.array_equal(least, most) else mean_interval(most, subjects, per_person=per_person)
-    return _with_caution(limit, _spanning(lower, upper), cases, lower.subjects)
+    return _with_allowance(limit, _spanning(lower, upper), cases, lower.subjects)
 
 
 def _events(limit: Limit, cases: pd.DataFrame, threshold: float) -> Floats:
@@ -158,8 +158,8 @@ def _spanning(lower: Interval, upper: Interval) -> Measured:
     )
 
 
-def _with_caution(limit: Limit, found: Measured, cases: pd.DataFrame, subjects: int) -> Measured:
-    """A mean over a few people says little about the rare large errors. Over very few, it says nothing."""
+def _with_allowance(limit: Limit, found: Measured, cases: pd.DataFrame, subjects: int) -> Measured:
+    """Allow for a rare large error that the test missed. A mean over very few people gets no interval."""
     if subjects < FEW_SUBJECTS:
         return replace(found, low=math.nan, high=math.nan, subjects_short=FEW_SUBJECTS - subjects)
     people = Clusters.of(cases["subject"])

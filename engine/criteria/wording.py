@@ -13,7 +13,7 @@ from ageaudit.engine.criteria.age_cover import written
 from ageaudit.engine.criteria.limits import Limit
 from ageaudit.engine.criteria.measuring import Measured, Outcome, interval_outcome, outcome_of
 from ageaudit.engine.criteria.sample_size import leans_to_pass
-from ageaudit.engine.text import counted, printable
+from ageaudit.engine.text import capitalised, counted, printable
 
 MOST_DECIMALS = 3
 TOO_CLOSE = "it is so close that one more very large error could take it past the limit"
@@ -29,7 +29,7 @@ _NOUNS = {
 
 def as_sentence(clause: str) -> str:
     starts_with_file = any(mark in clause.split()[0] for mark in "./")  # A file's name keeps its case.
-    return f"{clause[0] if starts_with_file else clause[0].upper()}{clause[1:].removesuffix('.')}."
+    return (clause if starts_with_file else capitalised(clause)).removesuffix(".") + "."
 
 
 def ages_in_words(ages: str) -> str:

@@ -1,7 +1,6 @@
 """The demo: the drawn cohort, audited through the ordinary pipeline."""
 
 import hashlib
-import shutil
 import tempfile
 from pathlib import Path
 
@@ -32,11 +31,8 @@ def audit_demo(path: Path | None = None, *, options: JobOptions, watcher: Watche
 
         watcher.note("Drawing the cohort.")
         photos.parent.mkdir(parents=True, exist_ok=True)
-        scratch = Path(tempfile.mkdtemp(dir=photos.parent))
-        try:
-            write_cohort(scratch / "photos").parent.rename(photos)  # Whole, or not at all.
-        finally:
-            shutil.rmtree(scratch)
+        with tempfile.TemporaryDirectory(dir=photos.parent) as scratch:
+            write_cohort(Path(scratch, "photos")).parent.rename(photos)  # Whole, or not at all.
     study = Study.open(path or demo_path())
     study.run(
         photos, labels=photos / "labels.csv", providers=DEMO_PROVIDERS, options=options, watcher=watcher

@@ -19,7 +19,7 @@ from ageaudit.engine.jobs import dispatch, rereading, versioning
 from ageaudit.engine.jobs.executors import Executor
 from ageaudit.engine.jobs.job import Job, started
 from ageaudit.engine.jobs.options import GivenProvider, JobOptions, Watcher
-from ageaudit.engine.paths import refuse_inside
+from ageaudit.engine.paths import is_readable_file, refuse_inside
 from ageaudit.engine.sources import relocation
 from ageaudit.engine.steps import registry
 from ageaudit.engine.steps.measures.every_face import EveryFace
@@ -99,7 +99,7 @@ def _is_same_folder(db: Connection, own: Source, folder: Path) -> bool:
         return False
     sought = known[:: len(known) // FILES_SOUGHT + 1]
     paths = ((folder / os.fsdecode(path), size) for path, size in sought)
-    return not known or any(os.path.isfile(path) and path.stat().st_size == size for path, size in paths)  # noqa: PTH113
+    return not known or any(is_readable_file(path) and path.stat().st_size == size for path, size in paths)
 
 
 def _choose_provider(

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ageaudit.engine.attributes import OLDEST
+from ageaudit.engine.cases.minors import check_legal_age
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats import calibration
 from ageaudit.engine.stats.calibration import Audited, Belt
@@ -29,6 +29,7 @@ STEEPEST_TILT = 30
 @dataclass(frozen=True, kw_only=True)
 class Rule:
     belt: Belt
+    """For each age, the lowest and the highest answer that do not rule it out."""
     narrowest: int
     """The width in pixels under which the audit says nothing about a face."""
     lacks: list[str]
@@ -55,8 +56,7 @@ class Rule:
 
 
 def validate(legal_age: int, miss_rate: float) -> None:
-    if legal_age not in range(1, OLDEST + 1):
-        raise AuditError(f"The legal age cannot be {legal_age}.", f"Give whole years from 1 to {OLDEST}.")
+    check_legal_age(legal_age)
     if not 0 < miss_rate <= HIGHEST_MISS_RATE:
         raise AuditError(
             f"The miss rate cannot be {miss_rate:g}.",

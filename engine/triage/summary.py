@@ -9,7 +9,7 @@ import pandas as pd
 from ageaudit.db import state, steps
 from ageaudit.db.connection import Connection, unchanging
 from ageaudit.db.triage import queue
-from ageaudit.engine.text import counted
+from ageaudit.engine.text import counted, listed
 from ageaudit.engine.triage import unlike
 from ageaudit.engine.triage.queue import JUDGEMENTS, VERDICTS, Terms, read_terms
 from ageaudit.engine.triage.rule import STEEPEST_TILT, as_percent
@@ -129,7 +129,7 @@ class Summary:
         if rule.lacks:
             yield rule.why_nobody_is_cleared
         if self.differences:
-            how = _listed(self.differences)
+            how = listed(self.differences)
             yield f"The miss rate may not hold, since these faces are unlike the audit's. They are {how}."
         if audit.saw_whole_photos:
             yield (
@@ -198,8 +198,3 @@ def _differences(db: Connection, terms: Terms) -> list[str]:
         return []
     sample = pd.DataFrame(queue.sampled_measures(db, face.id, unlike.SAMPLE))
     return list(unlike.differences(terms.audit.capture, terms.audit.subjects, sample))
-
-
-def _listed(phrases: list[str]) -> str:
-    *first, last = phrases
-    return f"{', '.join(first)} and {last}" if first else last

@@ -13,9 +13,8 @@ from typing import Any
 from ageaudit.engine.steps.providers.replies import read_reply
 from ageaudit.engine.steps.remote.secrecy import without_keys
 from ageaudit.engine.steps.step import BatchFailed, Input, Result
-from ageaudit.engine.text import counted, printable
+from ageaudit.engine.text import counted, described, printable
 
-LONGEST_REASON = 300
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSW|CREDENTIAL", re.IGNORECASE)
 _SECRET_IN_TEXT = re.compile(r"(?<=\?)[^\s=?]+=[^\s'\"]*|(?<=://)[^\s/]+(?=@)|(?<=Bearer )[^\s'\"]+")
 """The query of an address, the user and password in one, and a bearer token."""
@@ -73,12 +72,11 @@ def explain(error: BaseException, is_own_code: Callable[[Path], bool]) -> str:
     """
     secrets = [value for name, value in os.environ.items() if _SECRET_NAME.search(name)]
     message = _SECRET_IN_TEXT.sub("[hidden]", without_keys(str(error), secrets))
-    text = f"{type(error).__name__}: {' '.join(message.split())}"[:LONGEST_REASON].removesuffix(": ")
+    text = described(error, message)
     if frames := _own_frames(error, is_own_code):
         last = frames[-1]
-        place = (
-            last.name if last.filename.startswith("<") else Path(last.filename).name
-        )  # A cell has no file.
+        is_notebook_cell = last.filename.startswith("<")
+        place = last.name if is_notebook_cell else Path(last.filename).name
         text += f" ({place}, line {last.lineno})"
     return printable(text)
 

@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
-from ageaudit.engine.paths import sha256_of
+from ageaudit.engine.paths import is_readable_file, sha256_of
 from ageaudit.engine.steps.providers.model_source import Module, Names, names_in
 from ageaudit.engine.text import printable
 
@@ -31,44 +31,15 @@ VALUES = "values"
 COUNT = "model files"
 """The key for how many were found. Format 1 looked for none, so its fingerprints lack it."""
 
-WEIGHTS = frozenset(
-    [
-        ".onnx",
-        ".ort",
-        ".onnx_data",
-        ".pt",
-        ".pth",
-        ".ckpt",
-        ".safetensors",
-        ".bin",
-        ".h5",
-        ".hdf5",
-        ".keras",
-        ".pb",
-        ".tflite",
-        ".pkl",
-        ".pickle",
-        ".joblib",
-        ".npz",
-        ".caffemodel",
-        ".params",
-        ".pdparams",
-        ".engine",
-        ".plan",
-        ".trt",
-        ".mlmodel",
-        ".gguf",
-        ".msgpack",
-        ".weights",
-        ".model",
-        ".dat",
-        ".so",
-    ]
-)
+WEIGHTS = {
+    ".onnx", ".ort", ".onnx_data", ".pt", ".pth", ".ckpt", ".safetensors", ".bin", ".h5", ".hdf5",
+    ".keras", ".pb", ".tflite", ".pkl", ".pickle", ".joblib", ".npz", ".caffemodel", ".params", ".pdparams",
+    ".engine", ".plan", ".trt", ".mlmodel", ".gguf", ".msgpack", ".weights", ".model", ".dat", ".so",
+}  # fmt: skip
 """Files with these suffixes count wherever they lie beside the source, or in a folder that it names."""
-PHOTOS_AND_STORES = frozenset(
-    [".jpg", ".jpeg", ".png", ".db", ".sqlite", ".sqlite3", ".gz", ".zip", ".parquet", ".xlsx"]
-)
+PHOTOS_AND_STORES = {
+    ".jpg", ".jpeg", ".png", ".db", ".sqlite", ".sqlite3", ".gz", ".zip", ".parquet", ".xlsx",
+}  # fmt: skip
 """These never count. Any other file does if the source names it, unless it is a log."""
 MOST_SEARCHED = 5_000
 """Entries in a named folder, which may be the one that holds a million photos."""
@@ -102,8 +73,8 @@ def find(sources: list[Path], working: Path | None = None) -> set[Path]:
     named = {*_paths(starts | folders, names.inputs), *(path for path in nearby if path.name in names.inputs)}
     files = {path for path in named if _may_be_input(path)}
     files |= {path for path in nearby if _holds_weights(path) and not _is_output(path, names)}
-    files = {path for path in files if _is_readable(path)}
-    return (files | imported | set(filter(_is_readable, _data_parts(files)))) - {sources[0]}
+    files = {path for path in files if is_readable_file(path)}
+    return (files | imported | set(filter(is_readable_file, _data_parts(files)))) - {sources[0]}
 
 
 def hashes(files: Iterable[Path], home: Path) -> dict[str, str]:
@@ -165,7 +136,7 @@ def _module_files(root: Path, dotted_name: str) -> Iterator[Path]:
     """The source files of a module, and of the packages that it lies in."""
     place = root
     for part in dotted_name.split("."):
-        yield from filter(_is_readable, [place / f"{part}.py", place / part / "__init__.py"])
+        yield from filter(is_readable_file, [place / f"{part}.py", place / part / "__init__.py"])
         place /= part
         if not os.path.isdir(place):  # noqa: PTH112
             return
@@ -221,7 +192,3 @@ def _is_output(path: Path, names: Names) -> bool:
         return False
     patterns = (Path(name).name for name in names.inputs if name.endswith(path.suffix) or "*" in name)
     return not any(fnmatchcase(path.name, f"*{pattern}") for pattern in patterns)
-
-
-def _is_readable(path: Path) -> bool:
-    return os.access(path, os.R_OK) and path.is_file()

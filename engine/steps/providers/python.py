@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.paths import absolute, sha256_of
+from ageaudit.engine.paths import absolute, is_readable_file, sha256_of
 from ageaudit.engine.steps.providers import model_files
 from ageaudit.engine.steps.providers.calling import LoadedFunction, explain
 from ageaudit.engine.steps.providers.isolation import ModelFolder, model_folder
@@ -64,7 +64,7 @@ class Function(Provider):
     def changed_files(self, fingerprint: Mapping[str, str]) -> list[str]:
         place, _, _ = _parts(self.spec)
         source = Path(place if place.endswith(".py") else fingerprint.get(model_files.PLACE, ""))
-        if not (os.access(source, os.R_OK) and source.is_file()):  # A study can be judged on another machine.
+        if not is_readable_file(source):  # A study can be judged on another machine.
             return []
         if sha256_of(source) != fingerprint["source"]:
             return [printable(source.name)]

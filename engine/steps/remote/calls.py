@@ -88,7 +88,7 @@ class Caller:
         self._connection = service.connect(self.threads, allowance.tell)
 
     def ask(self, picture: Picture, wanted: Callable[[], bool] = lambda: True) -> Result:
-        """A picture can wait long for its turn, so `wanted` has the last word before each request."""
+        """A picture may be excluded while it waits, so `wanted` is asked again just before each request."""
         with self._monitor.admission():
             answer = self._answer(picture, wanted)
             try:

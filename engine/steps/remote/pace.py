@@ -14,7 +14,9 @@ from ageaudit.engine.steps.remote.service import Refused, Throttled, TryAgain
 OUTAGE_SECONDS = 30.0
 THROTTLED_SECONDS = 300.0
 SLOWEST = 0.2  # Requests a second: under the 20 a minute of Azure's free tier.
-CUT, MARGIN, RECOVERY = 0.75, 0.9, 1.02
+CUT = 0.75  # What the rate is multiplied by when the service throttles.
+MARGIN = 0.9  # No cut takes the rate below this share of the answers that came in the last second.
+RECOVERY = 1.02  # What the rate is multiplied by after each answer.
 # A thread that wakes this late costs no turn. Turns are spaced out by as much, so that no second overflows.
 CATCH_UP_SECONDS = 0.02
 DOUBT_AFTER = 8  # Failures in a row.

@@ -8,9 +8,11 @@ from itertools import islice
 MEMORY_SECONDS = 10.0
 WARM_UP_SECONDS = 3.0
 LATEST = 30
+"""How many of the latest requests are looked at."""
 OCCASIONAL = 0.4
 """The largest share of the latest requests that may have been throttled."""
 NEARLY = 0.8
+"""The share of a rate that the service must have let in during one second."""
 
 
 @dataclass

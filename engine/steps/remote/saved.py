@@ -14,9 +14,8 @@ from ageaudit.engine.text import printable
 LINE_SUFFIXES = (".jsonl", ".ndjson")
 NAME_KEYS = ("file", "filename", "path", "photo", "image")
 BODY_KEYS = ("response", "body", "faces")
-LONGEST = (
-    4_000_000  # Characters. A response with the most faces that either service gives has under a million.
-)
+LONGEST = 4_000_000
+"""Characters. A response with the most faces that either service gives has under a million."""
 
 
 def read_responses(path: Path, service: CloudService) -> Iterator[tuple[str, Result]]:

@@ -5,7 +5,7 @@ import html
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.text import printable
@@ -71,18 +71,29 @@ def check_key(key: str, setting: str) -> None:
         raise AuditError(f"{setting} holds a character that no key has.", "Copy the key again.")
 
 
+def web_address(url: str) -> SplitResult | None:
+    """The parts of an HTTP or HTTPS address, or None for any other text."""
+    try:
+        parts = urlsplit(url)
+        _ = parts.port  # This raises unless the port is a number.
+    except ValueError:
+        return None
+    return parts if parts.hostname and parts.scheme in ("http", "https") else None
+
+
+def is_unencrypted(address: SplitResult) -> bool:
+    """Whether a request to this address would cross a network in the clear."""
+    return address.scheme == "http" and address.hostname not in THIS_MACHINE
+
+
 def endpoint_host(url: str, setting: str, example: str) -> str:
     """The host of an endpoint that is safe to use. Refusals never quote it: it may be, or hold, a key."""
     hint = f"It should look like {example}."
-    try:
-        parts = urlsplit(url)
-        host, _ = parts.hostname, parts.port
-    except ValueError:
-        host = None
-    if not host or parts.scheme not in ("http", "https"):
+    parts = web_address(url)
+    if parts is None:
         raise AuditError(f"{setting} is not a web address.", hint)
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise AuditError(f"{setting} holds a password or a query, and must be the bare address.", hint)
-    if parts.scheme == "http" and host not in THIS_MACHINE:
+    if is_unencrypted(parts):
         raise AuditError(f"{setting} starts with http://, so photos would travel unencrypted.", hint)
     return printable(parts.netloc)

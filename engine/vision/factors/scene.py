@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from ageaudit.engine.vision.boxes import Box
-from ageaudit.engine.vision.raster import Array, resized
+from ageaudit.engine.vision.colour_spaces import srgb_curve
+from ageaudit.engine.vision.raster import Array, resized, rotation
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,7 @@ class Scene:
 
     def exposed(self, stops: float) -> Array:
         """A camera's exposure multiplies light, not sRGB levels."""
-        level = np.arange(256) / 255
-        light = np.where(level <= 0.04045, level / 12.92, ((level + 0.055) / 1.055) ** 2.4)
-        light = np.minimum(light * 2**stops, 1)
+        light = np.minimum(srgb_curve(np.arange(256) / 255) * 2**stops, 1)
         level = np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
         return cv2.LUT(self.pixels, np.rint(level * 255).astype(np.uint8))
 
@@ -64,6 +63,5 @@ class Scene:
         upper = (level - height / 2) * self.width - half
         lower = (level + height / 2) * self.width - half - 1
         corners = np.array([(-half, upper), (half, upper), (half, lower), (-half, lower)])
-        cos, sin = np.cos(np.radians(self.roll)), np.sin(np.radians(self.roll))
-        turned = corners @ np.array([(cos, sin), (-sin, cos)]) + centre
+        turned = corners @ rotation(self.roll).T + centre
         return cv2.fillConvexPoly(self.pixels.copy(), np.rint(turned).astype(np.int32), (grey, grey, grey))

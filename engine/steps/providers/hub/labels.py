@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from scipy.special import softmax
 
-from ageaudit.engine.attributes import OLDEST, is_estimate
+from ageaudit.engine.attributes import OLDEST, Value, is_estimate
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.ages import parse_age
 from ageaudit.engine.steps.step import Result
-from ageaudit.engine.text import printable
+from ageaudit.engine.text import first_few, printable
 from ageaudit.engine.vision.raster import Array
 
 LABELS_QUOTED = 3
@@ -88,13 +88,13 @@ class Classes:
         probabilities = softmax(logits)
         likeliest = int(np.argmax(probabilities))
         band = self.bands[likeliest]
-        attributes = {"confidence": float(probabilities[likeliest])}
+        attributes: dict[str, Value] = {"confidence": float(probabilities[likeliest])}
         if band.low == band.high:
-            return Result("ok", band.low, attributes=dict(attributes))
+            return Result("ok", band.low, attributes=attributes)
         younger = sum(share for other, share in zip(self.bands, probabilities, strict=True) if other < band)
         position = np.clip((0.5 - younger) / probabilities[likeliest], 0, 1)
         estimate = float(band.low + position * self._width(band))
-        return Result("ok", estimate, band.low, band.high, attributes=dict(attributes))
+        return Result("ok", estimate, band.low, band.high, attributes=attributes)
 
     def _width(self, band: Band) -> float:
         """Few people in an open band such as 70+ are near its end, so it counts as wide as the one before."""
@@ -171,5 +171,4 @@ def _bands_of(labels: list[str], model: str) -> tuple[Band, ...]:
 
 
 def _quoted(labels: list[str]) -> str:
-    shown = ", ".join(f"`{printable(label)}`" for label in labels[:LABELS_QUOTED])
-    return shown + (f" and {len(labels) - LABELS_QUOTED:,} more" if len(labels) > LABELS_QUOTED else "")
+    return first_few(labels, LABELS_QUOTED, lambda label: f"`{printable(label)}`")
