@@ -103,7 +103,6 @@ def _limit(section: Section, legal_age: int, per_person: bool) -> Limit:
     limit = Limit(
         metric=metric,
         max=_max(section, metric),
-        min=_min(section, metric),
         ages=_ages(section, figure, legal_age),
         by=section.texts("by"),
         where=section.texts("where"),
@@ -112,8 +111,6 @@ def _limit(section: Section, legal_age: int, per_person: bool) -> Limit:
         baseline=section.text("baseline"),
         name=section.text("name"),
     )
-    if limit.lowest >= limit.max:
-        section.refuse("no value could be shown to meet this limit.", "Give a `max` that is above `min`.")
     if kind == "gap" and not limit.by:
         section.refuse("a gap is between groups, and none is named.", 'Add a line such as by = "label.sex".')
     if "subject" in limit.by:
@@ -144,28 +141,17 @@ def _max(section: Section, metric: str) -> float:
     if "max" not in section.values:
         section.refuse("there is no `max`.", "Give the highest value that is allowed.")
     limit = Limit(metric=metric, max=0)
-    # A change may have to be an improvement, and a bias may have to lie below zero.
-    signed = (limit.kind == "change" and limit.figure != "bias") or "min" in section.values
-    highest = section.share("max", signed=signed) if limit.is_share else _years(section, "max")
+    signed = limit.kind == "change" and limit.figure != "bias"  # A change may have to be an improvement.
+    if limit.is_share:
+        highest = section.share("max", signed=signed)
+    else:
+        advice = f"Give a number of years, such as 2.5, of at most {OLDEST}."
+        highest = section.number("max", advice)
+        if abs(highest) > OLDEST:
+            section.refuse_value("max", advice)
     if highest <= 0 and not signed:
         section.refuse_value("max", "No number of photos can show that. Give a limit above 0.")
     return highest
-
-
-def _min(section: Section, metric: str) -> float | None:
-    if "min" not in section.values:
-        return None
-    if metric not in ("bias", "bias_change"):
-        section.refuse(f"{metric} has no `min`.", "Only bias and bias_change have. Give `max` alone.")
-    return _years(section, "min")
-
-
-def _years(section: Section, key: str) -> float:
-    advice = f"Give a number of years, such as 2.5, of at most {OLDEST}."
-    years = section.number(key, advice)
-    if abs(years) > OLDEST:
-        section.refuse_value(key, advice)
-    return years
 
 
 def _ages(section: Section, figure: str, legal_age: int) -> str | None:

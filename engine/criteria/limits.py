@@ -53,7 +53,6 @@ class Limit:
 
     metric: str
     max: float
-    min: float | None = None
     ages: str | None = None
     by: tuple[str, ...] = ()
     where: tuple[str, ...] = ()
@@ -86,8 +85,6 @@ class Limit:
     @property
     def lowest(self) -> float:
         """The lowest value allowed. A bias or a gap can be too large in either direction."""
-        if self.min is not None:
-            return self.min
         return -self.max if self.figure == "bias" or self.kind == "gap" else -math.inf
 
     @property

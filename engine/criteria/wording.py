@@ -208,13 +208,8 @@ def _numbers(limit: Limit, *values: float) -> list[str]:
 
 
 def _allowed(limit: Limit) -> str:
-    scale = 100 if limit.is_share else 1
-    highest, lowest = scale * limit.max, scale * limit.lowest
+    highest = 100 * limit.max if limit.is_share else limit.max
     unit = _unit(limit) or "%"
-    if highest == 1 and limit.min is None:
+    if highest == 1:
         unit = unit.removesuffix("s")
-    if math.isinf(lowest):
-        return f"the limit of {highest:g}{unit}"
-    if lowest == -highest:
-        return f"the limit of {highest:g}{unit} either way"
-    return f"the limits of {lowest:+g} and {highest:+g}{unit}"
+    return f"the limit of {highest:g}{unit}" + ("" if math.isinf(limit.lowest) else " either way")

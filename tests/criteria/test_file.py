@@ -44,8 +44,7 @@ def test_every_key_is_read(read):
         metric = "bias_change"
         baseline = "old"
         per_person = false
-        min = -2
-        max = -0.5
+        max = 0.5
     """
     criteria = read(text)
     assert (criteria.legal_age, criteria.threshold, criteria.max_unanswered) == (21, 28, 0.02)
@@ -61,7 +60,7 @@ def test_every_key_is_read(read):
             per_person=True,
             max=0.05,
         ),
-        Limit(metric="bias_change", baseline="old", min=-2, max=-0.5),
+        Limit(metric="bias_change", baseline="old", max=0.5),
     )
     assert criteria.sha256 == hashlib.sha256(text.encode()).hexdigest()
     assert len({criteria, read(text)}) == 1
@@ -117,12 +116,10 @@ def test_the_labs_own_limit_on_unanswered_photos_is_not_undercut(read):
         (MAE.replace("3", "inf"), "Give a number of years"),
         (MAE + "ages = [13, 17]", "Give whole years in quotes"),
         (MAE + 'ages = "17-13"', "run backwards"),
-        (MAE + "min = 1", "mae has no `min`"),
         (MAE + "tries = 2", "mae has no `tries`"),
         (MAE + 'baseline = "old"', 'use metric = "mae_change"'),
         (MAE + 'per_person = "yes"', "Give true or false"),
         (MAE + 'by = "subject"', "use per_person = true"),
-        (MAE.replace("mae", "bias") + "min = 4", "above `min`"),
         (MAE.replace("mae", "mae_gap"), "a gap is between groups"),
         (MAE.replace("mae", "mae_gap") + 'by = "age_band"', "its groups cannot be ages"),
         ("legal_age = 17.5\n" + MAE, "`legal_age` cannot be 17.5"),

@@ -88,7 +88,7 @@ def test_a_bias_is_limited_both_ways():
     cases = noisy()
     too_low = with_errors(cases.assign(estimate=cases["estimate"] - 4))
     assert [only(one, "bias", max=2)["verdict"] for one in (cases, too_low)] == ["pass", "fail"]
-    assert only(too_low, "bias", min=-3, max=2)["verdict"] == "pass"
+    assert only(too_low, "bias", max=3)["verdict"] == "pass"
     assert "too low on average" in only(too_low, "bias", max=2)["sentence"]
 
 

@@ -67,12 +67,18 @@ def _everyone(errors, photos_each):
 
 
 @cache
+class UpperLimit(Limit):
+    """A limit with no lower end, even on a bias or a gap, so that it is the easiest to pass by chance."""
+
+    lowest = -np.inf
+
+
 def limit_at_the_truth(metric, errors, *, per_person=False, tries=1):
     """A subject's errors do not depend on their number of photos, so every design has the same truth."""
-    limit = Limit(metric=metric, max=0, per_person=per_person, tries=tries)
+    limit = UpperLimit(metric=metric, max=0, per_person=per_person, tries=tries)
     truth = measure(limit, _everyone(errors, tries)).value
     # With a lower end too, a wide interval could never pass, and the upper end would go untested.
-    return replace(limit, max=truth, min=-np.inf)
+    return replace(limit, max=truth)
 
 
 def shares_passed(limits, design, errors, runs):
