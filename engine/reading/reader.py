@@ -26,6 +26,7 @@ from ageaudit.engine.reading.cache import Cache, pack_table, unpack_table
 from ageaudit.engine.reading.snapshot import Outdated, Snapshot
 from ageaudit.engine.sources import relocation, tables
 from ageaudit.engine.steps import registry
+from ageaudit.engine.threads import one_blas_thread
 
 T = TypeVar("T")
 
@@ -172,7 +173,8 @@ class Reader:
             packed = self.cache.get(key, revision.data)
             if packed is None:
                 start = time.monotonic()
-                packed = pack_table(self.read(compute))
+                with one_blas_thread():
+                    packed = pack_table(self.read(compute))
                 if self.cache.is_filling or time.monotonic() - start > WORTH_KEEPING_SECONDS:
                     self.cache.put([(key, packed)], revision.data)
             # A fresh table is unpacked too, so that it is the same wherever it came from.

@@ -1,7 +1,9 @@
 """An outcome made ready for regression: its noise at each age, and the models that adjust it for age."""
 
+import threading
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from cachetools import LRUCache
@@ -17,7 +19,7 @@ _PHOTOS_ALWAYS_COUNTED = 10
 _BAND_SUBJECTS = 40
 _PRIOR_DEGREES_OF_FREEDOM = 10
 _CORRELATION_RANGE = (0.05, 0.95)
-_FITS_KEPT = 2
+_FITS_KEPT = 3
 _NO_DIFFERENCE = 1e-6
 
 
@@ -54,6 +56,8 @@ class Sample(Design):
     values: Floats
     is_rate: bool
     """Whether each value is 0 or 100, so that a mean is a percentage."""
+    _fits_lock: ClassVar[threading.Lock] = threading.Lock()
+    """Attributes are tested on two threads, which share the fits that are kept."""
 
     def __len__(self) -> int:
         return len(self.values)
@@ -129,11 +133,15 @@ class Sample(Design):
         """
         key = (None if known is None or known.all() else np.packbits(known).tobytes(), by_precision)
         fits = self._whole_fits if key[0] is None else self._partial_fits
-        if key not in fits:
+        with self._fits_lock:
+            fit = fits.get(key)
+        if fit is None:
             scale = self._root_weight / self.noise.spread if by_precision else self._root_weight
             model = AgeModel(self._design, scale if known is None else scale * known, self.noise.correlation)
-            fits[key] = Fit(model, *model.adjust(self.values))
-        return fits[key]
+            fit = Fit(model, *model.adjust(self.values))
+            with self._fits_lock:
+                fits[key] = fit
+        return fit
 
     @cached_property
     def _whole_fits(self) -> dict[object, Fit]:

@@ -22,6 +22,7 @@ from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.tables.shared.matrix import FRAGILE_MARK
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import NOTE, PHOTOS, SUBJECTS, CasesTable
+from ageaudit.engine.threads import each_column
 
 WEAK, MILD, STRONG = 0.1, 0.3, 0.5
 STRENGTHS = ("minuscule", "weak", "mild", "strong")
@@ -70,15 +71,14 @@ class CorrelationsTable(CorrelationOptions, CasesTable):
         if not len(chosen) or not names:
             return pd.DataFrame(columns=COLUMNS)
         ages, whole = _lay_out(cases, split(cases, self.by), chosen, ranked=self.method == "spearman")
-        layout, layout_known = whole, np.ones(len(cases), dtype=bool)
-        results = []
-        # A column at a time keeps memory flat. Neighbours are mostly missing together, and share a layout.
-        for name in names:
+        layouts = _Layouts(whole)
+
+        def correlate(name: str) -> tuple[NDArray[np.generic], ...]:
             values = column(cases, name).to_numpy()
-            known = np.isfinite(values)
-            if not np.array_equal(known, layout_known):
-                layout, layout_known = whole if known.all() else whole.having(known), known
-            results.append(_attribute(values[layout.rows], layout))
+            layout = layouts.having(np.isfinite(values))
+            return _attribute(values[layout.rows], layout)
+
+        results = list(each_column(correlate, names, len(chosen)))  # A column at a time keeps memory flat.
         n, subjects, r, fragile, reasons = (
             np.stack(part, axis=1).ravel() for part in zip(*results, strict=True)
         )
@@ -138,6 +138,23 @@ class _Layout:
         sizes = np.diff(np.searchsorted(keep, self.cells.starts), append=len(keep))
         cells = Cells(self.cells.errors[keep], sizes, ranked=self.cells.ranked)
         return _Layout(self.rows[keep], cells, self.units[keep])
+
+
+class _Layouts:
+    """Neighbouring attributes are mostly missing from the same photos, so the latest layout is kept."""
+
+    def __init__(self, whole: _Layout) -> None:
+        self._whole = whole
+        self._latest = np.zeros(0, dtype=bool), whole
+
+    def having(self, known: NDArray[np.bool_]) -> _Layout:
+        if known.all():
+            return self._whole
+        latest_known, layout = self._latest
+        if not np.array_equal(known, latest_known):
+            layout = self._whole.having(known)
+            self._latest = known, layout
+        return layout
 
 
 def _lay_out(

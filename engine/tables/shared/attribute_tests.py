@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,11 @@ from ageaudit.engine.cases.columns import column
 from ageaudit.engine.cases.echoes import is_own
 from ageaudit.engine.cases.frame import counted_subjects
 from ageaudit.engine.cases.outcomes import Outcome, OutcomeSample
-from ageaudit.engine.stats.arrays import Floats
 from ageaudit.engine.stats.effects import FEWEST_SUBJECTS, Effect, Terms, estimate_effect, terms_of
 from ageaudit.engine.stats.extremes import extremes
 from ageaudit.engine.stats.multiple_testing import LEVEL
 from ageaudit.engine.tables.shared.finding import OBSTACLES, Finding, at_extreme
+from ageaudit.engine.threads import each_column
 
 EXTREME_MARGINS = 2
 """To rule a number out, the effect at each of its extremes must be surely within this many margins."""
@@ -26,19 +28,15 @@ def tests_of(
     cases: pd.DataFrame, sample: OutcomeSample, names: Sequence[str], provider: str, margin: float
 ) -> list[Finding]:
     """Each attribute's test in each shape, with no verdict yet."""
-    tests = []
-    for name in names:
-        # One attribute's arrays are freed only after the next one's are made. The allocator then reuses its
-        # memory in place of asking the system again, which saves a tenth of the time at a million photos.
-        values = sample.take(column(cases, name))
-        terms = terms_of(sample, values)
-        tests += _tests_of_one(sample, name, values, terms, provider, margin)
-    return tests
+    test = partial(_tests_of_one, cases, sample, provider=provider, margin=margin)
+    return list(chain.from_iterable(each_column(test, names, len(sample))))
 
 
 def _tests_of_one(
-    sample: OutcomeSample, name: str, values: Floats, terms: Terms, provider: str, margin: float
+    cases: pd.DataFrame, sample: OutcomeSample, name: str, *, provider: str, margin: float
 ) -> list[Finding]:
+    values = sample.take(column(cases, name))
+    terms = terms_of(sample, values)
     effects = {shape: estimate_effect(sample, term) for shape, term in terms.shapes.items()}
     n = int(np.count_nonzero(terms.known))
     may_be_decided = any(effect.excludes_zero or effect.is_within(margin) for effect in effects.values())
