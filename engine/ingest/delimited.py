@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from ageaudit.engine.errors import AuditError
+from ageaudit.engine.ingest.blocks import Parser, count_lines
 from ageaudit.engine.ingest.cells import (
-    UNKNOWNS,
     Floats,
     decimal_mark,
     distinct,
@@ -38,11 +38,11 @@ from ageaudit.engine.ingest.table import (
     open_text,
 )
 from ageaudit.engine.text import printable
+from ageaudit.engine.threads import side_by_side
 
 MAX_BYTES = 4 * 2**30
 MAX_LINE = 2**20
 
-_CHUNK_CELLS = 1_000_000
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 
@@ -50,7 +50,7 @@ def read_delimited(path: Path, options: LabelOptions, keeps_spelling: Callable[[
     limit(path.stat().st_size, MAX_BYTES, "bytes")
     try:
         with open_text(path, options.encoding) as stream:
-            return _read_text(stream, options, keeps_spelling)
+            return _read_text(path, stream, options, keeps_spelling)
     except csv.Error as error:
         raise _malformed(str(error)) from error
 
@@ -74,8 +74,10 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _read_text(stream: TextIO, options: LabelOptions, keeps_spelling: Callable[[str], bool]) -> Table:
-    """Work out the table's shape from its first rows, check its size, and then read it in chunks."""
+def _read_text(
+    path: Path, stream: TextIO, options: LabelOptions, keeps_spelling: Callable[[str], bool]
+) -> Table:
+    """Work out the table's shape from its first rows, check its size, and then read it in blocks."""
     head = list(islice(_lines(stream), HEAD_ROWS))
     found = {mark: find_header(_split(head, mark), options) for mark in ",;\t|"}
     separator = max(found, key=lambda mark: found[mark].score)
@@ -83,8 +85,7 @@ def _read_text(stream: TextIO, options: LabelOptions, keeps_spelling: Callable[[
     header, *sample = list(_split(head, separator))[header_rows - 1 :] or [[]]
     width = max(map(len, [header, *sample]))
     limit(width, MAX_COLUMNS, "columns")
-    stream.seek(0)
-    lines = sum(block.count("\n") for block in iter(lambda: stream.read(2**20), ""))
+    lines = count_lines(path)
     limit(lines - header_rows, MAX_ROWS, "rows")
     limit(lines * width, MAX_CELLS, "cells")
 
@@ -97,48 +98,31 @@ def _read_text(stream: TextIO, options: LabelOptions, keeps_spelling: Callable[[
     ]
     stream.seek(0)
     list(islice(_split(_lines(stream), separator), header_rows))
-    parts: dict[int, list[np.ndarray]] = {at: [] for at in names}
+    parts: dict[int, list[np.ndarray]] = {
+        at: [np.empty(0, float if at in numeric else object)] for at in names
+    }
     words: dict[int, Counter[str]] = {at: Counter() for at in numeric}
-    # The spare column catches cells that overflow.
-    for chunk in _chunks(stream, separator, width + 1, numeric, decimal or ".", header_rows):
-        for at in range(len(header), width + 1):
-            _refuse_overflow(chunk[at], header_rows)
-        for at, part in parts.items():
-            part.append(
-                _numbers(chunk[at], decimal or ".", words[at]) if at in words else chunk[at].to_numpy()
-            )
+    parser = Parser(separator, width + 1, numeric, decimal or ".")  # The spare column catches overflow.
+    try:
+        for rows, has_row_of_several_lines in parser.blocks(stream, header_rows + 1):
+            for at in range(len(header), width + 1):
+                _refuse_overflow(rows[at])
+            for at, part in parts.items():
+                part.append(
+                    _numbers(rows[at], parser.decimal, words[at]) if at in words else rows[at].to_numpy()
+                )
+                if has_row_of_several_lines and at not in words:
+                    _refuse_swallowed_rows(rows[at], separator)
+    except pd.errors.ParserError as error:
+        raise _malformed(
+            _broken_row(stream, separator, width + 1, header_rows) or str(error).strip()
+        ) from error
     columns = {}
-    for at, name in names.items():
-        values = np.concatenate(parts.pop(at))
+    for name, values in zip(names.values(), side_by_side(np.concatenate, map(parts.pop, names)), strict=True):
         index = pd.RangeIndex(header_rows + 1, header_rows + 1 + len(values))
         columns[name] = pd.Series(values, index, values.dtype, name, copy=False)
-        if at not in words and index.stop <= lines:  # some row takes up several lines
-            _refuse_swallowed_rows(columns[name], separator)
     notes = [note for at in numeric for note in words_note(names[at], words[at])]
     return Table(columns, decimal, notes=tuple(notes))
-
-
-def _chunks(
-    stream: TextIO, separator: str, width: int, numeric: list[int], decimal: str, header_rows: int
-) -> Iterator[pd.DataFrame]:
-    """Numbers are parsed as they are read: a million rows of them would not fit in memory as text."""
-    unknowns = ("NaN", *(spell(word) for word in UNKNOWNS for spell in (str.lower, str.upper, str.title)))
-    try:
-        yield from pd.read_csv(
-            stream,
-            sep=separator,
-            names=range(width),
-            dtype={at: object for at in range(width) if at not in numeric},
-            decimal=decimal,
-            keep_default_na=False,
-            na_values=dict.fromkeys(numeric, unknowns),  # type: ignore[arg-type]
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-            chunksize=_CHUNK_CELLS // width,
-        )
-    except pd.errors.ParserError as error:
-        raise _malformed(_broken_row(stream, separator, width, header_rows) or str(error).strip()) from error
 
 
 def _broken_row(stream: TextIO, separator: str, width: int, header_rows: int) -> str | None:
@@ -156,14 +140,12 @@ def _broken_row(stream: TextIO, separator: str, width: int, header_rows: int) ->
     return None if cells == ["end"] else f"a quotation in row {count} never ends"
 
 
-def _refuse_overflow(column: pd.Series, header_rows: int) -> None:
+def _refuse_overflow(column: pd.Series) -> None:
     """Stop if a column past the header's last one holds anything."""
     filled = column[column != ""].dropna()
-    for at, cell in zip(filled.index, filled, strict=True):
+    for row, cell in filled.items():
         if cell.strip():
-            raise _malformed(
-                f"row {at + header_rows + 1} has more cells than the header, {quoted(cell)} being left over"
-            )
+            raise _malformed(f"row {row} has more cells than the header, {quoted(cell)} being left over")
 
 
 def _refuse_swallowed_rows(column: pd.Series, separator: str) -> None:
@@ -180,7 +162,7 @@ def _refuse_swallowed_rows(column: pd.Series, separator: str) -> None:
 def _numbers(column: pd.Series, decimal: str, words: Counter[str]) -> Floats:
     """Part of a column of numbers. Its other cells are counted in `words`."""
     if column.dtype.kind in "iuf":
-        return np.array(column, dtype=np.float64)
+        return column.to_numpy(np.float64)
     cells = column.astype("str")
     pointed = cells.str.translate(_SWAP_MARKS) if decimal == "," else cells
     values = np.array(pd.to_numeric(pointed, errors="coerce"), dtype=np.float64)

@@ -1,3 +1,5 @@
+import csv
+import io
 import os
 import unicodedata
 from datetime import date
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.ingest import delimited, workbook
+from ageaudit.engine.ingest import blocks, delimited, workbook
 from ageaudit.engine.ingest.labels import read_labels
 from ageaudit.engine.ingest.options import LabelOptions
 
@@ -179,12 +181,41 @@ def test_columns_can_be_named(read):
 
 @pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ",")])
 def test_text_far_down_a_column_of_numbers(read, monkeypatch, separator, mark):
-    monkeypatch.setattr(delimited, "_CHUNK_CELLS", 1_000)
+    monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", 5_000)
     cells = [f"{n}{mark}25" for n in range(900)] + [f"1{mark}125", "failed", "n/A"]
     lines = [["file", "age", "yaw"]] + [[f"{n}.jpg", "5", cell] for n, cell in enumerate(cells)]
     labels = read("\n".join(map(separator.join, lines)))
     assert labels.attributes["label.yaw"].dropna().tolist() == [n + 0.25 for n in range(900)] + [1.125]
     assert any("'failed' is read as missing (1 row)" in note for note in labels.notes)
+
+
+SOUND_REMARKS = ["plain", "", '"a, b"', '"two\nlines"', '"a ""b""\n\nc"', "5'11\""]
+BROKEN_REMARKS = ['"never ends', "one,more", "a,b,c"]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(st.sampled_from(SOUND_REMARKS * 8 + BROKEN_REMARKS), min_size=1, max_size=20), st.integers(1, 60)
+)
+def test_where_the_blocks_are_cut_changes_nothing(tmp_path, monkeypatch, cells, characters):
+    text = "file,age,remark\n" + "".join(f"{n}.jpg,5,{cell}\n" for n, cell in enumerate(cells))
+    (tmp_path / "table.csv").write_text(text)
+    monkeypatch.setattr(delimited, "HEAD_ROWS", 1)
+
+    def remarks(block_characters):
+        monkeypatch.setattr(blocks, "BLOCK_CHARACTERS", block_characters)
+        try:
+            table = delimited.read_delimited(tmp_path / "table.csv", LabelOptions(), lambda _: True)
+        except AuditError:
+            return "refused"
+        return table.columns["remark"].to_dict()
+
+    assert remarks(characters) == remarks(len(text))
+    if set(cells) <= set(SOUND_REMARKS):
+        rows = list(enumerate(csv.reader(io.StringIO(text)), 1))[1:]
+        assert remarks(characters) == {number: row[2] for number, row in rows}
+    elif '"never ends' not in cells:
+        assert remarks(characters) == "refused"
 
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_ROWS", 599), ("MAX_CELLS", 1_000), ("MAX_LINE", 8)])
