@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import orjson
+
 from ageaudit.db import stages, steps
 from ageaudit.db.connection import IN_LIST, Connection, Row, dump, tuples
 from ageaudit.db.result import DETECT
@@ -38,12 +40,14 @@ def basics(db: Connection) -> Chunks:
     )
 
 
-def case_labels(db: Connection) -> Chunks:
-    """id, rank and label id, of the rows that give cases their attributes."""
-    return _chunks(
-        db,
-        "SELECT c.id, rank, label_id FROM cases c JOIN case_labels ON case_id = c.id WHERE NOT superseded",
-    )
+def case_labels(db: Connection) -> Iterator[list[list[int]]]:
+    """In parts, the columns id, rank and label id of the rows that give cases their attributes.
+
+    Whole numbers leave SQLite three times as quickly in JSON as they do in rows.
+    """
+    query = """SELECT json_group_array(c.id), json_group_array(rank), json_group_array(label_id)
+        FROM cases c JOIN case_labels ON case_id = c.id WHERE NOT superseded"""
+    return (list(map(orjson.loads, columns)) for [columns] in _chunks(db, query))
 
 
 def scale(db: Connection, step: steps.StoredStep) -> tuple[str, float | None]:

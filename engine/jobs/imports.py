@@ -211,7 +211,7 @@ def _store(
         notes = importing.publish(db, table, source, by_id, replaced)
         importing.publish_labels(db, label_sources)
         versioning.declare(db, f"{providers[0].name}.", attributes)
-        notes += settling.settle(db)
+        notes += settling.settle(db, {source.id: table.rows})
         if replaced and not cases.any_age(db):
             raise AuditError(
                 f"{tables.title(source)} gave the study's only ages, and now gives none.",

@@ -76,7 +76,9 @@ def _build(db: Connection, contents: Contents) -> tuple[Contents, dict[str, Arra
         found = _numbers(reading.results(db, measure), 5)
         attributes.add(db, measure.id, "", found[0] - first_id, found[1])
 
-    case_ids, ranks, label_ids = _numbers(reading.case_labels(db), 3).astype(np.intp)
+    case_ids, ranks, label_ids = np.hstack(
+        [np.empty((3, 0), np.intp), *(np.array(part, np.intp) for part in reading.case_labels(db))]
+    )
     rows = arrays[LABEL_ROWS] = np.zeros((ranks.max(initial=0) + 1, size), dtype=np.intp)
     rows[ranks, case_ids - first_id] = label_ids
     attributes.add_labels(db, label_values.columns(db), rows)

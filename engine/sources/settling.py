@@ -1,6 +1,6 @@
 """Brings the stored cases, and all that follows from them, in line with the sources."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -25,15 +25,20 @@ from ageaudit.engine.sources import storing
 from ageaudit.engine.sources.cases import Cases, make_cases
 from ageaudit.engine.text import counted
 
+_NUMBERS = {"id": int, "image_id": float, "age_low": float, "age_high": float}
 
-def settle(db: Connection) -> list[str]:
-    """Make the cases again, inside the caller's transaction. Returns what the user should be told."""
+
+def settle(db: Connection, just_written: Mapping[int, pd.DataFrame] | None = None) -> list[str]:
+    """Make the cases again, inside the caller's transaction. Returns what the user should be told.
+
+    `just_written` has the rows of any new source, by its id, which saves reading them back.
+    """
     excluded_before = exclusions.covered_files(db)
     _review_imports(db)
     images.link_edits(db)
     labels.follow_renames(db)
     corrections.bind(db)
-    made = make_cases(_photos(db), _rows(db), corrections.ages(db))
+    made = make_cases(_photos(db), _rows(db, just_written or {}), corrections.ages(db))
     _store(db, made)
     exclusions.apply(db)
     if all(folder.digest for folder in sources.listed(db, "folder")):
@@ -93,14 +98,11 @@ def _photos(db: Connection) -> pd.DataFrame:
     return frame.astype({"id": float, "image_id": float}).set_index("file")
 
 
-def _rows(db: Connection) -> pd.DataFrame:
+def _rows(db: Connection, just_written: Mapping[int, pd.DataFrame]) -> pd.DataFrame:
     tables = sources.listed(db, "labels", "import")
     ranks = sorted(set(map(_rank, tables)))
-    numbers = {"id": int, "image_id": float, "age_low": float, "age_high": float}
     frames = [
-        pd.DataFrame(labels.of_source(db, source), columns=list(labels.FIELDS), dtype=object)
-        .astype(numbers)
-        .assign(
+        _rows_of(db, source, just_written.get(source.id)).assign(
             source_id=source.id,
             rank=ranks.index(_rank(source)) if tables else 0,
             in_folder=source.folder_id is not None,
@@ -110,6 +112,15 @@ def _rows(db: Connection) -> pd.DataFrame:
     ]
     rows = pd.concat(frames, ignore_index=True)
     return rows.assign(superseded=_superseded(db, rows, tables))
+
+
+def _rows_of(db: Connection, source: Source, written: pd.DataFrame | None) -> pd.DataFrame:
+    # Rows that were joined to the study's files may have been renamed since, so those are read back.
+    if written is None or "image_id" in written:
+        rows = pd.DataFrame(labels.of_source(db, source), columns=list(labels.FIELDS), dtype=object)
+    else:
+        rows = written.assign(id=source.rows).reindex(columns=labels.FIELDS)
+    return rows.astype(dict.fromkeys(labels.FIELDS, object) | _NUMBERS)
 
 
 def _superseded(db: Connection, rows: pd.DataFrame, tables: list[Source]) -> pd.Series:
