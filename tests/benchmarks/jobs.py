@@ -53,7 +53,7 @@ def fill(folder, originals, count):
     return folder
 
 
-def timed(*arguments):
+def timed(*arguments, environment=None):
     """The wall and CPU seconds of a Python process."""
 
     def clocks():
@@ -61,7 +61,8 @@ def timed(*arguments):
         return np.array([time.perf_counter(), usage.ru_utime + usage.ru_stime])
 
     before = clocks()
-    process = subprocess.run([sys.executable, *map(str, arguments)], capture_output=True, text=True)
+    command = [sys.executable, *map(str, arguments)]
+    process = subprocess.run(command, capture_output=True, text=True, env=os.environ | (environment or {}))
     if process.returncode:
         sys.exit(process.stderr)
     return clocks() - before
@@ -78,7 +79,9 @@ def run_afresh(folder, *more):
 
 
 def run_recipe(folder):
-    return timed("-m", "tests.benchmarks.jobs", folder)
+    """Its two processes fill the cores, so any further threads would only slow it down."""
+    one_thread = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1")
+    return timed("-m", "tests.benchmarks.jobs", folder, environment=one_thread)
 
 
 def recipe_values(path):
@@ -89,7 +92,6 @@ def recipe_values(path):
 
 
 def recipe_on_folder(folder):
-    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
     with Pool(WORKERS) as pool:
         pool.map(recipe_values, sorted(Path(folder).glob("*.jpg")), chunksize=FEW // WORKERS)
 
