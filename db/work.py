@@ -66,13 +66,14 @@ def _target(row: Row) -> Target:
     return Target(row["id"], Image(row["image_id"], row["sha256"], path), parse_box(row["box"]))
 
 
-def _is_due(step_id: int) -> str:
+def is_due(step_id: int, target: str = "t.id") -> str:
+    """SQL for whether a step has yet to be done on a target."""
     return f"""NOT EXISTS (SELECT 1 FROM results WHERE step_id = {step_id:d}
-        AND variant_id = 0 AND target_id = t.id AND NOT retry)"""
+        AND variant_id = 0 AND target_id = {target} AND NOT retry)"""
 
 
 def _any_due(step_ids: Sequence[int]) -> str:
-    return f"({' OR '.join(map(_is_due, step_ids))})"
+    return f"({' OR '.join(map(is_due, step_ids))})"
 
 
 def count(db: Connection, step_ids: Sequence[int], *, unlabelled: bool = False) -> int:
@@ -86,7 +87,7 @@ def count_uploads(db: Connection, step_id: int) -> int:
         scalar(
             db,
             f"""SELECT count(DISTINCT t.image_id) {_from()}
-            WHERE {_is_due(step_id)} AND NOT EXISTS ({_stored_response(step_id, "t.image_id")})""",
+            WHERE {is_due(step_id)} AND NOT EXISTS ({_stored_response(step_id, "t.image_id")})""",
         )
     )
 
@@ -154,7 +155,7 @@ def remaining(
     db: Connection, step_ids: Sequence[int], *, unlabelled: bool = False
 ) -> Iterator[tuple[Target, tuple[int, ...]]]:
     """Each target with work left and the ids of the steps that are due. An image's targets come together."""
-    query = f"""SELECT {", ".join(map(_is_due, step_ids))}, {_TARGET} {_from(unlabelled=unlabelled)}
+    query = f"""SELECT {", ".join(map(is_due, step_ids))}, {_TARGET} {_from(unlabelled=unlabelled)}
         WHERE t.image_id > ?1 AND t.image_id <= ?1 + {IMAGES_AT_ONCE} AND {_any_due(step_ids)}
         ORDER BY t.image_id, t.box"""
     for start in range(0, scalar(db, "SELECT max(image_id) FROM targets") or 0, IMAGES_AT_ONCE):

@@ -7,12 +7,7 @@ from typing import Any
 
 from ageaudit.db.connection import IN_LIST, Connection, dump, scalar, tuples
 from ageaudit.db.result import Box, box_text, parse_box
-from ageaudit.db.work import Image, Target
-
-
-def _is_due(step_id: int, target: str) -> str:
-    return f"""NOT EXISTS (SELECT 1 FROM results WHERE step_id = {step_id:d}
-        AND variant_id = 0 AND target_id = {target} AND NOT retry)"""
+from ageaudit.db.work import Image, Target, is_due
 
 
 def images_of(db: Connection, files: Sequence[str]) -> list[int]:
@@ -33,14 +28,14 @@ def unsearched(db: Connection, search_id: int, image_ids: Sequence[int]) -> list
     ids = [dump(image_ids)]
     db.execute("INSERT OR IGNORE INTO targets (image_id, box) SELECT value, '' FROM json_each(?)", ids)
     query = f"""SELECT image_id FROM targets t
-        WHERE image_id {IN_LIST} AND box = '' AND {_is_due(search_id, "t.id")} ORDER BY image_id"""
+        WHERE image_id {IN_LIST} AND box = '' AND {is_due(search_id)} ORDER BY image_id"""
     return [image_id for (image_id,) in tuples(db, query, ids)]
 
 
 def count_due_faces(db: Connection, step_id: int, image_ids: Sequence[int]) -> dict[int, int]:
     """For each of the images where a step is due, on how many faces."""
     query = f"""SELECT image_id, count(*) FROM triage_faces f
-        WHERE image_id {IN_LIST} AND {_is_due(step_id, "f.target_id")} GROUP BY image_id"""
+        WHERE image_id {IN_LIST} AND {is_due(step_id, "f.target_id")} GROUP BY image_id"""
     return dict(tuples(db, query, [dump(image_ids)]))
 
 
@@ -50,7 +45,7 @@ def count_uploads(db: Connection, step_id: int, *, each_face: bool) -> int:
         scalar(
             db,
             f"""SELECT count(DISTINCT {"target_id" if each_face else "image_id"}) FROM triage_faces f
-            WHERE {_is_due(step_id, "f.target_id")}
+            WHERE {is_due(step_id, "f.target_id")}
             AND EXISTS (SELECT 1 FROM photos WHERE image_id = f.image_id AND fault IS NULL)""",
         )
     )
@@ -68,7 +63,7 @@ def whole_image(db: Connection, image_id: int) -> Target | None:
 
 def due_faces(db: Connection, step_id: int, image: Image) -> list[Target]:
     query = f"""SELECT t.id, t.box FROM triage_faces f JOIN targets t ON t.id = f.target_id
-        WHERE f.image_id = ? AND {_is_due(step_id, "t.id")} ORDER BY number"""
+        WHERE f.image_id = ? AND {is_due(step_id)} ORDER BY number"""
     return [Target(target_id, image, parse_box(box)) for target_id, box in tuples(db, query, [image.id])]
 
 
@@ -90,4 +85,4 @@ def save_faces(db: Connection, image_id: int, faces: Sequence[tuple[Box, int]]) 
 
 def drop_outdated_faces(db: Connection, search_id: int) -> None:
     """Forget the faces that another detector found. Their answers stay, for boxes that are found again."""
-    db.execute(f"DELETE FROM triage_faces WHERE {_is_due(search_id, 'triage_faces.target_id')}")
+    db.execute(f"DELETE FROM triage_faces WHERE {is_due(search_id, 'triage_faces.target_id')}")

@@ -10,6 +10,7 @@ from itertools import pairwise
 
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.ingest.cells import quoted
+from ageaudit.engine.text import first_few
 
 
 def word_list(text: str) -> tuple[str, ...]:
@@ -132,5 +133,4 @@ def named(columns: Sequence[str], wanted: str, flag: str, *, noun: str = "column
 
 
 def listed(names: Sequence[str], most: int = 20) -> str:
-    more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(quoted, names[:most])) + more
+    return first_few(names, most, quoted)

@@ -143,7 +143,7 @@ def _task_lister(
     @cache
     def with_needs(due: tuple[Step, ...], known: frozenset[str]) -> tuple[Step, ...]:
         needs = {name for step in due for name in step.needs} - known
-        return *(one for one in registry.measures(setup, needs) if one.name in needs), *due
+        return *registry.measures_named(setup, needs), *due
 
     def list_tasks(lane: Sequence[Step]) -> Iterator[Task]:
         for target in targets:

@@ -249,11 +249,17 @@ class _Work:
 
         face, image = detected_face(one), self._task.image
         assert face and one.box, "only photos with a measured face are stressed"
-        seed, landmarks = int(image.sha256[:8], 16), None
+        landmarks = None
         if variant.needs_landmarks:
             landmarks = _landmarks(image.path, image.sha256, face, variant.landmark_model)
-        picture, _ = degrade(
-            one.picture, one.box, variant.factor, variant.dose, seed=seed, roll=face.roll, landmarks=landmarks
+        picture = degrade(
+            one.picture,
+            one.box,
+            variant.factor,
+            variant.dose,
+            sha256=image.sha256,
+            roll=face.roll,
+            landmarks=landmarks,
         )
         return replace(one, picture=picture)
 

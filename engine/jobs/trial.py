@@ -14,7 +14,7 @@ from ageaudit.engine.jobs.tasks import Task, TaskResult, failed, known_after, pe
 from ageaudit.engine.steps import registry
 from ageaudit.engine.steps.remote.calls import Allowance, Caller
 from ageaudit.engine.steps.remote.provider import RemoteProvider
-from ageaudit.engine.steps.step import Provider, Result, Step
+from ageaudit.engine.steps.step import Provider, Result
 from ageaudit.engine.steps.trial import Trial
 from ageaudit.engine.text import printable
 from ageaudit.engine.vision.decode import MAX_FILE_BYTES, BadImage, probe
@@ -75,7 +75,7 @@ def _ask_here(provider: Provider, task: Task, options: JobOptions, watcher: Watc
     """As in a job, the model runs in a worker, where it may crash or hang, after the measures it needs."""
     if options.allow_upload:
         watcher.warn(f"--allow-upload changes nothing: `{provider.name}` is not a remote provider.")
-    needed = _needed_measures(provider)
+    needed = tuple(registry.measures_named(provider.setup, provider.needs))
     with closing(Executor(Pool(1, options.timeout), options)) as executor:
 
         def perform(part: Task) -> TaskResult:
@@ -92,14 +92,6 @@ def _ask_here(provider: Provider, task: Task, options: JobOptions, watcher: Watc
             known = known_after(measuring, measured)
         executor.limits.spend(provider, 1)
         return perform(Task(task.targets, (provider,), known))
-
-
-def _needed_measures(provider: Provider) -> tuple[Step, ...]:
-    measures, names = registry.measures(provider.setup, provider.needs), set(provider.needs)
-    for measure in reversed(measures):
-        if measure.name in names:
-            names.update(measure.needs)
-    return tuple(measure for measure in measures if measure.name in names)
 
 
 def _trial(name: str, answer: Result, advice: str | None) -> Trial:

@@ -74,8 +74,9 @@ class Photo:
         landmarks = None
         if FACTORS[factor].needs_landmarks:
             landmarks = landmarks_of(picture, face, find_setup(models).landmarks)
-        seed = int(self.sha256[:8], 16)
-        return degrade(picture, self.box, factor, dose, seed=seed, roll=face.roll, landmarks=landmarks)[0]
+        return degrade(
+            picture, self.box, factor, dose, sha256=self.sha256, roll=face.roll, landmarks=landmarks
+        )
 
 
 def describe(db: Connection, study: Path, file: str, label_box: str | None) -> Photo:

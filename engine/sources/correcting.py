@@ -26,7 +26,7 @@ def checked_age(given: float | str) -> dict[str, Value]:
 
 def checked_value(name: str, given: Value, kinds: Mapping[str, str]) -> Value:
     """The value as its attribute holds it. `kinds` has the kind of each of the study's attributes."""
-    measured = {one.name: one for kind in registry.measure_kinds().values() for one in kind.attributes}
+    measured = registry.measured_attributes()
     ours = [one for one in kinds if one in measured or one.startswith(("label.", "appearance."))]
     if name == corrections.AGE:
         raise AuditError("The age is not an attribute.", "Correct it with --age N.")

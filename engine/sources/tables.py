@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +11,7 @@ import orjson
 import pandas as pd
 
 from ageaudit.db.sources import Source
-from ageaudit.engine.paths import sha256_of
+from ageaudit.engine.paths import is_readable_file, sha256_of
 from ageaudit.engine.text import printable
 
 if TYPE_CHECKING:
@@ -60,9 +59,9 @@ def is_file(source: Source) -> bool:
 
 def has_changed(source: Source) -> bool:
     """Whether the source's file is still there, and differs from what was read."""
-    if not (source.path and source.sha256 and is_file(source) and os.access(source.path, os.R_OK)):
+    if not (source.path and source.sha256 and is_file(source) and is_readable_file(source.path)):
         return False
-    return source.path.is_file() and sha256_of(source.path) != source.sha256
+    return sha256_of(source.path) != source.sha256
 
 
 def title(source: Source) -> str:

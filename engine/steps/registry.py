@@ -13,6 +13,7 @@ from ageaudit.engine.steps.step import Measure, Provider
 from ageaudit.engine.text import printable
 
 if TYPE_CHECKING:
+    from ageaudit.engine.attributes import Attribute
     from ageaudit.engine.vision.models import Setup
 
 # Each class is imported only when it is used. A measure comes after those that it needs.
@@ -45,13 +46,22 @@ def measure_kinds() -> dict[str, type[Measure]]:
     return {name: _load(place) for name, place in MEASURES.items()}
 
 
+def measures_named(setup: Setup, names: Collection[str]) -> list[Measure]:
+    """Just these measures, in the order of running."""
+    return [kind(name, setup) for name, kind in measure_kinds().items() if name in names]
+
+
+def measured_attributes() -> dict[str, Attribute]:
+    return {one.name: one for kind in measure_kinds().values() for one in kind.attributes}
+
+
 def measures(setup: Setup, wanted: Collection[str] = ()) -> list[Measure]:
     """The measures that always run, the optional ones that are wanted, and those that these need."""
     kinds, names = measure_kinds(), set(wanted)
     for name, kind in reversed(kinds.items()):
         if name in names or not kind.optional:
             names |= {name, *kind.needs}
-    return [kind(name, setup) for name, kind in kinds.items() if name in names]
+    return measures_named(setup, names)
 
 
 def _kind_of(spec: str) -> type[Provider] | None:

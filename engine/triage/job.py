@@ -219,8 +219,7 @@ def _work(
 
 def _helpers(provider: Provider) -> Sequence[Measure]:
     """The measures that the provider needs, besides the face's box."""
-    measures = registry.measures(provider.setup, provider.needs)
-    return [measure for measure in measures if measure.name in provider.needs and measure.name != DETECT]
+    return registry.measures_named(provider.setup, set(provider.needs) - {DETECT})
 
 
 def _check_ending(db: Connection, source: Source, provider: Provider, step_id: int) -> None:

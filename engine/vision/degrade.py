@@ -15,18 +15,19 @@ def degrade(
     factor: str,
     dose: float,
     *,
-    seed: int,
+    sha256: str,
     roll: float = 0.0,
     landmarks: Array | None = None,
-) -> tuple[Picture, Box]:
+) -> Picture:
     """Every factor keeps the picture's size and the face's place, so the box still fits.
 
+    `sha256` is the image's. It seeds any noise, so the app can show just what a provider saw.
     `roll` is how far the face is turned, in degrees clockwise. The bars over the eyes and mouth turn with it.
     `landmarks` are the face's 68 points, for a factor that needs them.
     Dose 0 also gives bare pixels, so that a service gets the control encoded as it gets the rest.
     """
     pixels = picture.pixels
     if dose:
-        scene = Scene(pixels, box, roll, np.random.default_rng(seed), landmarks)
+        scene = Scene(pixels, box, roll, np.random.default_rng(int(sha256[:8], 16)), landmarks)
         pixels = FACTORS[factor].change(scene, dose)
-    return Picture.from_pixels(pixels), box
+    return Picture.from_pixels(pixels)

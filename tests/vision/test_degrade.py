@@ -26,8 +26,7 @@ GREY = np.full((256, 256, 3), 128, np.uint8)
 def degraded(factor, dose, pixels=FACE, box=BOX, seed=0):
     left, top, right, bottom = box
     points = MEAN_FACE[:, :2] * max(right - left, 1) + ((left + right) / 2, (top + bottom) / 2)
-    picture, carried = degrade(Picture.from_pixels(pixels), box, factor, dose, seed=seed, landmarks=points)
-    assert carried == box
+    picture = degrade(Picture.from_pixels(pixels), box, factor, dose, sha256=f"{seed:x}", landmarks=points)
     assert (picture.pixels.shape, picture.pixels.dtype) == (pixels.shape, np.uint8)
     return picture.pixels
 
@@ -55,7 +54,7 @@ def test_listing_the_factors_loads_nothing_heavy():
 
 def test_the_control_is_the_same_pixels_without_the_file():
     original = Picture(cv2.imencode(".jpg", FACE)[1].tobytes())
-    control, _ = degrade(original, BOX, *CONTROL, seed=0)
+    control = degrade(original, BOX, *CONTROL, sha256="0")
     assert control.data is None
     assert np.array_equal(control.pixels, original.pixels)
 
@@ -145,6 +144,6 @@ def test_a_bar_covers_its_feature_alone_also_on_a_cropped_face(factor, covered, 
 def test_a_bar_turns_clockwise_with_the_face(factor, roll):
     upright = degraded(factor, 30, GREY)[..., 0] != 128
     expected = ndimage.rotate(upright, -roll, reshape=False, order=0)
-    picture, _ = degrade(Picture.from_pixels(GREY), BOX, factor, 30, seed=0, roll=roll)
+    picture = degrade(Picture.from_pixels(GREY), BOX, factor, 30, sha256="0", roll=roll)
     covered = picture.pixels[..., 0] != 128
     assert (covered & expected).sum() / (covered | expected).sum() > 0.9

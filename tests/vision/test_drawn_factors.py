@@ -18,7 +18,7 @@ def darkening(factor, dose, width=200, roll=0, centre=(199.5, 199.5)):
     """How much darker each pixel of a plain picture gets, from 0 to 1, and the landmarks."""
     picture = Picture.from_pixels(np.full((400, 400, 3), 200, np.uint8))
     points = landmarks_of(picture, Face(*centre, width, roll, score=1), None)
-    after, _ = degrade(picture, (100, 100, 300, 300), factor, dose, seed=0, landmarks=points)
+    after = degrade(picture, (100, 100, 300, 300), factor, dose, sha256="0", landmarks=points)
     return 1 - after.pixels[..., 0] / 200, points
 
 
@@ -70,6 +70,6 @@ def test_the_edge_of_the_photo_only_cuts_it(factor, dose):
 def test_a_monochrome_photo_gains_no_colour(factor, dose):
     picture = Picture.from_pixels(portrait(12, 3)[..., :1].repeat(3, axis=2))
     points = landmarks_of(picture, Face(128, 128, 132, 0, score=1), None)
-    after = degrade(picture, (62, 62, 194, 194), factor, dose, seed=0, landmarks=points)[0].pixels
+    after = degrade(picture, (62, 62, 194, 194), factor, dose, sha256="0", landmarks=points).pixels
     assert (after != picture.pixels).any()
     assert (after == after[..., :1]).all()
