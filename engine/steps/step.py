@@ -67,7 +67,7 @@ class Step(ABC):
     name: str
 
     needs: ClassVar[tuple[str, ...]] = ()
-    """The measures whose results it is given."""
+    """The measures whose results it is given. They include all that those measures need in turn."""
     attributes: ClassVar[tuple[Attribute, ...]] = ()
 
     @property
