@@ -4,11 +4,18 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from ageaudit.engine.cases.answers import answer_of, scale_of
+from ageaudit.engine.cases.frame import answered
 from ageaudit.engine.stats.intervals import rate_interval
 
 SEEN_BEFORE = (
     "This provider gives the exact age too often to be estimating it: it has probably seen these photos "
     "or their labels before, so its accuracy here says nothing about new photos."
+)
+
+KNOWS_THE_BIRTHDAY = (
+    "This provider tells people a year apart too surely to be judging their faces: it has probably seen "
+    "these photos or their labels before, so its results here say nothing about new photos."
 )
 
 SPIKE_FROM_AGE = 13
@@ -22,11 +29,35 @@ COPIED_SHARE = 0.9
 FEWEST_AGES = 3
 
 
+def sign_of_memorising(cases: pd.DataFrame) -> str | None:
+    """The sentence that says so, if there is a sign. The provider may give ages, scores or decisions."""
+    if seen_before(cases):
+        return SEEN_BEFORE
+    return KNOWS_THE_BIRTHDAY if knows_the_birthday(cases) else None
+
+
 def seen_before(cases: pd.DataFrame) -> bool:
     """Give it all of a provider's cases: a filter could hide the signs, or create them."""
     known = cases.loc[cases["error"].notna(), ["subject", "age", "estimate", "absolute"]]
     teens_and_adults = known[known["age"] >= SPIKE_FROM_AGE]
     return _spikes_at_zero(teens_and_adults) or _copies_labels(known[known["age"] >= COPIES_FROM_AGE])
+
+
+def knows_the_birthday(cases: pd.DataFrame) -> bool:
+    """Whether it is shown to sort nearly everyone in the year before `over` from those in the year after.
+
+    No face shows which side of a birthday it is on. Give it all of a provider's cases.
+    """
+    over = scale_of(cases).over
+    if over is None:
+        return False
+    known = answered(cases)
+    before = known[known["age"].between(over - 1, over, inclusive="left")]
+    after = known[known["age"].between(over, over + 1, inclusive="left")]
+    cut = (answer_of(before).median() + answer_of(after).median()) / 2
+    refused = rate_interval(answer_of(before) < cut, before["subject"])
+    let_through = rate_interval(answer_of(after) > cut, after["subject"])
+    return refused.low > COPIED_SHARE and let_through.low > COPIED_SHARE
 
 
 def _spikes_at_zero(cases: pd.DataFrame) -> bool:

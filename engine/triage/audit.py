@@ -18,7 +18,7 @@ from ageaudit.db.study_file import connect, private_copy
 from ageaudit.db.triage.case_file import is_case_file
 from ageaudit.engine.cases.answers import Gives, Scale, answer_of
 from ageaudit.engine.cases.frame import answered, counted_subjects
-from ageaudit.engine.cases.seen_before import SEEN_BEFORE, seen_before
+from ageaudit.engine.cases.seen_before import sign_of_memorising
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.jobs import rereading, versioning
 from ageaudit.engine.jobs.executors import Executor
@@ -118,9 +118,9 @@ def read(
     """The audit of this very provider, and its answers as `unpack` takes them. Any other is refused."""
     name = _name_in_audit(audit, provider, executor, options)
     cases, scale = Reader(audit.copy).read(lambda view: (_cases(view, name), view.scale(name)))
-    if seen_before(cases):
+    if sign := sign_of_memorising(cases):
         raise AuditError(
-            f"{printable(audit.path)} cannot calibrate `{provider.name}`. {SEEN_BEFORE}",
+            f"{printable(audit.path)} cannot calibrate `{provider.name}`. {sign}",
             f"Audit it on photos that it has not seen. {_RANK_ONLY}",
         )
     cases = answered(cases)

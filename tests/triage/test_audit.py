@@ -139,6 +139,18 @@ def test_an_audit_that_was_seen_before_is_refused(case):
         case.triage(audit=small_audit(case, [(age, age) for age in range(10, 60)]))
 
 
+@pytest.mark.parametrize("function", ["score", "decision"])
+def test_an_audit_of_a_gate_that_knows_every_birthday_is_refused(case, function):
+    case.add("a.png", 90)
+    (case.home / "recalled").mkdir()
+    lab = Lab(case.home / "recalled")
+    for number, (age, estimate) in enumerate([(17, 10), (18, 30)] * 40):
+        (lab.photos / f"{number + 1:03}A{age}.png").write_bytes(painted(estimate, seed=number))
+    lab.run(case.spec(function))
+    with pytest.raises(AuditError, match="tells people a year apart too surely"):
+        case.triage(function, audit=lab.db)
+
+
 def test_an_unfinished_audit_clears_nobody(case):
     case.add("a.png", 90)
     with pytest.raises(JobStopped):

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import pandas as pd
 
 from ageaudit.engine.cases.answers import answer_of
-from ageaudit.engine.cases.birthdays import KNOWS_THE_BIRTHDAY, knows_the_birthday
 from ageaudit.engine.cases.columns import column, column_names
 from ageaudit.engine.cases.echoes import EchoDetector, is_own
-from ageaudit.engine.cases.seen_before import SEEN_BEFORE, seen_before
+from ageaudit.engine.cases.seen_before import KNOWS_THE_BIRTHDAY, SEEN_BEFORE, knows_the_birthday, seen_before
 from ageaudit.engine.criteria import limits
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
