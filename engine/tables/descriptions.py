@@ -25,6 +25,8 @@ class DescriptionsTable(Table):
         def rows(view: View) -> pd.DataFrame:
             with view.connect() as db:
                 described = descriptions.current(db)
+            if not described:  # Reading the cases takes long in a large study.
+                return pd.DataFrame(columns=self.keys)
             cases = view.cases(None, {}, [name for name in described if name in view.snapshot.contents.kinds])
             flags = cases.reindex(columns=list(described))
             found = [
