@@ -22,7 +22,7 @@ NARROW = (100, 27)
 SHOTS = {
     "overview": (WIDE, []),
     "findings": (WIDE, ["2"]),
-    "photos": (NARROW, ["2", "enter", "g"]),
+    "photos": (NARROW, ["2", "g"]),
     "correlations": (WIDE, ["3"]),
     "gate": (WIDE, ["5"]),
 }

@@ -111,7 +111,7 @@ def table(
     name: str, frame: pd.DataFrame, caption: str, *, without: Sequence[str] = (), group: str = "Group"
 ) -> Table:
     """One of the tables that the terminal and the app show too. `group` is the heading of its groups."""
-    text = shown(name, frame.drop(columns=list(without)))
+    text = shown(name, frame.drop(columns=list(without)), titles=True)
     styles = ["number" if column.numeric else "" for column in text.columns]
     renamed = {"Group": group, "95% interval": "Likely range"}
     headings = [renamed.get(column.heading, column.heading) for column in text.columns]

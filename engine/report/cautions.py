@@ -8,6 +8,7 @@ from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.wording import by_provider, listed, photos_and_people
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.synthetic import NOTICE, is_demo
+from ageaudit.engine.tables.shared.titles import stage_title
 from ageaudit.engine.text import counted
 
 TITLE = "What this test cannot show"
@@ -19,7 +20,7 @@ def warnings(audit: Audit) -> list[str]:
     found = [NOTICE] if is_demo(audit.study) else []
     status = left_out.stages(audit)
     waiting = [
-        f"{left_out.STAGES.get(stage, stage)} has no result for {counted(count, 'photo')}"
+        f"{stage_title(stage)} has no result for {counted(count, 'photo')}"
         for stage, _, count in status[status["outcome"] == "pending"].to_numpy().tolist()
     ]
     if waiting:

@@ -17,8 +17,6 @@ from matplotlib.ticker import MaxNLocator
 
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cells import is_vague_share
-from ageaudit.engine.tables.shared.catalogue import APPEARANCE
-from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.text import printable
 
 WIDTH = 7.2
@@ -82,10 +80,8 @@ def look(place: int) -> dict[str, Any]:
 
 
 def label(text: object) -> str:
-    """Outside text, marked if it is rough, and cut in the middle if it would crowd out the plot."""
-    safe, half = marked(printable(text)), LONGEST_LABEL // 2
-    if len(safe) > LONGEST_LABEL:
-        safe = safe.removeprefix(APPEARANCE)
+    """Outside text, cut in the middle if it would crowd out the plot."""
+    safe, half = printable(text), LONGEST_LABEL // 2
     return safe if len(safe) <= LONGEST_LABEL else f"{safe[:half]}…{safe[1 - half :]}"
 
 

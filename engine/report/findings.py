@@ -1,7 +1,5 @@
 """The section on which attributes go with the mistakes."""
 
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 
 from ageaudit.engine.report.audit import Audit, Cohort
@@ -9,9 +7,8 @@ from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, figure,
 from ageaudit.engine.report.figures.effects import leading_effects
 from ageaudit.engine.report.wording import without_ages
 from ageaudit.engine.tables.result import TableResult
-from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.caveats import INDEPENDENT
-from ageaudit.engine.tables.shared.rough import marked
+from ageaudit.engine.tables.shared.titles import in_words
 
 MOST_SENTENCES = 8
 MOST_ROWS = 14
@@ -62,11 +59,12 @@ def _errors(audit: Audit, cohort: Cohort, provider: str) -> Blocks:
         scope = cohort.scope(provider)
         slices = audit.study.slices(**scope)["sentence"].dropna().head(MOST_SLICES)
         points = [
-            ("Another." if place else "Worst combination.", marked(text)) for place, text in enumerate(slices)
+            ("Another." if place else "Worst combination.", in_words(text))
+            for place, text in enumerate(slices)
         ]
         whatif = audit.study.whatif(**scope)
         if len(whatif) and whatif["rules"].iloc[0]:
-            points.append(("If poor photos were refused.", marked(whatif["sentence"].iloc[0])))
+            points.append(("If poor photos were refused.", in_words(whatif["sentence"].iloc[0])))
         if points:
             yield Points(points)
         yield from _figure(audit, cohort, provider, result)
@@ -105,20 +103,12 @@ def _found(result: TableResult, about: str, unit: str) -> Blocks:
         "deviation, unlike in the sentences above. The smaller q is, the less likely is chance."
     )
     rows = found.head(MOST_ROWS)
-    titles = _titles(result.rows["attribute"])
-    rows = rows.assign(
-        attribute=rows["attribute"].map(titles)
-        + rows["shape"].ne("linear").map({True: " (extremes)", False: ""}),
-        stands_in_for=rows["stands_in_for"].map(titles.get, na_action="ignore"),
-    )
     listed = table("findings", rows, caption, without=["shape", "verdict", "detectable"])
+    titled = [
+        [replace(title, text=f"{title.text} (extremes)") if shape == "curved" else title, *figures]
+        for (title, *figures), shape in zip(listed.rows, rows["shape"], strict=True)
+    ]
+    listed = replace(listed, rows=titled)
     if any(heading.text == "Adjusted" for heading in listed.headings):
         listed = replace(listed, caption=f"{caption} “Adjusted” allows for the others.")
     yield listed
-
-
-def _titles(attributes: Iterable[str]) -> dict[str, str]:
-    """Each attribute in plain words. One that shares its title, as measures of the skin do, adds its name."""
-    titles = {name: title_of(name) for name in attributes}
-    uses = Counter(titles.values())
-    return {name: title if uses[title] == 1 else f"{title}: {name}" for name, title in titles.items()}

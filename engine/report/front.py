@@ -11,7 +11,7 @@ from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Block, Blocks, Cell, Facts, Heading, Points, Signature, Table, Text
 from ageaudit.engine.report.summary import reasons
 from ageaudit.engine.report.wording import LONGEST_NAME, gate_rules, listed, quoted, shortened
-from ageaudit.engine.tables.shared.rough import marked
+from ageaudit.engine.tables.shared.titles import in_words
 from ageaudit.engine.text import counted
 
 RANGES = (
@@ -110,7 +110,7 @@ def _the_test(audit: Audit) -> str:
     sentences = [f"{who} tested on {counted(len(cases), 'photo')}: {listed(sides)}."]
     if len(cases):
         sentences.append(_who_is_pictured(cases))
-    chosen = [marked(condition) for condition in audit.where]
+    chosen = [in_words(condition) for condition in audit.where]
     if audit.narrows_ages:
         chosen.insert(0, f"ages {audit.ages}")
     if chosen:

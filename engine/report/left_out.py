@@ -5,10 +5,10 @@ import pandas as pd
 from ageaudit.db.corrections import AGE
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, plain_table, table
+from ageaudit.engine.tables.shared.titles import STAGES, stage_title
 from ageaudit.engine.text import counted
 
 MOST_LISTED = 100
-STAGES = {"ingest": "Reading", "measure": "Measuring"}
 MEANINGS = {
     "ok": "Used",
     "duplicate": "A copy of another photo, which is counted once",
@@ -37,7 +37,7 @@ def stages(audit: Audit) -> pd.DataFrame:
 def section(audit: Audit) -> Blocks:
     status = stages(audit)
     rows: list[list[str | int]] = [
-        [STAGES.get(stage, stage), outcome, count, _meaning(stage, outcome)]
+        [stage_title(stage), outcome, count, _meaning(stage, outcome)]
         for stage, outcome, count in status.to_numpy().tolist()
     ]
     if (status["outcome"] == "ok").all():

@@ -13,6 +13,7 @@ from ageaudit.engine.report.figures import paper as figures
 from ageaudit.engine.report.wording import without_ages
 from ageaudit.engine.tables.correlations import MILD, STRONG, subset_title
 from ageaudit.engine.tables.shared.matrix import cell_text, is_notable, matrix_of
+from ageaudit.engine.tables.shared.titles import distinct_titles
 
 MOST_AGES, MOST_ATTRIBUTES = 19, 24
 """What fits on a page."""
@@ -103,7 +104,10 @@ def _matrix(cells: pd.DataFrame, about: str) -> Table | Text:
         :MOST_ATTRIBUTES
     ]
     rows = [[Cell("Photos"), *(Cell(f"{matrix.photos[age]:,}", "number") for age in kept)]]
-    rows += [[Cell(name), *(_cell(matrix.cells[name].get(age)) for age in kept)] for name in attributes]
+    titles = distinct_titles(attributes)
+    rows += [
+        [Cell(titles[name]), *(_cell(matrix.cells[name].get(age)) for age in kept)] for name in attributes
+    ]
     caption = f"{about}: mild and strong (bold) r by attribute and age, as in the paper's Table III."
     if len(attributes) < len(whole.cells):
         caption += f" It shows the leading {len(attributes)} of {len(whole.cells)} attributes."

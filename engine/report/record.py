@@ -15,6 +15,7 @@ from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Cell, Facts, Heading, Table, Text, plain_table, table
 from ageaudit.engine.tables.shared.catalogue import is_described
 from ageaudit.engine.tables.shared.rough import marked
+from ageaudit.engine.tables.shared.titles import distinct_titles
 from ageaudit.engine.text import counted
 
 LIBRARIES = ("ageaudit", "numpy", "scipy", "pandas", "opencv-python-headless", "dlib-bin", "pillow")
@@ -163,9 +164,11 @@ def _attributes(audit: Audit) -> Blocks:
     if known.empty:
         return
     yield Heading("Attributes")
+    titles = distinct_titles(known["attribute"])
     rows = [
         [
-            Cell(marked(row["attribute"])),
+            Cell(titles[row["attribute"]]),
+            Cell(row["attribute"]),
             Cell(row["meaning"].removesuffix(".")),
             Cell(f"{row['n']:,}", "number"),
             *_spread(row),
@@ -179,6 +182,7 @@ def _attributes(audit: Audit) -> Blocks:
     )
     headings = [
         Cell("Attribute"),
+        Cell("Name in filters"),
         Cell("Meaning"),
         Cell("Photos", "number"),
         Cell("Values"),

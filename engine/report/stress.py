@@ -7,8 +7,8 @@ from ageaudit.engine.export import records
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, figure, plain_table, table
 from ageaudit.engine.report.figures.effects import stress_curves
-from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.harms import harm_for
+from ageaudit.engine.tables.shared.titles import factor_title, spelled_out
 from ageaudit.engine.tables.tolerance import LOSING_FACES
 from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import FACTORS
@@ -50,7 +50,7 @@ def section(audit: Audit) -> Blocks:
             yield from _tolerance(audit, cohort, row)
     cohort, curves = found[0]
     yield Heading("Every dose")
-    factors = [[name, FACTORS[name].meaning] for name in curves["factor"].unique()]
+    factors = [[factor_title(name), FACTORS[name].meaning] for name in curves["factor"].unique()]
     yield plain_table("The factors.", ["Factor", "What is done"], factors)
     for provider, rows in curves[curves["dose"] > 0].groupby("provider", sort=False):
         unit = ", in years" if provider in audit.estimators else ""
@@ -84,9 +84,8 @@ def _tolerance(audit: Audit, cohort: Cohort, first_dose: Row) -> Blocks:
     rows = audit.study.table("tolerance", audit.passing(provider), **cohort.scope(provider)).rows
     caption = f"{provider}, {cohort.name}: tolerance, beside the findings."
     if len(doubtful := rows["factor"][(rows["tolerated"] > 0) & ~rows["sure"]]):
-        caption += f" A larger sample could lower it for {', '.join(doubtful)}."
-    in_words = rows.assign(attribute=rows["attribute"].map(title_of, na_action="ignore"))
-    yield table("tolerance", in_words.replace({"verdict": {"ruled_out": "ruled out"}}), caption)
+        caption += f" A larger sample could lower it for {', '.join(map(spelled_out, doubtful))}."
+    yield table("tolerance", rows, caption)
     if drift := harm_for(first_dose["gives"]).drift(first_dose):
         yield Text(f"{provider}: {drift} That is part of the change at every dose.", "warning")
     if len(notable := rows[rows["confirmed"].notna() | rows["experiment"].isin(LOSING_FACES)]):

@@ -14,6 +14,7 @@ from ageaudit.engine.report.figures.accuracy import estimate_against_age
 from ageaudit.engine.report.wording import listed, without_ages
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.tables.shared.catalogue import is_rough, title_of
+from ageaudit.engine.tables.shared.titles import spelled_out
 from ageaudit.engine.tables.tolerance import MOST_LOST
 from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import FACTORS
@@ -178,7 +179,7 @@ def _experiment(audit: Audit, provider: str, cohort: Cohort, curves: pd.DataFram
 
 def _factor(name: str) -> str:
     """In quotes, since a name such as `darken` is not a noun."""
-    return f"“{title_of(name)}”"
+    return f"“{spelled_out(name)}”"
 
 
 def _dose(row: pd.Series) -> str:

@@ -19,7 +19,7 @@ from ageaudit.engine.tables.criteria import (
     what_is_limited,
 )
 from ageaudit.engine.tables.result import TableResult
-from ageaudit.engine.tables.shared.rough import marked
+from ageaudit.engine.tables.shared.titles import in_words
 
 TITLE = "The verdict, limit by limit"
 RULE = (
@@ -67,7 +67,7 @@ def banner(verdicts: TableResult | None, longest: int) -> Banner:
         sentences.append(shortened(number + worst["sentence"], longest))
     elif cautions:
         sentences.append(shortened(" ".join(cautions), longest))
-    return Banner(word(verdict), [marked(sentence) for sentence in sentences], verdict)
+    return Banner(word(verdict), [in_words(sentence) for sentence in sentences], verdict)
 
 
 def worst_first(rows: pd.DataFrame) -> pd.DataFrame:
@@ -114,7 +114,7 @@ def section(audit: Audit) -> Blocks:
         yield Heading(str(headline.provider))
         yield Text(headline.text)
         for doubt in rows["sentence"][rows["metric"] == SAFEGUARD]:
-            yield Text(doubt, "warning")
+            yield Text(in_words(doubt), "warning")
         rows = rows[rows["metric"] != SAFEGUARD]
         caption = f"{headline.provider}: each limit, in each group that it must hold in."
         if len(rows) > MOST_ROWS:
@@ -123,7 +123,7 @@ def section(audit: Audit) -> Blocks:
         yield _table(caption, [_cells(_name(row), row) for row in listed_rows])
         yield Points(
             [
-                (f"Limit {row['number']}, {word(row['verdict']).lower()}.", marked(row["sentence"]))
+                (f"Limit {row['number']}, {word(row['verdict']).lower()}.", in_words(row["sentence"]))
                 for row in listed_rows
             ]
         )
@@ -132,7 +132,7 @@ def section(audit: Audit) -> Blocks:
 def _name(row: Row, longest: int = 1000) -> str:
     """Such as `2. Minors passed, ages 13-17, sex: male`, with the lab's own name cut after `longest`."""
     own_name = f"{shortened(row['name'], longest)}: " if row["name"] else ""
-    return f"{row['number']}. {own_name}{shortened(what_is_limited(row), 3 * longest)}"
+    return f"{row['number']}. {own_name}{shortened(in_words(what_is_limited(row)), 3 * longest)}"
 
 
 def _cells(name: str, row: Row) -> list[Cell]:

@@ -147,25 +147,18 @@ class AccuracyTable(CasesTable):
 
 
 def error_summary(row: Row, has_subject: ArrayLike) -> str:
-    """Such as `MAE 2.10 years (1.90 to 2.31), bias +0.52; 300 photos of 150 people`."""
+    """Such as `2.10 years off on average (MAE, 1.9 to 2.3), leaning 0.52 years too old; 300 photos`."""
     if not row["n"]:
         return "no estimates"
-    summary = f"MAE {mae_figure(row)} ({mae_bounds(row)})"
-    if not is_missing(row["bias"]):
-        summary += f", bias {signed(row['bias'])}"
+    bounds = interval("mae_low", "mae_high", years).show(row) or TOO_FEW
+    size = f"{'at least ' if row['lower_bound'] else ''}{years(row['mae'])} years"
+    summary = f"{size} off on average (MAE, {bounds})"
+    if not is_missing(row["bias"]) and round(row["bias"], 2):
+        summary += f", leaning {years(abs(row['bias']))} years too {'old' if row['bias'] > 0 else 'young'}"
     summary += f"; {sample_size(row['n'], row['subjects'], has_subject)}"
     if row["no_estimate"]:
         summary += f", and {row['no_estimate']:,} with no estimate"
     return summary
-
-
-def mae_figure(row: Row) -> str:
-    figure = f"{years(row['mae'])} years"
-    return f"at least {figure}" if row["lower_bound"] else figure
-
-
-def mae_bounds(row: Row) -> str:
-    return interval("mae_low", "mae_high", years).show(row) or TOO_FEW
 
 
 def _ages_title(ages: str | None) -> str:

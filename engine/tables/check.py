@@ -9,7 +9,7 @@ import pandas as pd
 from ageaudit.engine.cases.answers import Scale, scale_of
 from ageaudit.engine.cases.frame import answered, counted_subjects
 from ageaudit.engine.cases.minors import LEGAL_AGE
-from ageaudit.engine.cells import number, text
+from ageaudit.engine.cells import Column, number, plain, text
 from ageaudit.engine.criteria import Limit
 from ageaudit.engine.criteria.measuring import interval_outcome, measure_level, outcome_of
 from ageaudit.engine.criteria.wording import TOO_CLOSE
@@ -18,7 +18,8 @@ from ageaudit.engine.reading.reader import View
 from ageaudit.engine.tables.shared.gate_rules import GateRules, unanswered_verdicts
 from ageaudit.engine.tables.shared.omissions import edits_note, omissions_of, refuse_circular
 from ageaudit.engine.tables.shared.request import Request
-from ageaudit.engine.tables.shared.table import NOTE, ProviderTable
+from ageaudit.engine.tables.shared.table import ProviderTable
+from ageaudit.engine.tables.shared.titles import in_words
 from ageaudit.engine.tables.shared.verdicts import (
     FOR_THE_RECORD,
     MOST_UNANSWERED,
@@ -30,6 +31,8 @@ from ageaudit.engine.tables.shared.verdicts import (
     valid_share,
 )
 from ageaudit.engine.text import counted
+
+_NOTE = Column("reason", "Note", lambda row: in_words(plain(row["reason"])), numeric=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,7 +54,7 @@ class CheckTable(ProviderTable):
     legal_age: int = LEGAL_AGE
 
     keys = ("provider", *Verdict._fields)
-    columns = (text("check"), number("value"), number("limit"), text("passed"), NOTE)
+    columns = (text("check"), number("value"), number("limit"), text("passed"), _NOTE)
 
     @property
     def needs_ages(self) -> bool:

@@ -9,6 +9,7 @@ import pandas as pd
 from ageaudit.engine.cases.answers import answer_of, has_answer, scale_of
 from ageaudit.engine.cases.minors import Sides, sides
 from ageaudit.engine.cells import number, percent
+from ageaudit.engine.export import records
 from ageaudit.engine.stats.arrays import ROUNDING
 from ageaudit.engine.tables.shared.pairs import PairTable, aligned
 from ageaudit.engine.tables.shared.request import Request
@@ -16,6 +17,7 @@ from ageaudit.engine.tables.shared.sentences import short_percent
 from ageaudit.engine.tables.shared.table import NOTE
 
 CHALLENGED_RATES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.65, 0.8)
+HEADLINE_RATE = 0.1
 COLUMNS = (
     "challenged_rate", "minors", "oldest", "adults", "threshold_a", "threshold_b", "passed_rate_a",
     "passed_rate_b", "oldest_rate_a", "oldest_rate_b", "reason",
@@ -71,6 +73,12 @@ class CompareGatesTable(PairTable):
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if rows.empty:
             yield "Two decisions cannot be set to an equal cost to adults."
+        known = records(rows.dropna(subset=["passed_rate_a", "passed_rate_b"]))
+        if row := min(known, key=lambda row: abs(row["challenged_rate"] - HEADLINE_RATE), default=None):
+            adults, a, b = (
+                short_percent(row[key]) for key in ("challenged_rate", "passed_rate_a", "passed_rate_b")
+            )
+            yield f"When both challenge {adults} of adults, {self.a} passes {a} of minors, and {self.b} {b}."
 
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if len(rows):

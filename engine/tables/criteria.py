@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ageaudit.engine.cases.groups import BY_AGE, SKIN_TONE
+from ageaudit.engine.cases.groups import BY_AGE
 from ageaudit.engine.cases.selection import Selection
 from ageaudit.engine.cells import (
     TOO_FEW_PEOPLE,
@@ -21,10 +21,9 @@ from ageaudit.engine.cells import (
 from ageaudit.engine.criteria import Criteria, Limit
 from ageaudit.engine.criteria.measuring import Outcome
 from ageaudit.engine.criteria.values import located
-from ageaudit.engine.criteria.wording import as_sentence, group_in_words, grouping_in_words
+from ageaudit.engine.criteria.wording import as_sentence, group_in_words
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.reading.reader import View
-from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.caveats import independence
 from ageaudit.engine.tables.shared.gate_rules import unanswered_verdicts
 from ageaudit.engine.tables.shared.limit_doubts import declined_clause
@@ -33,6 +32,7 @@ from ageaudit.engine.tables.shared.omissions import edits_note, omissions_of, re
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.tables.shared.table import ProviderTable
+from ageaudit.engine.tables.shared.titles import grouping_title
 from ageaudit.engine.tables.shared.verdicts import NO_OMISSIONS, Omissions, Verdict, study_verdicts
 from ageaudit.engine.text import counted, printable
 
@@ -61,8 +61,7 @@ def what_is_limited(row: Row) -> str:
     if ages != "all":
         parts.append(f"age {ages}" if ages.isdigit() else f"ages {ages}")
     if row["by"] and not by_age and row["group"] != "all":
-        # How light a face appears must not be called its skin tone.
-        titles = (grouping_in_words(by) if by == SKIN_TONE else title_of(by) for by in row["by"].split(", "))
+        titles = map(grouping_title, row["by"].split(", "))
         parts.append(f"{', '.join(titles)}: {group_in_words(row['group'])}")
     if row["where"]:
         parts.append(marked(row["where"]))

@@ -1,6 +1,5 @@
 """A table as a file: CSV and JSON for programs, and Markdown and LaTeX for papers."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
@@ -14,11 +13,10 @@ from ageaudit.engine.stats.intervals import FEW_SUBJECTS
 from ageaudit.engine.tables.correlations import CorrelationsTable, subset_title
 from ageaudit.engine.tables.display import shown
 from ageaudit.engine.tables.findings import FindingsTable
-from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.finding import step_in_words
 from ageaudit.engine.tables.shared.matrix import Matrix, cell_text, is_notable, matrix_of
-from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.tables.shared.table import EFFECT, PHOTOS, Table
+from ageaudit.engine.tables.shared.titles import distinct_titles
 from ageaudit.engine.text import counted
 
 SUFFIXES = {".csv": "csv", ".json": "json", ".md": "markdown", ".tex": "latex"}
@@ -71,9 +69,10 @@ def _listing(table: Table | str | None, rows: pd.DataFrame) -> Grid:
 def _findings(tests: pd.DataFrame, provider: object, leads_only: bool) -> Grid:
     rows = list(records(tests[tests["leads"].astype(bool)] if leads_only else tests))
     columns = [*EFFECT, number("q", "q", chance), PHOTOS]
+    titles = distinct_titles(row["attribute"] for row in rows)
     cells = [
-        [title, step_in_words(row), *(column.show(row) for column in columns)]
-        for title, row in zip(_titles([row["attribute"] for row in rows]), rows, strict=True)
+        [titles[row["attribute"]], step_in_words(row), *(column.show(row) for column in columns)]
+        for row in rows
     ]
     headings = ["Attribute", "Comparison", *(column.heading for column in columns)]
     numeric = [False, False, *(column.numeric for column in columns)]
@@ -99,13 +98,6 @@ def _findings(tests: pd.DataFrame, provider: object, leads_only: bool) -> Grid:
     return Grid(headings, numeric, cells, title=f"{plain(provider)}: the {tested}, in {unit}", note=note)
 
 
-def _titles(names: list[str]) -> list[str]:
-    """Attributes in words. Those that share a title, as the skin's measures do, add their names."""
-    uses = Counter(map(title_of, set(names)))
-    titles = (title_of(name) if uses[title_of(name)] == 1 else f"{title_of(name)} ({name})" for name in names)
-    return [plain(capitalised(title)) for title in titles]
-
-
 def _correlations(
     table: Table | str | None, correlations: pd.DataFrame, provider: object, weak_cells: bool
 ) -> Iterator[Grid]:
@@ -122,12 +114,12 @@ def _correlations(
 
 def _block(matrix: Matrix, ages: list[object], title: str) -> Grid:
     rows = [["Photos (n)", *(plain(matrix.photos[age]) for age in ages)]]
-    strong = set()
+    strong, titles = set(), distinct_titles(matrix.cells)
     for attribute, cells in matrix.only(lambda cell: cell["age"] in ages).cells.items():
         for column, age in enumerate(ages, 1):
             if age in cells and cells[age]["strength"] == "strong" and not cells[age]["fragile"]:
                 strong.add((len(rows), column))
-        rows.append([plain(attribute), *(cell_text(cells[age]) if age in cells else "" for age in ages)])
+        rows.append([titles[attribute], *(cell_text(cells[age]) if age in cells else "" for age in ages)])
     note = f"Bold is strong. ? marks an r that rests on under {FEW_SUBJECTS} subjects, or turns on one."
     numeric = [False] + [True] * len(ages)
     return Grid(["Age", *map(plain, ages)], numeric, rows, frozenset(strong), title, note)

@@ -10,11 +10,15 @@ from ageaudit.engine.cases.answers import answer_of, scale_of, usual_threshold
 from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.cases.minors import LEGAL_AGE, is_minor
 from ageaudit.engine.cells import Column, exact, if_any, interval, number, out_of, signed, text, years
+from ageaudit.engine.export import records
 from ageaudit.engine.reading.reader import View
 from ageaudit.engine.stats.intervals import mae_interval, mean_interval, rate_interval
 from ageaudit.engine.stats.paired import rate_difference, sign_test
 from ageaudit.engine.tables.shared.request import Request
+from ageaudit.engine.tables.shared.sentences import difference
 from ageaudit.engine.tables.shared.table import PHOTOS, ProviderTable
+from ageaudit.engine.tables.shared.titles import spelled_out
+from ageaudit.engine.text import counted
 from ageaudit.engine.vision.factors import CONTROL, FACTORS
 
 COLUMNS = (
@@ -109,10 +113,30 @@ class DoseResponseTable(ProviderTable):
                 rows.append(row | _error_change(both) if scale.is_age else row)
         return pd.DataFrame(rows, columns=COLUMNS).assign(gives=scale.gives, threshold=threshold)
 
+    def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        """What the most harmful factor does at its largest dose."""
+        for row in records(most_harmful_first(rows).head(1)):
+            effects = []
+            if row["minors"]:
+                effects.append(f"{row['crossed']:,} of {counted(row['minors'], 'photo')} of minors now pass")
+            if row["gives"] == "age" and row["n"]:
+                effects.append(f"estimates are {difference(row['shift'], 'years')}")
+            if effects:
+                dose = FACTORS[row["factor"]].amount(row["dose"])
+                yield f"The worst is “{spelled_out(row['factor'])}” at {dose}: {', and '.join(effects)}."
+
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if len(rows) and self.threshold is None and request.scale().gives == "score":
             threshold = rows["threshold"].iloc[0]
             yield f"A score of {exact(threshold)} or more counts as a pass. Give --threshold to use your own."
+
+
+def most_harmful_first(curves: pd.DataFrame) -> pd.DataFrame:
+    """For each factor, the row of the largest dose at which any face was still found."""
+    answered = (curves["n"] > 0) & (curves["dose"] > 0)
+    by_dose = curves.assign(answered=answered).sort_values(["answered", "dose"])
+    largest = by_dose.drop_duplicates("factor", keep="last").drop(columns="answered")
+    return largest.sort_values(["crossed", "shift"], key=abs, ascending=False)
 
 
 def _losses(pairs: pd.DataFrame) -> dict[str, object]:

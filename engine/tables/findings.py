@@ -36,6 +36,10 @@ COLUMNS = (
 )  # fmt: skip
 
 NOT_AMONG_MINORS = "It is small over all ages together, but it is not ruled out among minors alone."
+HOW_TO_READ = (
+    "In the table, a measure's effect is for one standard deviation of it, and q is the p-value after "
+    "allowing for the many tests."
+)
 MOST_DOUBTED = 5
 MOST_ADJUSTED = 200
 """Only the surest findings are set against each other, since each takes a column of memory."""
@@ -156,9 +160,10 @@ class FindingsTable(OutcomeTable):
         found = f"{verdicts['found']:,} found"
         if distinct < verdicts["found"]:
             found += f" ({distinct:,} distinct)"
+        unit = rows["unit"].iloc[0].replace("points", "percentage points")
         yield (
             f"{counted(len(rows), 'test')}: {found}, {verdicts['unclear']:,} unclear, "
-            f"{verdicts['ruled_out']:,} ruled out. Effects are in {rows['unit'].iloc[0]}."
+            f"{verdicts['ruled_out']:,} ruled out. Effects are in {unit}."
         )
         yield from self.who_passes(request, rows)
         yield from _what_could_be_detected(rows)

@@ -1,5 +1,6 @@
 """Gaps between groups at the same age. Raw figures for groups mostly show their mix of ages."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -31,6 +32,7 @@ from ageaudit.engine.tables.shared.caveats import PER_PERSON, independence, memo
 from ageaudit.engine.tables.shared.range_labels import has_ranges
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import ProviderTable
+from ageaudit.engine.tables.shared.titles import grouping_title
 
 TITLES = {
     "mae": "MAE",
@@ -174,7 +176,7 @@ class GapsTable(ProviderTable):
             own = [row for row in shown if row["metric"] == metric]
             # The group that is worst off leads, if there is one.
             worst = max(own, key=lambda row: (row["gap"] > 0, abs(row["gap"])))
-            yield f"{at}, {_clause(worst)}."
+            yield f"{at}, {_clause(worst, self.by)}."
         if len(rows) and not shown:
             yield f"{at}, no group is shown to fare worse. A gap within the intervals is possible."
 
@@ -199,7 +201,7 @@ class GapsTable(ProviderTable):
             )
             yield f"Gaps in minors passed and adults challenged are percentage points, at {setting}."
         if not request.scale().is_age:
-            yield f"MAE and bias need ages, and the provider gives only {request.scale().description}."
+            yield f"Errors in years need ages, and the provider gives only {request.scale().description}."
         yield "The intervals are not corrected for their number: up to one in twenty excludes zero by chance."
         if self.per_person:
             yield PER_PERSON
@@ -238,7 +240,7 @@ class _Photos:
         }
 
 
-def _clause(row: Row) -> str:
+def _clause(row: Row, by: By) -> str:
     """Such as `the average error is 0.52 years higher (0.31 to 0.74) for “f” than for the others`."""
     is_rate, sign = row["metric"] in RATES, 1 if row["gap"] > 0 else -1
     gap, *ends = (
@@ -253,8 +255,11 @@ def _clause(row: Row) -> str:
         "adults_challenged": "the share of adults challenged is",
     }[row["metric"]]
     size = f"{gap} {'points' if is_rate else 'years'} {'higher' if sign > 0 else 'lower'} ({low} to {high})"
+    group = f"“{row['group']}”"
+    if re.match(r"-?\d|(yes|no)\b", str(row["group"])):  # Such a group's name does not say what it is of.
+        group = f"{' and '.join(map(grouping_title, groupings(by)))} {group}"
     others = "the others" if is_missing(row["against"]) else f"“{row['against']}”"
-    clause = f"{what} {size} for “{row['group']}” than for {others}"
+    clause = f"{what} {size} for {group} than for {others}"
     if is_rate:
         return f"{clause}: {percent(row['value'])} against {percent(row['others_value'])}"
     return clause

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.cells import Row, interval, number, percent
+from ageaudit.engine.cells import interval, number, percent
 from ageaudit.engine.stats.arrays import ROUNDING
 from ageaudit.engine.tables.shared.caveats import memorised
 from ageaudit.engine.tables.shared.request import Request
@@ -41,9 +41,3 @@ class HistogramTable(CasesTable):
 
     def warnings(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         yield from memorised(request)
-
-
-def bin_conditions(row: Row, *, signed: bool) -> tuple[str, str]:
-    """The `where` that selects the photos in one row."""
-    name = "error" if signed else "absolute"
-    return f"{name} >= {row['low'] - ROUNDING}", f"{name} < {row['high'] - ROUNDING}"

@@ -7,8 +7,9 @@ from functools import cached_property
 import pandas as pd
 
 from ageaudit.engine.tables.shared.request import Request
-from ageaudit.engine.tables.shared.rough import NAMING_COLUMNS, marked, rough_warning
+from ageaudit.engine.tables.shared.rough import NAMING_COLUMNS, rough_warning
 from ageaudit.engine.tables.shared.table import ProviderTable, Table
+from ageaudit.engine.tables.shared.titles import in_words
 
 
 @dataclass(frozen=True)
@@ -73,9 +74,9 @@ class TableResult:
 
     def _statements(self, say: Callable[[Request, pd.DataFrame], Iterator[str]]) -> list[Statement]:
         if not isinstance(self.table, ProviderTable):
-            return [Statement(marked(text)) for text in say(self._request, self.rows)]
+            return [Statement(in_words(text)) for text in say(self._request, self.rows)]
         return [
-            Statement(marked(text), name)
+            Statement(in_words(text), name)
             for name in self.table.providers(self._request)
             if not self.table.why_empty(self._request.about(name))
             for text in say(self._request.about(name), self.rows[self.rows["provider"] == name])

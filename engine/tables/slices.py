@@ -70,7 +70,7 @@ class SlicesTable(OutcomeTable):
         number("mae", "MAE", years), number("rate", "Rate", percent), number("q", "q", chance),
     )  # fmt: skip
     optional = ("subjects", "q", "n", "mae", "rate")
-    empty = "No slice stands out."
+    empty = "No combination of conditions stands out."
 
     def rows(self, cases: pd.DataFrame, provider: str, discarded: int = 0) -> pd.DataFrame:
         if self.limit < 1:
@@ -98,8 +98,8 @@ class SlicesTable(OutcomeTable):
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if len(rows):
-            confirmed = (rows["verdict"] == "found").sum()
-            yield f"{confirmed:,} of {counted(len(rows), 'slice')} confirmed on held-out photos."
+            confirmed, tried = (rows["verdict"] == "found").sum(), counted(len(rows), "combination")
+            yield f"{confirmed:,} of {tried} held up on photos that the search never saw."
         yield from self.who_passes(request, rows)
 
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:

@@ -46,7 +46,7 @@ class StrongCellsTable(CasesTable):
         text("age"), text("attribute"), PHOTOS, number("r", "r", signed), text("survives"),
         text("reason", "Why"),
     )  # fmt: skip
-    empty = "No cell is strong."
+    empty = "No correlation is strong."
 
     def frame_of(self, request: Request) -> pd.DataFrame:
         """The correlations are usually in the cache, and then only the strong cells' attributes are read."""
@@ -89,7 +89,7 @@ class StrongCellsTable(CasesTable):
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if len(rows):
-            yield f"Of {counted(len(rows), 'strong cell')}, {rows['survives'].sum():,} held up."
+            yield f"Of {counted(len(rows), 'strong correlation')}, {rows['survives'].sum():,} held up."
 
 
 def _effects(cases: pd.DataFrame, groups: pd.Series, cells: pd.DataFrame, errors: str) -> list[Effect]:

@@ -126,4 +126,6 @@ def test_one_persons_spread_is_the_residual_of_a_regression_on_person_and_age():
 def test_too_few_people_are_named_in_place_of_an_interval():
     table = accuracy(cases_of([30, 30], [31, 45]))
     assert "too few people" in shown("accuracy", table).rows[0]
-    assert "MAE 8.00 years (too few people for an interval)," in error_summary(next(records(table)), True)
+    assert "8.00 years off on average (MAE, too few people for an interval)," in error_summary(
+        next(records(table)), True
+    )

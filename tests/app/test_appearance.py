@@ -57,7 +57,7 @@ async def test_a_description_is_added_by_a_process_of_its_own(seen):
         await app.choose("n", "describe")
         await app.fill(name="hat")
         await app.until(lambda: isinstance(app.page, Matches))
-        await app.see("appearance.hat · -in a hat")
+        await app.see("hat · -in a hat")
         assert app.files == seen.study.matches("hat")["file"].tolist()
 
         await app.press("q")

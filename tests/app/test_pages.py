@@ -6,8 +6,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from ageaudit.engine.reading.snapshot import Snapshot
 from ageaudit.engine.study import Study
 from ageaudit.tui.app import typeahead
+from ageaudit.tui.app.screens.findings import Findings
 from ageaudit.tui.app.screens.pages import PAGES
 from ageaudit.tui.app.screens.photo_list import PhotoList
 from tests.app.driver import LARGE, opened
@@ -61,6 +63,7 @@ async def test_the_overview_leads_to_the_evidence_for_each_sentence(imported, ro
     async with opened(imported) as app:
         assert f"{len(passed) / len(minors):.0%} of minors are taken for adults" in app.words
         assert "true age" in app.words and "█" in app.text
+        await app.press("home")
         assert await photos_behind(app) == named(passed)
         await app.point(topic="error")
         await app.press("enter")
@@ -79,6 +82,30 @@ async def test_the_overview_leads_to_the_evidence_for_each_sentence(imported, ro
         await app.point(topic="next")
         await app.press("enter")
         assert app.page.NAME == "Findings"
+
+
+@pytest.mark.parametrize(
+    ("keys", "ages"), [(["g"], 17), (["enter", "g"], 17), (["end", "g"], 17), (["2", "g"], 99)]
+)
+async def test_g_shows_the_faces_behind_the_top_finding(imported, rows, keys, ages):
+    photos = rows[rows["age"] <= ages].set_index("file")
+    async with opened(imported) as app:
+        assert "Press g on one." in app.words and "g Gallery" in app.words
+        await app.press(*keys)
+        await app.until(lambda: app.page.has_class("-gallery"))
+        assert "Blur: the highest quarter" in app.words
+        assert len(app.files) == pytest.approx(len(photos) / 4, abs=2)
+        assert photos.loc[app.files, "blur"].min() > 0.7
+
+
+async def test_findings_opens_without_reading_the_cases(rows, tmp_path, monkeypatch):
+    """Reading them is what takes longer in a larger study."""
+    Study.open(tmp_path / "study.db").import_table(rows, estimates="shaky")
+    async with opened(tmp_path / "study.db") as app:
+        page = Findings(app.page.context)
+        view = page.prepared(app.page.view)
+        monkeypatch.setattr(Snapshot, "cases", None)
+        assert page.load(view).records[0]["attribute"] == "label.blur"
 
 
 async def test_findings_lists_stories_and_two_keys_reach_their_photos(imported, rows):
@@ -176,13 +203,13 @@ async def test_accuracy_by_crossed_groups_with_gaps_coverage_and_a_histogram(imp
         await app.point(group="studio")
         assert app.row["mae"] == pytest.approx(error[rows["place"] == "studio"].mean())
         gaps = Study.open(imported).gaps(by="label.place", provider="shaky").set_index(["metric", "group"])
-        assert "Against others of the same age" in app.words
+        assert "Against others of that age, in years" in app.words
         assert f"{gaps.loc[('mae', 'studio'), 'gap']:+.2f} (" in app.words
         await app.press("s")
         await app.fill(per_person=True, precision=0.05)
         by_person = error[rows["place"] == "studio"].groupby(rows["subject"]).mean()
         assert app.row["mae"] == pytest.approx(by_person.mean())
-        assert "Knowing this MAE within ±0.05" in app.words
+        assert "Knowing that within ±0.05" in app.words
 
         await app.press("f")
         await app.fill(where="label.blurr > 0.5")
@@ -255,6 +282,18 @@ async def test_the_gate_by_quarters_of_a_number_and_with_tries(imported, rows):
         assert f"{expected:.1%} in 2 tries" in app.words
 
 
+async def test_a_narrow_gate_gives_no_bound_without_its_rate(imported):
+    async with opened(imported) as app:
+        await app.press("5")
+        await app.choose("b", "blur")
+        table = app.page.table
+        assert [row["threshold"] for row in table.model.records] == [18] * 4
+        for width in range(60, 110, 3):
+            await app.pilot.resize_terminal(width, 23)
+            kept = {table.model.columns[at].key for at in table._kept_columns}
+            assert ("oldest_high" in kept) == ("oldest_rate" in kept)
+
+
 async def test_a_criteria_file_gives_the_verdict_and_its_threshold(imported, rows, tmp_path):
     criteria = tmp_path / "lab.toml"
     criteria.write_text(
@@ -288,6 +327,7 @@ async def test_every_page_works_for_a_range_a_decision_and_a_score(gates, rows, 
         if provider == "meter":
             await app.press("s")
             await app.fill(threshold=0.18)
+        await app.press("home")
         assert await photos_behind(app) == named(passed)
         assert ("Correlations" in app.text.splitlines()[0]) == (provider == "span")
         await app.press("5")
@@ -348,7 +388,7 @@ async def test_an_effect_that_adults_cancel_is_pointed_out_and_a_retired_provide
     lab.study.retire("w")
     async with opened(lab.db, LARGE) as app:
         await app.press("2")
-        await app.see("1 more among minors")
+        await app.see("1 more finding among minors")
         await app.press("7")
         await app.see("B: w@1")
 

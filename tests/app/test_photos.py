@@ -177,6 +177,8 @@ async def test_curves_lead_to_the_photos_that_moved_most(study):
         await app.press("8")
         assert "Shift, years" in app.words and "◆" in app.text and "made adult" in app.words
         assert len(app.page.table.rows) == 1
+        assert "The worst is “blur” at 4% of face width" in app.words
+        assert f"estimates are {abs(app.row['shift']):.1f} years" in app.words
         await app.press("m", "end")
         shift = app.row["shift"]
         await app.press("enter")

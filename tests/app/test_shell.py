@@ -17,7 +17,6 @@ from textual.keys import key_to_character
 from ageaudit.engine.study import Study
 from ageaudit.tui.app.main import AuditApp
 from ageaudit.tui.app.screens import suggestions
-from ageaudit.tui.app.screens.keys import KEYS
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.pages import PAGES
 from tests.app.driver import opened
@@ -75,10 +74,10 @@ async def test_keys_do_not_wait_for_an_analysis(imported, monkeypatch):
         monkeypatch.setattr(Study, "table", lambda *a, **k: release.wait(60) and table(*a, **k))
         await app.pilot.press("a", "j")
         await app.see("2 of")
-        assert "updating" in app.words and "All ages: MAE" in app.words
+        assert "updating" in app.words and "All ages: " in app.words
         release.set()
         await app.settle()
-        assert "updating" not in app.words and "All ages: MAE" not in app.words and "Minors: MAE" in app.words
+        assert "updating" not in app.words and "All ages: " not in app.words and "Minors: " in app.words
 
 
 async def test_keys_that_arrive_together_keep_their_order(imported):
@@ -117,9 +116,9 @@ async def test_a_filter_shows_on_every_page_that_it_narrows(imported):
         await app.fill(where="label.blur > 0.5")
         for key in ("1", "2", "3", "4", "5", "7", "8", "6"):
             await app.press(key)
-            assert "Only minors (0-17) and label.blur > 0.5" in app.words
+            assert "Only minors (0-17) and blur over 0.5" in app.words
         await app.press("4", "enter")
-        assert "Only minors (0-17) and label.blur > 0.5" in app.words
+        assert "Only minors (0-17) and blur over 0.5" in app.words
         await app.press("0")
         assert "Only minors" not in app.words
         await app.press("5", "backspace")
@@ -140,8 +139,7 @@ def test_each_key_has_one_meaning_and_none_is_a_capital():
         for option in page.OPTIONS:
             meanings[option.key].add("other" if option.key == "o" else "option")
     assert all(len(names) == 1 for names in meanings.values()), meanings
-    letters = {key for key in meanings if len(key) == 1 and key.isprintable()} - set(" ,.q")
-    assert letters <= set(KEYS) and not any(key.isupper() for key in KEYS)
+    assert not any(key.isupper() for key in meanings)
 
 
 async def test_forms_complete_paths_columns_and_attributes(imported, imported_once):

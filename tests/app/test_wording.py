@@ -1,11 +1,13 @@
 """The app speaks in titles and keys, where the engine has raw names and flags."""
 
 import ast
+import re
 from pathlib import Path
 
-from ageaudit.tui.app.screens.names import distinct_titles
+from ageaudit.engine.tables.shared.titles import distinct_titles
 from ageaudit.tui.app.wording import KEYS_FOR_FLAGS
 from tests.app.driver import LARGE, opened
+from tests.views.test_sentences import RAW
 
 ENGINE = Path(__file__).parents[2] / "engine"
 
@@ -20,6 +22,16 @@ def test_each_replaced_phrase_is_still_one_of_the_engines():
 def test_measures_of_the_skin_are_told_apart():
     titles = distinct_titles(["skin.fce_red", "skin.von_luschan_group=29-36", "face.yaw"])
     assert list(titles.values()) == ["Skin: FCE red", "Skin: von Luschan 29-36", "Head turn"]
+
+
+async def test_no_page_shows_a_raw_name_but_to_be_typed(seen):
+    async with opened(seen.db, LARGE) as app:
+        await app.press("f")
+        await app.fill(where="image.width > 1")
+        for keys in ("1", "2", "m", "3", "4", "5", "o", "6", "0"):
+            await app.press(keys)
+            read = re.sub(r"filters:\s.*?[a-z]\.[a-z_]+|--where=.*?1'", "", app.words)
+            assert not RAW.findall(read), app.text
 
 
 async def test_advice_on_a_score_names_a_key(gates):

@@ -173,6 +173,6 @@ def test_table_iii_is_a_matrix(filled):
         "correlations", "--provider", "v", "--all", "--format", "markdown"
     ).stdout.splitlines()
     lines = lines[next(at for at, line in enumerate(lines) if "| Age" in line and "| 16 |" in line) :]
-    header, hat = (next(line for line in lines if name in line).split("|") for name in ("| Age", "hat"))
+    header, hat = (next(line for line in lines if name in line).split("|") for name in ("| Age", "Hat"))
     at_16 = next(cell["r"] for cell in cells if cell["attribute"] == "label.hat" and cell["age"] == 16)
     assert float(hat[header.index(" 16 ")].strip("*? ")) == pytest.approx(at_16, abs=0.005)

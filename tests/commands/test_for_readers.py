@@ -30,6 +30,15 @@ def test_the_result_comes_before_its_table(hats):
     assert "MAE" in hats.command("accuracy").stdout.splitlines()[0]
 
 
+@pytest.mark.parametrize(
+    ("command", "first"),
+    [("gate", "hreshold "), ("gate --summary", "hreshold "), ("gate --tradeoff", "The area under the curve")],
+)
+def test_a_gate_leads_with_its_conclusion(hats, command, first):
+    line = hats.command(*command.split()).stdout.splitlines()[0]
+    assert first in line and line.endswith(".")
+
+
 def test_a_paper_gets_the_distinct_findings_in_words_and_a_count_of_the_rest(hats):
     markdown = hats.command("findings", "--format", "markdown").stdout
     [(title, comparison, effect, _, q, photos)] = table_rows(markdown)

@@ -72,7 +72,8 @@ def test_filters_are_on_record(imported, form):
     for command in (("check", "--max-mae", "2"), ("gate", "--summary")):
         result = imported.command(*command, *chosen)
         assert result.exit_code == 0
-        assert "ages 0-17 and label.hat = no" in result.stdout + result.stderr
+        condition = "hat: no" if form == "table" else "label.hat = no"
+        assert f"ages 0-17 and {condition}" in result.stdout + result.stderr
 
 
 def test_photos_without_ids_are_never_called_people(imported):

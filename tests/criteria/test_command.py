@@ -92,7 +92,7 @@ def test_the_labs_text_stays_text(lab):
 
 def test_a_filter_is_on_record(lab):
     result = run(lab, MAE, "--where", "label.sex = m")
-    assert "This covers only photos with label.sex = m." in result.stdout
+    assert "This covers only photos with sex: m." in result.stdout
     assert run(lab, "threshold = 21\n" + MINORS, "--ages", "0-15").exit_code == 1
 
 

@@ -78,7 +78,7 @@ def test_the_commands_mark_what_is_rough_and_keep_their_keys(planted):
 
     exported = planted.command("findings", "--format", "json")
     assert "appearance.bald" in {row["attribute"] for row in json.loads(exported.stdout)}
-    assert "Rough appearance attributes" in exported.stderr and "bald" in exported.stderr
+    assert "rough measures of appearance" in exported.stderr and "bald" in exported.stderr
     meanings = planted.study.attributes().set_index("attribute")["meaning"]
     assert "Rough" in meanings["appearance.bald"] and "Rough" not in meanings["appearance.glasses"]
     assert meanings["appearance.hair_colour"].endswith("wrong: red")
@@ -102,7 +102,7 @@ def test_the_default_report_counts_the_auditors_choices_and_prints_none_of_their
     assert f"Appearance model {IDENTITY}" in text and NOT_MEASURED not in text
 
     html = report_of(planted, where=f"{FLAG} = yes")
-    assert "canary" not in html.lower() and "Only photos with appearance.described_1 = " in html
+    assert "canary" not in html.lower() and "Only photos with the described flag “described 1”" in html
 
 
 def test_a_report_without_appearance_says_what_was_not_seen(report):

@@ -50,7 +50,7 @@ def test_only_file_names_shows_the_text_and_the_two_reports_share_no_cached_tabl
             continue
         assert not re.findall(".{0,60}(?:canary|cut to fit).{0,30}", html, re.IGNORECASE)
         read = Page(html)
-        assert 'Only photos with label.room != "level 4" are included.' in read.text
+        assert 'Only photos with room: not "level 4" are included.' in read.text
         assert "Room (level 1): " in read.text
         assert re.search(r"Worst combination\. [^.]*room[^.]*level 1", read.text)
         assert "room (level 1)</text>" in html

@@ -39,7 +39,7 @@ def test_it_holds_the_papers_figures_and_every_dose(study, read):
     for part in ("Figures 1 and 6", "Figure 2", "Figures 5 and 7", "Table III", "Tables I and II"):
         assert part in read.text
     darkest = study.dose_response(ages="0-17").query("factor == 'darken'").iloc[-1]
-    assert ["darken", "4 stops", str(darkest["n"]), f"{darkest['shift']:+.2f}"] in [r[:4] for r in read.rows]
+    assert ["Darken", "4 stops", str(darkest["n"]), f"{darkest['shift']:+.2f}"] in [r[:4] for r in read.rows]
 
 
 def test_every_photo_is_accounted_for_and_the_inputs_are_hashed(study, read):

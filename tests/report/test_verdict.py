@@ -133,13 +133,13 @@ def test_limits_on_sources_and_free_text_name_nobody(gate, briefly, tmp_path):
 def test_a_limit_on_some_photos_is_named_with_its_condition(briefly, tmp_path):
     limit = '[[limit]]\nmetric = "mae"\nmax = 1\nwhere = "label.sex = male"'
     [_, row] = first_page(briefly(criteria=criteria_file(tmp_path / "c.toml", limit))).rows
-    assert row[:2] == ["1. Average error, label.sex = male", "at most 1 year"]
+    assert row[:2] == ["1. Average error, sex: male", "at most 1 year"]
 
 
 def test_findings_are_tabled_in_plain_words(html):
     before_annex = html.partition("This annex is for researchers")[0]
     names = [row[0] for row in Page(before_annex).rows]
-    assert "sex (male)" in names and "label.sex=male" not in names
+    assert "Sex (male)" in names and "label.sex=male" not in names
 
 
 def test_a_gate_at_25_gets_no_warning_for_challenging_young_adults(tmp_path):

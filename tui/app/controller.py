@@ -219,6 +219,4 @@ class Controller:
         elif is_waiting:
             self._app.push_screen(Matches(self, name))
         else:
-            self._app.notify(
-                f"{name} is added. Its matches are on Findings, under your own flags.", markup=False
-            )
+            self._app.notify("The flag is added. Its matches are on Findings, under your own flags.")

@@ -40,8 +40,9 @@ def bars(values: Sequence[float | None], width: int = 20) -> list[str]:
     return ["" if value is None else bar(value / longest, width) for value in values]
 
 
-def sparkline(values: Sequence[float], top: float) -> str:
-    return "".join(_HEIGHTS[max(round(7 * min(value / (top or 1), 1)), 1)] for value in values)
+def progress_bar(share: float, width: int = 20) -> Content:
+    done = int(width * share)
+    return line(("━" * done, "$primary"), ("╌" * (width - done), MUTED))
 
 
 def density(percentiles: Sequence[float], width: int) -> str:
@@ -52,7 +53,7 @@ def density(percentiles: Sequence[float], width: int) -> str:
         first, last = (min(int((at - low) / (high - low or 1) * width), width - 1) for at in (start, end))
         for place in range(first, last + 1):
             counts[place] += 1 / (last - first + 1)
-    return sparkline(counts, max(counts))
+    return "".join(_HEIGHTS[max(round(7 * count / max(counts)), 1)] for count in counts)
 
 
 def forest_plot(spans: Sequence[Span], width: int = 21, *, reach: float | None = None) -> list[str]:

@@ -11,10 +11,12 @@ from ageaudit.engine.demo.audit import demo_path
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.records import Job
 from ageaudit.engine.study import Study
+from ageaudit.engine.tables.shared.plain_words import capitalised
+from ageaudit.engine.tables.shared.titles import spelled_out
 from ageaudit.engine.text import printable
 from ageaudit.engine.vision.factors import FACTORS, doses
 from ageaudit.tui.app.background import run_in_thread
-from ageaudit.tui.app.options import filters_of, parse_whole_number
+from ageaudit.tui.app.options import filters_of, optional_whole_number
 from ageaudit.tui.app.processes import Command, CommandProcess, as_flags, resume_command
 from ageaudit.tui.app.screens import suggestions
 from ageaudit.tui.app.screens.dialogs import Choice, Confirm, Field, Form, FormValues, Picker
@@ -32,24 +34,23 @@ _ASKED_AGAIN = ("replace", "names", "faces")
 """The boxes that overwrite or disclose something, which no form remembers."""
 
 
-def _command_form(
+async def _ask(
+    app: App[AuditError],
     state: AppState,
     title: str,
     note: str,
     fields: Mapping[str, Field],
-    build_command: Callable[[FormValues], Command],
-) -> Form[CommandProcess]:
+    start: Callable[[FormValues], CommandProcess],
+) -> CommandProcess | None:
+    """The form opens with what was last typed into it, so that a refused command need not be retyped."""
+
     def accept(values: FormValues) -> CommandProcess:
         state.form_values[title] = {name: value for name, value in values.items() if name not in _ASKED_AGAIN}
-        return state.start(build_command(values))
+        return start(values)
 
-    return Form(title, _as_last_typed(state, title, fields), accept, note)
-
-
-def _as_last_typed(state: AppState, title: str, fields: Mapping[str, Field]) -> dict[str, Field]:
-    """A form opens with what was last typed into it, so that a refused command need not be retyped."""
     before = state.form_values.get(title, {})
-    return {name: replace(field, value=before.get(name, field.value)) for name, field in fields.items()}
+    fields = {name: replace(field, value=before.get(name, field.value)) for name, field in fields.items()}
+    return await app.push_screen_wait(Form(title, fields, accept, note))
 
 
 def _split_commas(text: str) -> list[str]:
@@ -69,21 +70,21 @@ def _more_options_field(example: str) -> Field:
     return Field("More options", example=f"as on the command line, such as {example}")
 
 
-def _parse_more_options(text: str) -> tuple[str, ...]:
-    """The flags typed under More options. The two that the app itself adds are refused."""
+def _command(name: str, flags: tuple[str, ...], values: FormValues, target: str = "") -> Command:
+    """With the path in the field `target`, and More options. The two flags that the app adds are refused."""
     try:
-        words = tuple(shlex.split(text))
+        words = tuple(shlex.split(values["more"]))
     except ValueError as error:
         raise AuditError(f"The options cannot be read. {error}.") from None
     if "--allow-upload" in words:
         raise AuditError("Leave out --allow-upload.", "The app asks before any photo is sent.")
     if any(word.partition("=")[0] == "--db" for word in words):
         raise AuditError("Leave out --db.", "A job works on the study that is open.")
-    return words
+    return Command(name, flags + words, _existing_path(values.get(target, "")))
 
 
 async def start_run(app: App[AuditError], state: AppState) -> CommandProcess | None:
-    def command(values: FormValues) -> Command:
+    def start(values: FormValues) -> CommandProcess:
         if not values["photos"] and not state.view.study.exists():
             raise AuditError("Name the folder of photos.")
         flags = as_flags(
@@ -91,7 +92,7 @@ async def start_run(app: App[AuditError], state: AppState) -> CommandProcess | N
             provider=_split_commas(values["providers"]),
             appearance=values["appearance"],
         )
-        return Command("run", flags + _parse_more_options(values["more"]), _existing_path(values["photos"]))
+        return state.start(_command("run", flags, values, "photos"))
 
     fields = {
         "photos": Field("Photo folder", example="it is only ever read", suggest=suggestions.paths()),
@@ -107,11 +108,11 @@ async def start_run(app: App[AuditError], state: AppState) -> CommandProcess | N
     note = f"{_UPLOAD_NOTE} Space ticks a box."
     if state.status.revision:
         note = f"What you leave empty comes from the study. {note}"
-    return await app.push_screen_wait(_command_form(state, "Audit photos", note, fields, command))
+    return await _ask(app, state, "Audit photos", note, fields, start)
 
 
 async def start_import(app: App[AuditError], state: AppState) -> CommandProcess | None:
-    def command(values: FormValues) -> Command:
+    def start(values: FormValues) -> CommandProcess:
         estimates, decisions, scores = (
             _split_commas(values[name]) for name in ("estimates", "decisions", "scores")
         )
@@ -125,7 +126,7 @@ async def start_import(app: App[AuditError], state: AppState) -> CommandProcess 
         if (decisions or scores) and not values["over"]:
             raise AuditError("Give the age that the decisions or scores are about.")
         flags = as_flags(estimate=estimates, decision=decisions, score=scores, over=values["over"])
-        return Command("import", flags + _parse_more_options(values["more"]), _existing_path(values["table"]))
+        return state.start(_command("import", flags, values, "table"))
 
     columns = suggestions.columns("table")
     fields = {
@@ -138,18 +139,18 @@ async def start_import(app: App[AuditError], state: AppState) -> CommandProcess 
         "more": _more_options_field("--age-column years"),
     }
     note = "Each column becomes a provider. No photos are needed."
-    return await app.push_screen_wait(_command_form(state, "Import answers", note, fields, command))
+    return await _ask(app, state, "Import answers", note, fields, start)
 
 
 async def start_stress(app: App[AuditError], state: AppState) -> CommandProcess | None:
-    def command(values: FormValues) -> Command:
+    def start(values: FormValues) -> CommandProcess:
         if not state.view.study.specs():
             raise AuditError("Only a live provider can be asked again.", "This study has none.")
         factors = _split_commas(values["factors"])
         doses(factors)  # Refuses an unknown factor while the form is still open.
-        sample = parse_whole_number(values["sample"]) if values["sample"] else None
+        sample = optional_whole_number(values["sample"])
         flags = as_flags(factor=factors, sample=sample, provider=_split_commas(values["providers"]))
-        return Command("stress", flags + _parse_more_options(values["more"]))
+        return state.start(_command("stress", flags, values))
 
     # No field starts with a value, since the same option under More options would then be a repeat.
     fields = {
@@ -165,14 +166,13 @@ async def start_stress(app: App[AuditError], state: AppState) -> CommandProcess 
         "more": _more_options_field("--ages 0-17"),
     }
     note = "Degrade a sample of the photos, and ask again."
-    return await app.push_screen_wait(_command_form(state, "Stress the providers", note, fields, command))
+    return await _ask(app, state, "Stress the providers", note, fields, start)
 
 
 async def start_triage(app: App[AuditError], state: AppState) -> CommandProcess | None:
     """A triage has a case file of its own, which the app then switches to."""
 
-    def accept(values: FormValues) -> CommandProcess:
-        state.form_values[title] = values
+    def start(values: FormValues) -> CommandProcess:
         if not values["case"]:
             raise AuditError("Name the case file.")
         case = Study.open(Path(values["case"]).expanduser())
@@ -181,12 +181,9 @@ async def start_triage(app: App[AuditError], state: AppState) -> CommandProcess 
         if not case.exists() and not (values["photos"] and values["provider"]):
             raise AuditError("Name the folder of photos, and the provider.")
         flags = as_flags(provider=values["provider"], audit=_existing_path(values["audit"]))
-        command = Command(
-            "triage", flags + _parse_more_options(values["more"]), _existing_path(values["photos"])
-        )
-        return state.start(command, case)
+        return state.start(_command("triage", flags, values, "photos"), case)
 
-    title, here = "Triage photos", str(state.view.study.path)
+    here = str(state.view.study.path)
     is_audit = state.status.has_answers and not state.status.is_triage
     studies = suggestions.paths(".db")
     fields = {
@@ -197,13 +194,13 @@ async def start_triage(app: App[AuditError], state: AppState) -> CommandProcess 
         "more": _more_options_field("--miss-rate 0.01"),
     }
     note = f"Rank faces of unknown age, youngest first. Without an audit there is no verdict. {_UPLOAD_NOTE}"
-    return await app.push_screen_wait(Form(title, _as_last_typed(state, title, fields), accept, note))
+    return await _ask(app, state, "Triage photos", note, fields, start)
 
 
 async def start_case_report(app: App[AuditError], state: AppState) -> CommandProcess | None:
-    def command(values: FormValues) -> Command:
+    def start(values: FormValues) -> CommandProcess:
         path = writable_path(state.view.study, values)
-        return Command("queue", as_flags(report=path, file_names=values["names"]))
+        return state.start(Command("queue", as_flags(report=path, file_names=values["names"])))
 
     fields = {
         "file": file_field("case.html"),
@@ -211,15 +208,14 @@ async def start_case_report(app: App[AuditError], state: AppState) -> CommandPro
         "names": Field("File names", False, "include them"),
     }
     note = "One short page for the case file. Space ticks a box."
-    return await app.push_screen_wait(_command_form(state, "Write the case report", note, fields, command))
+    return await _ask(app, state, "Write the case report", note, fields, start)
 
 
 async def start_report(app: App[AuditError], state: AppState) -> CommandProcess | None:
-    def command(values: FormValues) -> Command:
+    def start(values: FormValues) -> CommandProcess:
         view, path = state.with_providers(state.view), writable_path(state.view.study, values)
-        return Command(
-            "report", as_flags(file_names=values["names"], photos=values["faces"], **_judged_by(view)), path
-        )
+        flags = as_flags(file_names=values["names"], photos=values["faces"], **_judged_by(view))
+        return state.start(Command("report", flags, path))
 
     fields = {
         "file": file_field("audit.html"),
@@ -228,7 +224,7 @@ async def start_report(app: App[AuditError], state: AppState) -> CommandProcess 
         "faces": Field("Photos", False, "include the faces with the largest errors"),
     }
     note = "One self-contained page on the whole study, whatever is filtered here. Space ticks a box."
-    return await app.push_screen_wait(_command_form(state, "Write the report", note, fields, command))
+    return await _ask(app, state, "Write the report", note, fields, start)
 
 
 def _judged_by(view: View) -> dict[str, object]:
@@ -239,7 +235,7 @@ def _judged_by(view: View) -> dict[str, object]:
 async def start_figure(app: App[AuditError], state: AppState) -> CommandProcess | None:
     view = state.with_providers(state.view)
     figures = await run_in_thread(view.study.figures)
-    choices = [Choice(name, name.replace("_", " "), about) for name, about in figures.items()]
+    choices = [Choice(name, capitalised(spelled_out(name)), about) for name, about in figures.items()]
     name = await app.push_screen_wait(Picker("Which figure?", choices))
     if name is None:
         return None
@@ -263,22 +259,22 @@ async def start_figure(app: App[AuditError], state: AppState) -> CommandProcess 
 async def start_describe(app: App[AuditError], state: AppState) -> CommandProcess | None:
     """The text model loads in a process of its own, which gives its memory back and cannot hold up keys."""
 
-    def command(values: FormValues) -> Command:
+    def start(values: FormValues) -> CommandProcess:
         if not values["name"] or not values["text"]:
             raise AuditError("Give the flag a name and a description.")
         latest_run = next((job.options for job in state.status.jobs if job.kind == "run"), {})
         flags = as_flags(models=latest_run.get("models"), format="csv")  # With CSV, it logs only errors.
-        return Command("describe", flags, words=(values["name"], values["text"]))
+        return state.start(Command("describe", flags, words=(values["name"], values["text"])))
 
     fields = {
         "name": Field("Name", example="small letters, digits and _, such as food"),
         "text": Field("A child…", example="with food around the mouth"),
     }
     note = (
-        "Add the flag appearance.NAME, after a run with Appearance. No photo is opened. Each description "
+        "Add a yes or no of your own, after a run with Appearance. No photo is opened. Each description "
         "that you try counts as a test."
     )
-    return await app.push_screen_wait(_command_form(state, "Describe a flag", note, fields, command))
+    return await _ask(app, state, "Describe a flag", note, fields, start)
 
 
 async def start_demo(app: App[AuditError], state: AppState) -> CommandProcess:

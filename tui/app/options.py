@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cases.minors import MINORS
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.tables.shared.catalogue import title_of
-from ageaudit.engine.tables.shared.rough import marked
+from ageaudit.engine.tables.shared.titles import grouping_title, in_words
 from ageaudit.tui.app.view import View
 
 
@@ -47,10 +46,6 @@ class GroupingOption(Option):
     """The field of the view that it sets."""
     optional: bool = False
     """Whether the table may also have no groups."""
-
-    def apply(self, view: View, groupings: tuple[str, ...]) -> View:
-        changes: dict[str, Any] = {self.name: groupings}
-        return replace(view, **changes)
 
 
 @dataclass(frozen=True)
@@ -119,7 +114,7 @@ def _parse_threshold(text: str) -> float | None:
     raise AuditError(f"'{text}' is not a number.")
 
 
-def _parse_tries(text: str) -> int | None:
+def optional_whole_number(text: str) -> int | None:
     return parse_whole_number(text) if text else None
 
 
@@ -133,14 +128,10 @@ def _groups_label(groupings: tuple[str, ...]) -> str:
     return f"by {' and '.join(map(grouping_title, groupings))}" if groupings else "no groups"
 
 
-def grouping_title(name: str) -> str:
-    return title_of(name) if "." in name else name.replace("_", " ")
-
-
 LEGAL_AGE = Setting("Legal age", parse_whole_number)
 TARGET = Setting("Minors passed", number_parser(1), "at most this share at any age, such as 0.05")
 THRESHOLD = Setting("Threshold", _parse_threshold, "the estimate or score that passes, such as 25")
-TRIES = Setting("Tries", _parse_tries, "how many photos a minor may try, such as 3")
+TRIES = Setting("Tries", optional_whole_number, "how many photos a minor may try, such as 3")
 PER_PERSON = Setting("Per person", bool, "count each person once, however many photos")
 CRITERIA = Setting("Criteria file", str, "your limits, as a .toml file", "criteria")
 GATE_SETTINGS = {"legal_age": LEGAL_AGE, "threshold": THRESHOLD}
@@ -178,4 +169,4 @@ def filters_of(view: View) -> list[str]:
     """What narrows the photos, each in words that follow "only"."""
     names = {MINORS: f"minors ({MINORS})", "18+": "adults (18+)"}
     ages = [names.get(view.ages, f"ages {view.ages}")] if view.ages else []
-    return [*ages, *map(marked, view.where)]
+    return [*ages, *map(in_words, view.where)]

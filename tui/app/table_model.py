@@ -9,6 +9,7 @@ from rich.cells import cell_len
 from textual.content import Content
 
 from ageaudit.engine.cells import Row, is_missing
+from ageaudit.engine.criteria.wording import group_in_words
 from ageaudit.engine.export import records
 from ageaudit.engine.tables.display import shown
 from ageaudit.engine.tables.result import TableResult
@@ -137,24 +138,26 @@ def table_model(
     optional: Sequence[str] = (),
     style: Callable[[Row], str] = lambda _: "",
     first: Sequence[str] = (),
+    name_width: int = MAX_NAME_WIDTH,
     texts: Mapping[str, Callable[[Row], str]] | None = None,
 ) -> TableModel:
     """The model of these rows of an engine table, with the columns and formats that it declares.
 
     `first` names the columns to lead with, and `texts` gives other words for the cells of some columns.
     """
-    formatted = shown(table, frame.replace({"verdict": {"ruled_out": "ruled out"}}))
+    formatted = shown(table, frame, titles=True)
     values = records_of(frame)
     kept = [(at, column) for at, column in enumerate(formatted.columns) if column.key not in hide]
     kept.sort(key=lambda one: first.index(one[1].key) if one[1].key in first else len(first))
-    for at, column in kept:
-        if texts and column.key in texts:
-            for row, record in zip(formatted.rows, values, strict=True):
-                row[at] = printable(texts[column.key](record))
     columns: list[Column] = []
     for at, column in kept:
+        for row, record in zip(formatted.rows, values, strict=False):
+            if texts and column.key in texts:
+                row[at] = printable(texts[column.key](record))
+            elif column.key == "group":
+                row[at] = group_in_words(row[at])
         widest_text = max((cell_len(row[at]) for row in formatted.rows), default=0)
-        width = min(widest_text, MAX_COLUMN_WIDTH if columns else MAX_NAME_WIDTH)
+        width = min(widest_text, MAX_COLUMN_WIDTH if columns else name_width)
         heading = _wrap_heading(column.heading, width)
         columns.append(Column(column.key, heading, max(width, *map(cell_len, heading)), column.numeric))
     rows = [

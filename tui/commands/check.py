@@ -91,22 +91,21 @@ def check(study: Study, criteria: Path | None, scope: Scope, form: str, **limits
 
 
 def _print_verdicts(result: TableResult) -> None:
-    """For each provider the table, and under it in words each row that does not pass."""
+    """The verdicts. Then for each provider the table, and under it in words each row that does not pass."""
     from ageaudit.engine.export import records
     from ageaudit.engine.tables.criteria import VERDICT_WORDS, what_is_limited
+    from ageaudit.engine.tables.shared.titles import in_words
 
     out = console()
-    for place, (_, rows) in enumerate(result.rows.groupby("provider", sort=False)):
-        if place:
-            out.print()
+    print_headline(result)
+    for _, rows in result.rows.groupby("provider", sort=False):
+        out.print()
         print_rows(result.table, rows)
         for row in records(rows[rows["verdict"] != "pass"]):
             name = f" ({row['name']})" if row["name"] else ""
             out.print()
-            out.print(
-                printable(f"{what_is_limited(row)}{name}: {VERDICT_WORDS[row['verdict']]}"), style="bold"
-            )
-            out.print(printable(row["sentence"]))
-    print_headline(result)
+            title = f"{in_words(what_is_limited(row))}{name}: {VERDICT_WORDS[row['verdict']]}"
+            out.print(printable(title), style="bold")
+            out.print(printable(in_words(row["sentence"])))
     print_warnings(result)
     print_notes(result)

@@ -10,6 +10,7 @@ from ageaudit.engine.text import printable
 from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import (
     console,
+    print_headline,
     print_notes,
     print_rows,
     show,
@@ -66,5 +67,6 @@ def compare(
         as_gates = study.table("compare_gates", pair, **selection)
         if len(as_gates.rows):
             console().print()
+            print_headline(as_gates)
             print_rows(as_gates.table, as_gates.rows)
             print_notes(as_gates)

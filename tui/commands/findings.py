@@ -162,6 +162,8 @@ def _print_found(found: pd.DataFrame, title: str, *, named: bool) -> None:
 
 
 def _print_tests(result: TableResult, *, everything: bool) -> None:
+    from ageaudit.engine.tables.findings import HOW_TO_READ
+
     tests = result.rows
     print_headline(result)
     nothing = "Nothing was found." if len(tests) else None
@@ -170,6 +172,8 @@ def _print_tests(result: TableResult, *, everything: bool) -> None:
     if len(tests) or not result.why_empty:
         console().print()
         print_rows(result.table, tests if everything else tests[tests["verdict"] == "found"], empty=nothing)
+        if (everything and len(tests)) or (tests["verdict"] == "found").any():
+            say(HOW_TO_READ, "dim")
 
 
 def _print_hidden_findings(study: Study, tests: pd.DataFrame, how: dict[str, Any], scope: Scope) -> None:

@@ -8,6 +8,7 @@ import click
 
 from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import (
+    console,
     export,
     print_headline,
     print_notes,
@@ -96,19 +97,21 @@ def gate(
     if export(result.rows, form, result.table):
         print_warnings(result)
         return
-    print_rows(result.table, result.rows if by else result.rows.drop(columns="group"))
+    print_headline(safe)
     if not summary:
         print_headline(result)
-        print_headline(safe)
+        console().print()
+        print_rows(result.table, result.rows if by else result.rows.drop(columns="group"))
         print_notes(result)
     print_notes(safe)
     # A warning that is the reason for recommending no threshold has just been given in that sentence.
-    print_warnings(result, already_said=" ".join(safe.rows["sentence"]))
+    print_warnings(result, already_said=" ".join(statement.text for statement in safe.headline))
 
 
 def _show_curve(curve: TableResult, form: str) -> None:
     if not export(curve.rows, form, curve.table):
-        print_rows(curve.table, curve.rows if curve.table.grouping else curve.rows.drop(columns="group"))
         print_headline(curve)
+        console().print()
+        print_rows(curve.table, curve.rows if curve.table.grouping else curve.rows.drop(columns="group"))
         print_notes(curve)
     print_warnings(curve)

@@ -10,6 +10,7 @@ from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.export import records
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.matrix import FRAGILE_MARK, Matrix, cell_text, is_notable, matrix_of
+from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.text import printable
 from ageaudit.tui.commands.output import console, say
 
@@ -49,7 +50,7 @@ def print_matrix(result: TableResult, *, everything: bool) -> None:
 def _print_blocks(out: Console, matrix: Matrix) -> None:
     """As many ages side by side as fit. Each block lists only the attributes that have something to show."""
     ages = list(matrix.photos)
-    name_width = min(WIDEST_NAME, max(map(cell_len, ["Attribute", *matrix.cells])))
+    name_width = min(WIDEST_NAME, max(map(cell_len, ["Attribute", *map(marked, matrix.cells)])))
     width = max([CELL_WIDTH, *(len(plain(count)) + 1 for count in matrix.photos.values())]) + 1
     across = max(1, (out.width - name_width) // width)
     for start in range(0, len(ages), across):
@@ -63,7 +64,8 @@ def _print_blocks(out: Console, matrix: Matrix) -> None:
         for attribute, row in matrix.cells.items():
             if row.keys() & block:
                 grid.add_row(
-                    printable(attribute), *(_cell(row[age], width) if age in row else "" for age in block)
+                    printable(marked(attribute)),
+                    *(_cell(row[age], width) if age in row else "" for age in block),
                 )
         out.print(grid)
         out.print()

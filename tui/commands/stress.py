@@ -11,7 +11,7 @@ from ageaudit.engine.jobs.options import JobOptions
 from ageaudit.engine.tables.registry import table_named
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.commands import options
-from ageaudit.tui.commands.output import export, print_notes, print_rows
+from ageaudit.tui.commands.output import console, export, print_notes, print_rows
 
 if TYPE_CHECKING:
     from ageaudit.engine.cases.selection import Scope
@@ -74,8 +74,10 @@ def stress(
     tolerances = tolerances[tolerances["factor"].isin(curves["factor"])]
     name, table = ("tolerance", tolerances) if summary else ("dose_response", curves)
     if not export(table, form, name):
-        print_rows(table_named(name)(), table)
+        console().print("What each factor does", style="bold", end="")
         print_sentences(tolerances)
+        console().print()
+        print_rows(table_named(name)(), table)
         print_notes(doses)
 
 

@@ -15,7 +15,7 @@ from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import records
 from ageaudit.engine.study import Study
 from ageaudit.engine.synthetic import NOTICE, is_demo
-from ageaudit.engine.tables.shared.rough import marked
+from ageaudit.engine.tables.shared.titles import in_words
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.commands import options
 from ageaudit.tui.commands.output import console
@@ -95,7 +95,7 @@ def print_sentences(table: pd.DataFrame, *, named: bool = False) -> None:
             f"\n{printable(provider)}" if named or table["provider"].nunique() > 1 else "", style="bold"
         )
         for sentence in part["sentence"].unique():
-            _line(out, f"- {marked(sentence)}")
+            _line(out, f"- {in_words(sentence)}")
 
 
 def _nearby(path: Path) -> Path:
@@ -127,6 +127,6 @@ def _counts(out: Console, status: pd.DataFrame) -> None:
 def _provider(out: Console, lines: pd.DataFrame) -> None:
     for line in records(lines[lines["topic"] != "next"]):
         if line["topic"] == "finding":
-            _line(out, f"- {marked(line['sentence'])}")
+            _line(out, f"- {in_words(line['sentence'])}")
         else:
-            _line(out, line["sentence"], _STYLES[line["tone"]])
+            _line(out, in_words(line["sentence"]), _STYLES[line["tone"]])

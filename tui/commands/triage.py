@@ -156,10 +156,10 @@ def _show(
     else:
         most = limit or ROWS_SHOWN
         rows = case.queue(verdict=verdict, judged=judged, limit=most + 1)
+        console().print("\n".join(filter(None, [summary.faces_sentence, summary.files_sentence])) + "\n")
         print_rows(QueueTable(), rows.head(most))
         if len(rows) > most:
             say(f"These are the first {most:,} rows. `ageaudit queue --format csv` gives them all.", "dim")
-        console().print("\n".join(["", summary.faces_sentence, summary.files_sentence or ""]).rstrip())
         for note in summary.notes():
             say(note, "dim")
     for warning in summary.warnings():

@@ -10,6 +10,7 @@ from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.finding import FLAG_COMPARES, step_in_words
 from ageaudit.engine.tables.shared.harms import WITHIN
+from ageaudit.engine.tables.shared.titles import factor_title
 from ageaudit.engine.vision.factors import FACTORS
 
 MOST_EFFECTS = 10
@@ -67,7 +68,7 @@ def stress_curves(audit: Audit, cohort: Cohort) -> Figure | None:
         axes.yaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10]))
         axes.axhline(0, color=drawing.GREY, linewidth=0.8, zorder=1)
         axes.set_xticks(range(len(doses)), [f"{dose:g}" for dose in doses])
-        axes.set(title=name, xlabel=FACTORS[name].unit)
+        axes.set(title=factor_title(name), xlabel=FACTORS[name].unit)
     for axes in panels[::COLUMNS]:
         axes.set_ylabel("Shift, years")
     drawing.name_providers(figure, looks)

@@ -7,6 +7,7 @@ from matplotlib.ticker import MaxNLocator
 from ageaudit.engine.report import drawing
 from ageaudit.engine.report.audit import Audit, Cohort
 from ageaudit.engine.tables.correlations import STRONG, subset_title
+from ageaudit.engine.tables.shared.titles import distinct_titles
 
 RANKED_AGES, RANKED_ATTRIBUTES = 8, 5
 _PALE = {drawing.ORANGE: "#f5c49c", drawing.BLUE: "#a9d0ea"}
@@ -70,6 +71,7 @@ def strongest_correlations(audit: Audit, cohort: Cohort) -> Figure | None:
     strong = tested[(tested["strength"] == "strong") & (tested["age"] != "all")]
     if strong.empty:
         return None
+    titles = distinct_titles(strong["attribute"])
     photos = strong.groupby("age", sort=False)["n"].max()
     photos = photos[photos.index.isin(photos.nlargest(RANKED_AGES).index)]
     figure, panels = drawing.panels(1.05, len(photos), 2)
@@ -79,7 +81,7 @@ def strongest_correlations(audit: Audit, cohort: Cohort) -> Figure | None:
         edges = np.where(cells["r"] > 0, drawing.ORANGE, drawing.BLUE)
         fills = np.where(cells["fragile"], "white", edges)
         axes.barh(range(len(cells)), cells["r"], 0.65, color=fills, edgecolor=edges, linewidth=0.9)
-        axes.set_yticks(range(len(cells)), cells["attribute"].map(drawing.label), fontsize=7)
+        axes.set_yticks(range(len(cells)), cells["attribute"].map(titles).map(drawing.label), fontsize=7)
         axes.axvline(0, color=drawing.GREY, linewidth=0.8)
         axes.set(xlim=(-1.03, 1.03), xticks=(-1, 0, 1), ylim=(RANKED_ATTRIBUTES - 0.4, -0.6))
         axes.set_title(f"Age {age}, {count:,} photos", pad=3)

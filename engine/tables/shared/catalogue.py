@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from ageaudit.engine.attributes import PLAIN_ENDS, Attribute, Fault
+from ageaudit.engine.attributes import PLAIN_ENDS, Attribute, Fault, Kind
 from ageaudit.engine.steps import registry
 
 APPEARANCE = "appearance."
@@ -14,7 +14,7 @@ _AMBIGUOUS = {"size"}
 _EVERYDAY_UNITS = {"degrees", "pixels"}
 
 
-def title_of(name: str) -> str:
+def title_of(name: str, *, with_mark: bool = True) -> str:
     """What a sentence calls an attribute or one of its levels. An undeclared `label.a_b` is `a b`."""
     declared = _measured(name)
     if is_described(name):
@@ -25,7 +25,7 @@ def title_of(name: str) -> str:
     details = []
     if level:
         details.append(declared.level_titles.get(level, level) if declared else level)
-    if is_rough(name):
+    if with_mark and is_rough(name):
         details.append("rough")
     if source == "image" and not (declared and declared.title):
         title = f"image {title}"
@@ -54,6 +54,12 @@ def caveat_of(name: str) -> str:
     if declared is None:
         return DESCRIBED if is_described(name) else ""
     return f"{declared.caveat} {ROUGH}".strip() if is_rough(name) else declared.caveat
+
+
+def is_declared(name: str, kind: Kind | None = None) -> bool:
+    """Whether it is one of our own measures, and of this kind if one is given."""
+    declared = _measured(name)
+    return declared is not None and kind in (None, declared.kind)
 
 
 def is_described(name: str) -> bool:

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
 
 from ageaudit.engine.cells import Row, signed
-from ageaudit.engine.tables.shared.rough import marked
 
 FRAGILE_MARK = "?"
 
@@ -15,7 +13,7 @@ class Matrix:
     photos: dict[object, int]
     """For each age, the most photos that any of its cells rests on."""
     cells: dict[str, dict[object, Row]]
-    """The rows of `correlations`, by the attribute's name as it is shown, and then by age."""
+    """The rows of `correlations`, by attribute, and then by age."""
 
     def only(self, keep: Callable[[Row], bool]) -> "Matrix":
         """The cells that pass, without the attributes that then have none."""
@@ -27,10 +25,9 @@ class Matrix:
 
 def matrix_of(correlations: Iterable[Row]) -> Matrix:
     matrix = Matrix({}, {})
-    shown_name = cache(marked)  # Each attribute comes once for every age.
     for cell in correlations:
         matrix.photos[cell["age"]] = max(cell["n"], matrix.photos.get(cell["age"], 0))
-        matrix.cells.setdefault(shown_name(cell["attribute"]), {})[cell["age"]] = cell
+        matrix.cells.setdefault(cell["attribute"], {})[cell["age"]] = cell
     return matrix
 
 

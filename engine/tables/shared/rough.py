@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from ageaudit.engine.tables.shared.catalogue import APPEARANCE, is_rough, rough_levels_of
+from ageaudit.engine.tables.shared.catalogue import APPEARANCE, is_rough, rough_levels_of, title_of
 
 MARK = " (rough)"
 NAMING_COLUMNS = ("attribute", "stands_in_for", "slice", "rules")
@@ -38,8 +38,8 @@ def rough_warning(texts: Iterable[str]) -> str | None:
             names |= dict.fromkeys(f"{name}={level}" for level in rough_levels_of(name))
     if not names:
         return None
-    listed = ", ".join(name.removeprefix(APPEARANCE) for name in names)
-    return f"Rough appearance attributes, which may often be wrong: {listed}."
+    listed = ", ".join(title_of(name, with_mark=False) for name in names)
+    return f"These are rough measures of appearance, which may often be wrong: {listed}."
 
 
 def _name_in(match: re.Match[str]) -> str:

@@ -74,7 +74,7 @@ class Accuracy(AnalysisPage):
         summary = [error_summary(row, has_subject(view)), reason_text(row["reason"]), _coverage(view, row)]
         text = paragraphs(
             join_parts(summary),
-            gaps_section(view, view.by, row["group"], ("mae", "bias")),
+            gaps_section(view, view.by, row["group"], "years"),
             row_as_list("accuracy", row, skip=["group", "n", "subjects", "mae", "mae_low", "bias"]),
         )
         return Detail(group_title(view.by, row["group"]), text, error_by_age(view), _histogram(view, row))
@@ -98,7 +98,7 @@ def _coverage(view: View, row: Row) -> Content | None:
     for group in records_of(table[table["group"] == row["group"]]):
         if group["more_subjects"]:
             more = counted_subjects(int(group["more_subjects"]), has_subject(view))
-            need = f"Knowing this MAE within ±{view.precision:g} years takes about {more} more."
+            need = f"Knowing that within ±{view.precision:g} years takes about {more} more."
             return line((need, "$warning" if group["thin"] else ""))
     return None
 

@@ -8,6 +8,7 @@ from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.tables.compare_passes import leading_comparison, shared_thresholds
 from ageaudit.engine.tables.result import TableResult
+from ageaudit.engine.text import counted
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import MUTED, line, paragraphs
 from ageaudit.tui.app.options import (
@@ -22,7 +23,14 @@ from ageaudit.tui.app.options import (
 )
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
-from ageaudit.tui.app.screens.panel_parts import age_positions, group_photos, legend, reason_text, row_as_list
+from ageaudit.tui.app.screens.panel_parts import (
+    age_positions,
+    group_photos,
+    legend,
+    percentages,
+    reason_text,
+    row_as_list,
+)
 from ageaudit.tui.app.screens.passing import challenged_adults, passed_minors
 from ageaudit.tui.app.table_model import TableModel, result_model
 from ageaudit.tui.app.view import View
@@ -105,15 +113,18 @@ class Compare(AnalysisPage):
         better = _better(view, row)
         merit = "is the more accurate" if name == "compare" else "makes this mistake less often"
         verdict = f"{plain(better)} {merit}." if better else "No difference is shown."
-        unpaired = ""
-        if row["only_a"] or row["only_b"]:
-            unpaired = f" Only A answered {row['only_a']:,}, and only B {row['only_b']:,}."
+        unpaired = "".join(
+            f" This leaves out {counted(count, 'photo')} that only {side} answered."
+            for side, count in (("A", row["only_a"]), ("B", row["only_b"]))
+            if count
+        )
         text = paragraphs(
             line((verdict, "bold"), (unpaired, MUTED)),
             reason_text(row.get("reason")),
             row_as_list(name, row, skip=["group", "better", "only_a", "only_b"]),
         )
-        return Detail(_group(view, row).title, text, by_age, at_equal_cost)
+        charts = (by_age, at_equal_cost) if name == "compare" else (at_equal_cost, by_age)
+        return Detail(_group(view, row).title, text, *charts)
 
     def photo_query(self, view: View, row: Row, column: str) -> PhotoQuery:
         is_b = column.endswith("_b")
@@ -153,9 +164,6 @@ def _charts(view: View) -> tuple[Chart | None, Chart | None]:
         by_age = chart("MAE, years", ages, table["mae_a"].tolist(), table["mae_b"].tolist(), "true age")
     if "decision" not in (view.scale.gives, view.scale_b.gives):  # A decision is a point, not a curve.
         table = _compared(view, "compare_gates").rows
-        x, a, b = (
-            (100 * table[key].astype(float)).tolist()
-            for key in ("challenged_rate", "passed_rate_a", "passed_rate_b")
-        )
+        x, a, b = (percentages(table[key]) for key in ("challenged_rate", "passed_rate_a", "passed_rate_b"))
         at_equal_cost = chart("Minors passed, %", x, a, b, "adults challenged, %")
     return by_age, at_equal_cost

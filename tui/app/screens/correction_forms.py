@@ -13,10 +13,10 @@ from ageaudit.engine.records import Revision
 from ageaudit.engine.study import Study
 from ageaudit.engine.tables.shared.catalogue import APPEARANCE, is_rough, levels_of
 from ageaudit.engine.tables.shared.rough import marked_value
+from ageaudit.engine.tables.shared.titles import attribute_title, distinct_titles
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.background import run_in_thread
 from ageaudit.tui.app.screens.dialogs import Choice, Confirm, Field, Form, FormValues, Picker
-from ageaudit.tui.app.screens.names import attribute_title, distinct_titles
 from ageaudit.tui.app.screens.photo_detail import AGE, age_text
 from ageaudit.tui.app.state import Face
 from ageaudit.tui.app.table_model import records_of

@@ -7,10 +7,10 @@ from ageaudit.engine.cells import Row, signed
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.matrix import ages_title, cell_text
 from ageaudit.engine.tables.shared.sentences import sample_size
+from ageaudit.engine.tables.shared.titles import distinct_titles
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import MUTED, bar, join_parts, key_values, line, muted, paragraphs, section
 from ageaudit.tui.app.photo_query import PhotoQuery
-from ageaudit.tui.app.screens.names import distinct_titles
 from ageaudit.tui.app.screens.panel_parts import (
     age_positions,
     attribute_info,
@@ -25,7 +25,7 @@ from ageaudit.tui.app.table_model import records_of
 from ageaudit.tui.app.view import View
 
 MOST_RANKED = 7
-RANKED_NAME_WIDTH = 20
+RANKED_NAME_WIDTH = 23
 
 
 def correlations_of(view: View, table: str = "correlations") -> TableResult:
@@ -91,7 +91,7 @@ def _ranking(view: View, age: object, summary: list[Row]) -> Content | None:
     for row in records_of(cells.sort_values("r", key=abs, ascending=False).head(MOST_RANKED)):
         colour = MUTED if row["fragile"] else "$accent" if row["r"] > 0 else "$primary"
         ranked.append(
-            (titles[row["attribute"]], line(f"{cell_text(row):6}", (bar(abs(row["r"]), 9), colour)))
+            (titles[row["attribute"]], line(f"{cell_text(row):6}", (bar(abs(row["r"]), 7), colour)))
         )
     [spread] = (row for row in summary if row["age"] == age)
     middle = f"Half of all r: {signed(spread['lower_quartile'])} to {signed(spread['upper_quartile'])}."
@@ -107,7 +107,7 @@ def _spread_chart(summary: list[Row]) -> Chart:
         for count, row in zip(strong, summary, strict=True)
     ]
     return Chart(
-        legend("Cells", ("mild", "primary"), ("strong", "accent")),
+        legend("Correlations", ("mild", "primary"), ("strong", "accent")),
         [Series(ages, both, "primary", "bars"), Series(ages, strong, "accent", "bars")],
         "true age",
     )

@@ -10,8 +10,9 @@ from textual.binding import Binding
 from ageaudit.engine.cases.echoes import is_own
 from ageaudit.engine.cases.minors import is_minor_group
 from ageaudit.engine.cells import Row
-from ageaudit.engine.tables.correlations import years_are_thin
+from ageaudit.engine.tables.correlations import subset_title, years_are_thin
 from ageaudit.engine.tables.shared.matrix import FRAGILE_MARK, cell_text
+from ageaudit.engine.tables.shared.titles import distinct_titles
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import join_parts
 from ageaudit.tui.app.options import AGES, ERRORS, FILTER, PROVIDER, Option, cycle_option
@@ -19,15 +20,7 @@ from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
 from ageaudit.tui.app.screens.context import PageContext
 from ageaudit.tui.app.screens.correlation_panel import cell_detail, cell_photos, correlations_of
-from ageaudit.tui.app.screens.names import distinct_titles
-from ageaudit.tui.app.table_model import (
-    Cell,
-    CellRow,
-    Column,
-    TableModel,
-    records_of,
-    result_model,
-)
+from ageaudit.tui.app.table_model import Cell, CellRow, Column, TableModel, records_of, result_model
 from ageaudit.tui.app.view import View
 
 MOST_VISITED = 200
@@ -48,7 +41,7 @@ TABLE_III = cycle_option(
     "t",
     "The paper's Table III: errors over 5 years at ages 1-18, on this page only",
     "table_iii",
-    {False: "Table III", True: "leave Table III"},
+    {False: "Table III", True: "whole table"},
 )
 _EMPTY_CELL = Cell("· ", "muted")
 
@@ -69,7 +62,7 @@ class Correlations(AnalysisPage):
     DEFAULT_CLASSES = "matrix"
     OPTIONS = (PROVIDER, AGES, FILTER, ERRORS, AGE_COLUMNS, TABLE_III)
     BINDINGS = (  # type: ignore[assignment]
-        Binding("full_stop", "step(1)", "Next strongest", tooltip="Go to the next strongest cell"),
+        Binding("full_stop", "step(1)", "Strongest", tooltip="Go to the next strongest cell"),
         Binding("o", "other", "Other r", tooltip="Use Spearman's r, which goes by rank, or Pearson's again"),
     )
 
@@ -85,7 +78,7 @@ class Correlations(AnalysisPage):
         return replace(view, age_columns=view.age_columns or self._usual_columns)
 
     def filters(self, view: View) -> list[str]:
-        errors = {"low": ["errors up to 5 years"], "high": ["errors over 5 years"]}.get(view.errors, [])
+        errors = [] if view.errors == "all" else [subset_title(view.errors)]
         return [*super().filters(view), *errors]
 
     def change_option(self, option: Option) -> None:
@@ -142,7 +135,7 @@ class Correlations(AnalysisPage):
             records,
             columns,
             rows,
-            join_parts([f"{view.method.capitalize()}'s r with the size of the error.", *summary], " "),
+            join_parts([f"{view.method.capitalize()}'s r with the error's size.", *summary], " "),
             matrix=True,
             start=_starting_cell(rows, list(photos), view.legal_age),
             table=result.table,

@@ -7,7 +7,7 @@ from textual.binding import Binding
 
 from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.errors import AuditError
-from ageaudit.engine.tables.shared.catalogue import DESCRIBED
+from ageaudit.engine.tables.shared.catalogue import APPEARANCE, DESCRIBED
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.background import run_in_background, run_in_thread
 from ageaudit.tui.app.detail import Detail
@@ -26,10 +26,14 @@ CUT_DECIMALS = 6
 READING = "Reading the description. This takes a few seconds, and the app stays in use."
 
 
+def _flag_title(name: str) -> str:
+    return printable(name.removeprefix(APPEARANCE))
+
+
 class Described(Page):
     """The flags that you have described in words.
 
-    Under n you can describe one, from the vectors that a run with Appearance stored. Enter shows its best and
+    Under n you can describe one, after a run with Appearance. Enter shows its best and
     borderline matches, where you can move its cut. Every text and cut that was stored counts as a test.
     """
 
@@ -58,9 +62,11 @@ class Described(Page):
         advice = appearance_advice(view) or "Press n to describe one, such as “with food around the mouth”."
         error = self.state.describe_error
         headline = line(("Not added. ", "bold $error"), error) if error else ""
+        empty = f"{result.table.empty} {advice}"
         if self._is_describing:
-            return result_model(result, headline=line((READING, "bold $success")), empty="")
-        return result_model(result, headline=headline, empty=f"{result.table.empty} {advice}")
+            headline, empty = line((READING, "bold $success")), ""
+        texts = {"attribute": lambda row: _flag_title(row["attribute"])}
+        return result_model(result, headline=headline, empty=empty, texts=texts)
 
     def no_match_text(self) -> str:
         return super().no_match_text() if self.table.search_text else ""
@@ -68,7 +74,7 @@ class Described(Page):
     def explain(self, view: View, row: Row, column: str) -> Detail:
         share = f"It flags {row['flagged']:,} of {counted(row['n'], 'photo')}."
         text = paragraphs(f"“A photo of a child {plain(row['text'])}.” {share}", muted(DESCRIBED))
-        return Detail(printable(row["attribute"]), text)
+        return Detail(_flag_title(row["attribute"]), text)
 
     def drill_down(self, view: View, row: Row, column: str) -> Page:
         return Matches(self.context, row["attribute"])
@@ -78,10 +84,10 @@ class Described(Page):
             run_in_background(self.app, self._remove(self.selected.row["attribute"]))
 
     async def _remove(self, name: str) -> None:
-        text = f"{name} leaves every table. It still counts as a test."
+        text = f"“{_flag_title(name)}” leaves every table. It still counts as a test."
         if await self.app.push_screen_wait(Confirm("Remove the flag?", text, "Remove")):
             await run_in_thread(self.view.study.remove_description, name)
-            await self.show_edit(f"{printable(name)} is removed.")
+            await self.show_edit(f"“{_flag_title(name)}” is removed.")
 
 
 class Matches(PhotoList):
@@ -92,7 +98,6 @@ class Matches(PhotoList):
     """
 
     NAME = "Matches"
-    NEEDS_ESTIMATES = False
 
     def __init__(self, context: PageContext, name: str) -> None:
         super().__init__(context, context.state.view)
@@ -135,7 +140,7 @@ class Matches(PhotoList):
             optional=("file",),
             style=lambda row: "" if row["flagged"] else "muted",
         )
-        title = line((printable(self._attribute), "bold"), (f" · {plain(self._stored.get('text'))}", MUTED))
+        title = line((_flag_title(self._attribute), "bold"), (f" · {plain(self._stored.get('text'))}", MUTED))
         return replace(model, headline=join_parts([title, *map(self._count, model.records[:1])]))
 
     def _count(self, row: Row) -> str:

@@ -137,7 +137,9 @@ class Form(Dialog[T]):
         try:
             result = await run_in_thread(self._accept, values)
         except Exception as error:
-            self.query_one("#error", Static).update(line(error_message(error)))
+            message = self.query_one("#error", Static)
+            message.update(line(error_message(error)))
+            message.display = True
             self.busy = False
         else:
             self.dismiss(result)

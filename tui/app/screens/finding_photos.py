@@ -3,6 +3,9 @@
 from dataclasses import replace
 
 from ageaudit.engine.cells import Row
+from ageaudit.engine.tables.shared.finding import FLAG_COMPARES
+from ageaudit.engine.tables.shared.plain_words import end_in_words
+from ageaudit.engine.tables.shared.titles import attribute_title
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.panel_parts import group_photos
 from ageaudit.tui.app.screens.passing import passed_minors, threshold_of
@@ -27,6 +30,11 @@ def finding_photos(view: View, finding: Row) -> PhotoQuery:
         worst = groups[-1 if (finding["effect"] or 0) > 0 else 0]
 
     query = group_photos((name,), worst["group"])
+    if finding["compares"] != FLAG_COMPARES and worst in (groups[0], groups[-1]):
+        # A range on the measure's own scale, such as 0.3 to 0.69 of blur, would mean nothing.
+        share = _photos_in(worst) / sum(map(_photos_in, groups))
+        end = end_in_words(name, is_high=worst == groups[-1], share=share)
+        query = replace(query, title=f"{attribute_title(name)}: {end}")
     if finding["verdict"] == "found":
         query = replace(query, note=finding["sentence"])
     if outcome == "passed":
@@ -35,8 +43,12 @@ def finding_photos(view: View, finding: Row) -> PhotoQuery:
     return replace(query, unanswered=outcome == "no_estimate")
 
 
+def _photos_in(group: Row) -> int:
+    """In a row of `accuracy` or of `gate`."""
+    return sum(group.get(key, 0) for key in ("n", "minors", "adults", "straddling", "no_estimate"))
+
+
 def _harm(group: Row, outcome: str) -> float:
     if outcome == "no_estimate":
-        asked = group["minors"] + group["adults"] + group["straddling"] + group["no_estimate"]
-        return float(group["no_estimate"] / asked)
+        return float(group["no_estimate"] / _photos_in(group))
     return float(abs(group[{"signed": "bias", "passed": "passed_rate"}.get(outcome, "mae")] or 0))

@@ -8,8 +8,11 @@ from textual.content import Content
 
 from ageaudit.engine.cases.minors import MINORS
 from ageaudit.engine.cells import Row, chance, plain, signed
+from ageaudit.engine.tables.findings import HOW_TO_READ
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.finding import FLAG_COMPARES, step_in_words
+from ageaudit.engine.tables.shared.plain_words import capitalised
+from ageaudit.engine.tables.shared.titles import attribute_title, spelled_out
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.detail import Chart, Detail
 from ageaudit.tui.app.drawing import (
@@ -28,7 +31,6 @@ from ageaudit.tui.app.screens.analysis_page import AnalysisPage
 from ageaudit.tui.app.screens.context import PageContext
 from ageaudit.tui.app.screens.described import Described
 from ageaudit.tui.app.screens.finding_photos import finding_photos
-from ageaudit.tui.app.screens.names import attribute_title, distinct_titles
 from ageaudit.tui.app.screens.outcomes import (
     OUTCOME,
     outcome_of,
@@ -71,7 +73,7 @@ class Findings(AnalysisPage):
 
     Each finding compares photos of the same age, takes the person as the unit, and allows for the many things
     that were tested. Attributes that tell one story share a row. Enter opens the photos where the provider
-    does worst. SD is a standard deviation: how far a typical photo lies from the average.
+    does worst. A standard deviation is how far a typical photo lies from the average.
 
     m lists every test: also those that are unclear, those ruled out as too small to matter, and what the
     provider reports about itself.
@@ -112,6 +114,8 @@ class Findings(AnalysisPage):
                 leading.append(said[1])
         headline = join_parts([*leading, warnings_of(result)])
         notes = [*(text for text in said if text not in leading), *notes_of(result)]
+        if view.all_findings:
+            notes.insert(0, HOW_TO_READ)
         if advice and stories:
             notes.append(advice)
         elif advice:  # It may be why nothing was found.
@@ -151,11 +155,14 @@ class Findings(AnalysisPage):
         )
         return Detail(attribute_title(row["attribute"]), text, _chart(view, row))
 
+    def has_photos(self, row: Row) -> bool:
+        return "attribute" in row
+
     def action_open(self) -> None:
         row = self.selected.row if self.selected else {}
         if "page" in row:
             self.app.push_screen(row["page"](self.context))
-        elif "attribute" in row:
+        elif self.has_photos(row):
             super().action_open()
         elif self.selected:
             self.set_view(replace(self.view, all_findings=True))
@@ -165,26 +172,20 @@ class Findings(AnalysisPage):
 
 
 def _every_test(result: TableResult) -> TableModel:
-    titles = distinct_titles(result.rows["attribute"].unique())
     model = result_model(
         result,
         result.rows.sort_values("leads", ascending=False, kind="stable"),
         optional=("detectable", "subjects", "adjusted", "stands_in_for", "q", "forest", "shape"),
         style=verdict_style,
-        texts={
-            "attribute": lambda row: titles[row["attribute"]],
-            "stands_in_for": lambda row: titles.get(row["stands_in_for"], ""),
-        },
     )
     return with_forest_plot(model)
 
 
 def _verdict(row: Row) -> Content:
-    if row["verdict"] == "found":
-        return line(plain(row["sentence"]))
     figure = None
-    if row["effect"] is not None and row["q"] is not None:
-        figure = printable(f"{signed(row['effect'])} {row['unit']}{_step(row)}; q {chance(row['q'])}.")
+    if row["verdict"] != "found" and None not in (row["effect"], row["q"]):
+        size = f"{signed(row['effect'])} {row['unit']}{_step(row)}"
+        figure = f"{capitalised(spelled_out(row['verdict']))}: {size} (q {chance(row['q'])})."
     return join_parts([figure, plain(row["sentence"])])
 
 
@@ -212,7 +213,9 @@ def _by_age(view: View, row: Row) -> Content | None:
 
 def _step(row: Row) -> str:
     """What a number's effect is counted over. Its own scale, such as 0.08 of a smile, would mean nothing."""
-    return "" if row["compares"] == FLAG_COMPARES else f" for {step_in_words(row)}"
+    if row["compares"] == FLAG_COMPARES:
+        return ""
+    return f" for {step_in_words(row).replace('1 SD', 'a standard deviation')}"
 
 
 def _chart(view: View, row: Row) -> Chart | None:
@@ -232,4 +235,5 @@ def _more_among_minors(view: View, result: TableResult) -> Content | None:
     minors = replace(view, ages=MINORS).table("findings", **outcome_options(view)).rows
     found = result.rows.loc[result.rows["verdict"] == "found", "attribute"]
     hidden = set(minors.loc[minors["leads"] & ~minors["own"], "attribute"]) - set(found)
-    return line((f"{len(hidden):,} more among minors: press a", "bold $accent")) if hidden else None
+    more = f"{counted(len(hidden), 'more finding')} among minors alone: press a."
+    return line((more, "bold $accent")) if hidden else None

@@ -10,11 +10,11 @@ from ageaudit.engine.cases.groups import SKIN_TONE
 from ageaudit.engine.errors import unknown
 from ageaudit.engine.study import Study
 from ageaudit.engine.tables.shared.plain_words import capitalised
+from ageaudit.engine.tables.shared.titles import distinct_titles, grouping_title
 from ageaudit.tui.app.background import run_in_thread
-from ageaudit.tui.app.options import FormOption, GroupingOption, Setting, grouping_title
+from ageaudit.tui.app.options import FormOption, GroupingOption, Setting
 from ageaudit.tui.app.screens import suggestions
 from ageaudit.tui.app.screens.dialogs import Choice, Field, Form, FormValues, Picker
-from ageaudit.tui.app.screens.names import distinct_titles
 from ageaudit.tui.app.view import View
 
 NO_GROUPS, CROSS = "no groups", "cross"

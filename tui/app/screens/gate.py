@@ -23,7 +23,14 @@ from ageaudit.tui.app.options import (
 )
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.screens.analysis_page import AnalysisPage
-from ageaudit.tui.app.screens.panel_parts import gaps_section, group_photos, group_title, legend, reason_text
+from ageaudit.tui.app.screens.panel_parts import (
+    gaps_section,
+    group_photos,
+    group_title,
+    legend,
+    percentages,
+    reason_text,
+)
 from ageaudit.tui.app.screens.passing import challenged_adults, passed_minors, threshold_of
 from ageaudit.tui.app.screens.verdict import Verdict, criteria_headline
 from ageaudit.tui.app.table_model import TableModel, result_model
@@ -69,7 +76,7 @@ class Gate(AnalysisPage):
             },
         ),
     )
-    BINDINGS = (Binding("o", "other", "Verdict", tooltip="Judge the provider against your limits"),)  # type: ignore[assignment]
+    BINDINGS = (Binding("o", "other", "Verdict", tooltip="Judge the provider against your limits"),)
 
     def load(self, view: View) -> TableModel:
         safe = view.table(
@@ -84,7 +91,7 @@ class Gate(AnalysisPage):
                 [criteria_headline(view), f"All groups together. {advice}" if view.split_by else advice]
             ),
             hide=[] if view.split_by else ["group"],
-            optional=("challenged_high", "passed_high", "oldest_high", "oldest_passed oldest_rate"),
+            optional=("challenged_high", "passed_high", "oldest_passed oldest_rate oldest_high"),
             style=lambda row: "good" if row["threshold"] == recommended else "",
         )
         chosen = threshold_of(view)
@@ -103,7 +110,7 @@ class Gate(AnalysisPage):
             ]
         )
         at_threshold = replace(view, threshold=row["threshold"])
-        gaps = gaps_section(at_threshold, view.split_by, row["group"], ("minors_passed", "adults_challenged"))
+        gaps = gaps_section(at_threshold, view.split_by, row["group"], "points")
         title = group_title(view.split_by, row["group"])
         text = paragraphs(rates, reason_text(row["reason"]), gaps)
         if view.scale.gives == "decision":
@@ -124,14 +131,14 @@ class Gate(AnalysisPage):
 
 
 def _gates(view: View) -> TableResult:
-    """The usual thresholds and the user's own. Groups are easier to compare at the user's alone."""
+    """The usual thresholds and the user's own. Groups are easier to compare at one alone."""
 
     def at(*thresholds: float) -> TableResult:
         return view.table("gate", thresholds=thresholds, by=view.split_by, **_counting(view))
 
-    if view.threshold is None:
-        return at()
-    return at(view.threshold) if view.split_by else at(view.threshold, *at().rows["threshold"].tolist())
+    if view.split_by:
+        return at(threshold_of(view))
+    return at() if view.threshold is None else at(view.threshold, *at().rows["threshold"].tolist())
 
 
 def _rate(row: Row, name: str, within: str = "") -> str:
@@ -149,7 +156,7 @@ def _curves(view: View, row: Row) -> tuple[Chart, Chart]:
     ).rows
     table = table[table["group"] == row["group"]]
     minors, oldest, adults = (
-        (100 * table[key].astype(float)).tolist() for key in ("passed_rate", "oldest_rate", "challenged_rate")
+        percentages(table[key]) for key in ("passed_rate", "oldest_rate", "challenged_rate")
     )
     here = []
     if not view.tries and None not in (row["challenged_rate"], row["passed_rate"]):
@@ -161,7 +168,12 @@ def _curves(view: View, row: Row) -> tuple[Chart, Chart]:
     )
     thresholds = table["threshold"].tolist()
     by_threshold = Chart(
-        legend("%", (str(view.legal_age - 1), "accent"), ("minors", "success"), ("adults", "primary")),
+        legend(
+            "%",
+            ("minors passed", "success"),
+            (f"at {view.legal_age - 1}", "accent"),
+            ("adults challenged", "primary"),
+        ),
         [
             Series(thresholds, oldest, "accent"),
             Series(thresholds, minors, "success"),

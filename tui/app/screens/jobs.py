@@ -9,17 +9,27 @@ from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.jobs.job import RESUME
 from ageaudit.engine.records import Job, Progress
 from ageaudit.engine.synthetic import NOTICE
+from ageaudit.engine.tables.shared.titles import stage_title
 from ageaudit.engine.text import duration, printable
 from ageaudit.tui.app.background import run_in_background, run_in_thread
 from ageaudit.tui.app.detail import Detail
-from ageaudit.tui.app.drawing import MUTED, bars, join_parts, key_values, line, muted, paragraphs, section
+from ageaudit.tui.app.drawing import (
+    MUTED,
+    bars,
+    join_parts,
+    key_values,
+    line,
+    muted,
+    paragraphs,
+    progress_bar,
+    section,
+)
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.panel_parts import appearance_advice
 from ageaudit.tui.app.screens.photos import Outcomes
 from ageaudit.tui.app.table_model import TableModel, headline_of, table_model
 from ageaudit.tui.app.view import View
 
-BAR_WIDTH = 20
 LATEST_JOBS = 10
 WAITING = "Getting the photos and their labels ready.\nThe job carries on if you quit."
 STATE_COLOURS = {"running": "$success", "done": "$success", "failed": "$error", "dead": "$error"}
@@ -81,10 +91,7 @@ class Jobs(Page):
         counts = status.rows
         if not state.running:  # A running job is reading the labels itself.
             headline = join_parts([headline, headline_of(status)])
-        texts = {"outcome": lambda row: row["outcome"].replace("_", " ")}
-        model = table_model(
-            "status", counts, headline=headline, empty=empty, style=_outcome_style, texts=texts
-        )
+        model = table_model("status", counts, headline=headline, empty=empty, style=_outcome_style)
         return model.with_column("count", "bars", "", bars(counts["count"].tolist(), 30), "bar")
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
@@ -144,15 +151,14 @@ def _headline(job: Job) -> Content:
         [
             line((f"{job.kind.capitalize()} ", "bold"), _state(job), (f"  started {job.started} UTC", MUTED)),
             join_parts([printable(" ".join(message.split())), ADVICE.get(job.state)], " "),
-            key_values((printable(stage.stage)[:14], _progress(stage, job)) for stage in job.progress),
+            key_values((stage_title(stage.stage)[:14], _progress(stage, job)) for stage in job.progress),
         ]
     )
 
 
 def _progress(stage: Progress, job: Job) -> Content:
-    done = BAR_WIDTH * stage.done // stage.total if stage.total else BAR_WIDTH
     pace = [f"{stage.rate:,.{0 if stage.rate >= 10 else 1}f}/s" if stage.rate else ""]
     if job.state == "running" and stage.seconds_left:
         pace.append(f"{duration(stage.seconds_left)} left")
-    drawn = line(("━" * done, "$primary"), ("╌" * (BAR_WIDTH - done), MUTED))
+    drawn = progress_bar(stage.done / stage.total if stage.total else 1)
     return join_parts([drawn, f"{stage.done:,} of {stage.total:,}", *map(muted, pace)], "  ")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from textual.binding import Binding
 
 from ageaudit.engine.cells import Row
+from ageaudit.engine.tables.shared.titles import in_words
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.options import CRITERIA, GATE_OPTION, GATE_SETTINGS, SCOPE
 from ageaudit.tui.app.photo_query import PhotoQuery
@@ -28,11 +29,11 @@ HEADINGS = {
     "next": "What to do next",
 }
 PAGE_OF_COMMAND = {"findings": "2", "gate": "5"}
-NEXT_KEYS = {"findings": " Press 2 and Enter.", "gate": " Press 5.", "report": " Press w."}
+NEXT_KEYS = {"findings": " Press g on one.", "gate": " Press 5.", "report": " Press w."}
 
 
 class Overview(AnalysisPage):
-    """The answer in a few sentences. Enter on any of them opens its evidence.
+    """The answer in a few sentences. Enter on any of them opens its evidence, and g the faces.
 
     The chart sets the estimate against the true age. A perfect provider would lie on the dotted diagonal, and
     the minors that were taken for adults are in the other colour. With s you can set the threshold that your
@@ -49,7 +50,7 @@ class Overview(AnalysisPage):
             settings={**GATE_SETTINGS, "criteria_file": CRITERIA},
         ),
     )
-    BINDINGS = (Binding("enter", "open", "Evidence"),)  # type: ignore[assignment]
+    BINDINGS = (Binding("enter", "open", "Evidence"),)
 
     def __init__(self, context: PageContext) -> None:
         super().__init__(context)
@@ -70,16 +71,21 @@ class Overview(AnalysisPage):
         result = view.table("overview", criteria=view.criteria, **view.gate)
         sentences = [
             Sentence(
-                in_app_words(row["brief" if self.is_short else "sentence"]) + _keys_to_press(row),
+                in_app_words(in_words(row["brief" if self.is_short else "sentence"])) + _keys_to_press(row),
                 _style(row),
                 row,
                 _heading(view, row),
             )
             for row in records_of(result.rows)
         ]
-        return replace(
-            sentence_model(sentences), frame=result.rows, table=result.table, empty=result.table.empty
+        # The cursor starts on the verdict, or else on the top finding, whose photos are the next step.
+        leading = (
+            at
+            for at, one in enumerate(sentences)
+            if one.record["topic"] == "verdict" or one.record["attribute"]
         )
+        model = replace(sentence_model(sentences), start=(next(leading, 0), 0))
+        return replace(model, frame=result.rows, table=result.table, empty=result.table.empty)
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         """The charts are the same for every row. They come here so that the sentences need not wait."""
@@ -89,6 +95,17 @@ class Overview(AnalysisPage):
 
     def show_detail(self, detail: Detail) -> None:
         self._sentences.show_charts(detail.charts)
+
+    def has_photos(self, row: Row) -> bool:
+        is_rate = row["topic"] in ("minors_passed", "adults_challenged")
+        return bool(is_rate or row["attribute"] or row["check"] == "unanswered")
+
+    def action_gallery(self) -> None:
+        """From a sentence that has no photos of its own, such as the verdict, these are the top finding's."""
+        if self.selected and not self.has_photos(self.selected.row):
+            findings = (at for at, row in enumerate(self.table.model.records) if row["attribute"])
+            self.table.move_to(next(findings, self.table.row), 0)
+        super().action_gallery()
 
     def action_open(self) -> None:
         if self.selected is None:
@@ -122,7 +139,7 @@ class Overview(AnalysisPage):
         if row["topic"] == "adults_challenged":
             return challenged_adults(view.scale, view.legal_age, row["threshold"])
         if not row["attribute"]:
-            return PhotoQuery("All photos", unanswered=row["check"] == "unanswered")
+            return PhotoQuery("All photos", unanswered=True)
         tests = view.table("findings", legal_age=view.legal_age, threshold=row["threshold"]).rows
         [finding] = records_of(
             tests[(tests["attribute"] == row["attribute"]) & (tests["shape"] == row["shape"])]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 from textual import events
@@ -14,17 +15,10 @@ from textual.widgets import Input
 from ageaudit.engine.cells import Row
 from ageaudit.engine.text import counted
 from ageaudit.tui.app.background import run_in_background
-from ageaudit.tui.app.options import (
-    FILTER,
-    CycleOption,
-    FormOption,
-    GroupingOption,
-    Option,
-)
+from ageaudit.tui.app.options import FILTER, CycleOption, FormOption, GroupingOption, Option
 from ageaudit.tui.app.screens import forms, saving
 from ageaudit.tui.app.screens.dialogs import Help
 from ageaudit.tui.app.screens.help import help_text
-from ageaudit.tui.app.screens.keys import KEYS
 from ageaudit.tui.app.screens.table_screen import TableScreen
 from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.panel import ScrollingText
@@ -73,7 +67,8 @@ class Page(TableScreen):
     async def _choose_grouping(self, option: GroupingOption) -> None:
         groupings = await forms.choose_groupings(self.app, self.view, option)
         if groupings is not None:
-            self.set_view(option.apply(self.view, groupings))
+            changes: dict[str, Any] = {option.name: groupings}
+            self.set_view(replace(self.view, **changes))
 
     def action_clear_filter(self) -> None:
         if FILTER in self.OPTIONS:
@@ -144,5 +139,5 @@ class Page(TableScreen):
         page_keys = [(option.key, option.purpose) for option in self.OPTIONS if option.label(view)]
         page_keys += [(self.app.get_key_display(one), one.tooltip) for one in self.own_bindings()]
         if FILTER in self.OPTIONS:
-            page_keys.append(("backspace", KEYS["backspace"]))
+            page_keys.append(("backspace", "Clear the filter"))
         self.app.push_screen(Help(self.NAME, help_text(inspect.getdoc(self) or "", page_keys)))

@@ -13,14 +13,15 @@ from ageaudit.engine.cases.filters import in_subset, parse_ages
 from ageaudit.engine.cases.groups import BY_AGE, Group, in_group, levels_of
 from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.tables.display import shown
+from ageaudit.engine.tables.gaps import RATES
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.matrix import ages_title
 from ageaudit.engine.tables.shared.plain_words import capitalised
+from ageaudit.engine.tables.shared.titles import grouping_title
 from ageaudit.engine.text import counted, printable
 from ageaudit.tui.app.detail import MARKS, Chart, Series
 from ageaudit.tui.app.drawing import MUTED, bars, density, join_parts, key_values, line, muted, section
-from ageaudit.tui.app.options import grouping_title
 from ageaudit.tui.app.photo_query import PhotoQuery
 from ageaudit.tui.app.table_model import records_of
 from ageaudit.tui.app.view import View
@@ -89,20 +90,23 @@ def gaps_of(view: View, by: tuple[str, ...]) -> TableResult | None:
     return view.table("gaps", by=by, per_person=view.per_person, **view.gate)
 
 
-def gaps_section(view: View, by: tuple[str, ...], group: object, metrics: Sequence[str]) -> Content | None:
+def gaps_section(view: View, by: tuple[str, ...], group: object, unit: str) -> Content | None:
+    """The gaps in the error, if the unit is `years`, or those in the rates, if it is `points`."""
     gaps = gaps_of(view, by)
     if gaps is None:
         return None
-    rows = gaps.rows[(gaps.rows["group"] == group) & gaps.rows["metric"].isin(metrics)]
-    table = shown(gaps.table, rows)
-    cells = [dict(zip((one.key for one in table.columns), row, strict=True)) for row in table.rows]
-    pairs = ((row["metric"], line(row.get("gap", ""), (f" ({row['low']})", MUTED))) for row in cells)
-    return section("Against others of the same age", [key_values(pairs)])
+    rows = gaps.rows[(gaps.rows["group"] == group) & (gaps.rows["metric"].isin(RATES) == (unit == "points"))]
+    show = {one.key: one.show for one in gaps.table.columns}
+    pairs = (
+        (show["metric"](row), line(show["gap"](row), (f" ({show['low'](row)})", MUTED)))
+        for row in records_of(rows)
+    )
+    return section(f"Against others of that age, in {unit}", [key_values(pairs)])
 
 
 def row_as_list(name: str, row: Row, skip: Sequence[str] = ()) -> Content:
     """A row's headings and values, one to a line, since a narrow table leaves columns out."""
-    table = shown(name, pd.DataFrame([dict(row)]))
+    table = shown(name, pd.DataFrame([dict(row)]), titles=True)
     pairs = zip(table.columns, table.rows[0], strict=True)
     return key_values((one.heading, text) for one, text in pairs if one.key not in skip)
 
@@ -116,6 +120,10 @@ def has_subject(view: View) -> pd.Series:
     """Whether each chosen photo has a subject id. Those without one are never called people."""
     cases = view.study.cases(str(view.provider), attributes=[], file_names=False, **view.selection)
     return cases["has_subject"]
+
+
+def percentages(shares: pd.Series) -> list[float]:
+    return (100 * shares.astype(float)).tolist()
 
 
 def age_positions(groups: Sequence[object]) -> list[float]:

@@ -10,10 +10,11 @@ from ageaudit.engine.cells import Row, plain, signed
 from ageaudit.engine.records import Result
 from ageaudit.engine.study import Photo
 from ageaudit.engine.tables.shared.catalogue import is_rough
+from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.tables.shared.rough import MARK
+from ageaudit.engine.tables.shared.titles import attribute_title, distinct_titles, spelled_out
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.drawing import MUTED, join_parts, key_values, line, muted, paragraphs, section
-from ageaudit.tui.app.screens.names import attribute_title, distinct_titles, own_words
 
 AGE = "age"
 """What `Study.corrections` calls a corrected age."""
@@ -46,7 +47,7 @@ def photo_text(
     `catalogue` holds the rows of `Study.attributes`, and `corrected` the photo's corrections, by attribute.
     """
     numbers = [value for value in photo.attributes.values() if not isinstance(value, bool | str)]
-    width = max([VALUE_WIDTH, *(len(plain(value)) for value in numbers)])
+    width = max([VALUE_WIDTH, *(len(_figure(value)) for value in numbers)])
 
     def value_of(name: str) -> Content:
         value = photo.attributes[name]
@@ -88,16 +89,18 @@ def photo_text(
 
 def _short_title(name: str) -> str:
     """Under a heading that names the source, only the measures need more than their own words."""
-    return attribute_title(name) if name.startswith(("face.", "image.")) else own_words(name)
+    if name.startswith(("face.", "image.")):
+        return attribute_title(name)
+    return printable(capitalised(spelled_out(name.partition(".")[2])))
+
+
+def _failure(outcome: str, reason: str | None) -> Content:
+    return join_parts([spelled_out(outcome), plain(reason)], ": ").stylize("$warning")
 
 
 def _problems(photo: Photo) -> Content:
     stages = ((photo.outcome, photo.reason), (photo.measure_outcome, photo.measure_reason))
-    return join_parts(
-        line((join_parts([outcome, plain(reason)], ": ").plain, "$warning"))
-        for outcome, reason in stages
-        if outcome not in (None, "ok")
-    )
+    return join_parts(_failure(outcome, reason) for outcome, reason in stages if outcome and outcome != "ok")
 
 
 def age_text(photo: Photo) -> str:
@@ -119,7 +122,7 @@ def _answer(answer: Result, photo: Photo) -> Content:
     if answer.score is not None:
         return line("score ", (plain(answer.score), "bold"))
     if answer.estimate is None:
-        return line((join_parts([answer.outcome, plain(answer.reason)], ": ").plain, "$warning"))
+        return _failure(answer.outcome, answer.reason)
     span = "" if answer.low is None else f" ({plain(answer.low)} to {plain(answer.high)})"
     error = _error(answer.estimate, photo.age_low, photo.age_high)
     return line((plain(answer.estimate), "bold"), span, (error, "$accent"))
@@ -138,6 +141,11 @@ def _error(estimate: float, low: float | None, high: float | None) -> str:
     )
 
 
+def _figure(value: float) -> str:
+    """A fifth decimal is enough, and more would cut the names short."""
+    return plain(round(value, 5) if abs(value) >= 0.0001 else value)
+
+
 def _value(value: Value, percentiles: list[float] | None, width: int) -> Content:
     if not percentiles or isinstance(value, bool | str):
         return line(plain(value))
@@ -146,7 +154,7 @@ def _value(value: Value, percentiles: list[float] | None, width: int) -> Content
     at = min(rank * GAUGE_WIDTH // 100, GAUGE_WIDTH - 1)
     colour = "$primary" if 5 < rank < 95 else "$accent"
     gauge = line(("─" * at, MUTED), ("●", colour), ("─" * (GAUGE_WIDTH - at - 1), MUTED))
-    return line(f"{plain(value):{width}} ", gauge, (f"{rank:3}", colour))
+    return line(f"{_figure(value):{width}} ", gauge, (f"{rank:3}", colour))
 
 
 def _swatches(photo: Photo) -> Content:

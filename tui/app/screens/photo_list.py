@@ -13,15 +13,15 @@ from textual.screen import ModalScreen
 from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import records
-from ageaudit.engine.tables.shared.rough import marked
+from ageaudit.engine.tables.shared.titles import attribute_title
 from ageaudit.engine.text import printable
 from ageaudit.engine.vision.decode import Picture
 from ageaudit.tui.app.background import error_message, run_in_background, run_in_thread
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import MUTED, join_parts, line
+from ageaudit.tui.app.options import Option
 from ageaudit.tui.app.screens import correction_forms
 from ageaudit.tui.app.screens.context import PageContext
-from ageaudit.tui.app.screens.names import attribute_title
 from ageaudit.tui.app.screens.page import Page
 from ageaudit.tui.app.screens.photo_detail import photo_text
 from ageaudit.tui.app.state import Face
@@ -35,6 +35,8 @@ FIRST_PHOTOS = 200
 ALL_PHOTOS = 10**9
 SEARCH_CHUNK = 2000
 PREVIEWS = (None, "face", "whole")
+VIEW = Binding("v", "view", "View", tooltip="Show this face, then the whole photo, then hide it")
+GALLERY = Binding("g", "gallery", "Gallery", tooltip="Show the faces in this list side by side, or hide them")
 
 
 class PhotoList(Page):
@@ -45,12 +47,14 @@ class PhotoList(Page):
     """
 
     DEFAULT_CLASSES = "beside"
+    OPTIONS: tuple[Option, ...] = ()
+    NEEDS_ESTIMATES = False
     CAN_EDIT = True
     """Whether the photos can be excluded and corrected, and have people whose other photos can be listed."""
     BINDINGS = (  # type: ignore[assignment]
         Binding("enter", "open", "Detail"),
-        Binding("v", "view", "View", tooltip="Show this face, then the whole photo, then hide it"),
-        Binding("g", "gallery", "Gallery", tooltip="Show the faces in this list side by side, or hide them"),
+        VIEW,
+        GALLERY,
         Binding("y", "person", "Person", tooltip="List this person's photos, youngest first"),
         Binding("x", "exclude", "Exclude", tooltip="Exclude this photo, with a reason"),
         Binding("c", "correct", "Correct", tooltip="Correct this photo's age or an attribute, with a reason"),
@@ -78,6 +82,8 @@ class PhotoList(Page):
         self._preview_kind: str | None = None
         self._previewed: Face | None = None
         self._gallery: Gallery | None = None
+        self.opens_as_gallery = False
+        """Whether the faces have been asked for before the list has come."""
 
     def fetch(self, view: View, limit: int) -> pd.DataFrame:
         """At least the first `limit` photos, in the list's own order. Runs on a thread."""
@@ -169,10 +175,7 @@ class PhotoList(Page):
 
     def headline(self, title: str, view: View, *notes: str) -> Content:
         about = [view.provider, *notes]
-        return line(
-            (marked(title), "bold"),
-            (marked(printable("".join(f" · {part}" for part in about if part))), MUTED),
-        )
+        return line((title, "bold"), (printable("".join(f" · {part}" for part in about if part)), MUTED))
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         photo = view.study.photo(row["file"], box=row.get("box"))
@@ -209,6 +212,9 @@ class PhotoList(Page):
             self._hide_preview()
         if self._gallery is not None:
             self._gallery.follow_table()
+        elif self.opens_as_gallery:
+            self.opens_as_gallery = False
+            self.call_later(self.action_gallery)
         self.update_footer()
 
     def on_screen_suspend(self) -> None:

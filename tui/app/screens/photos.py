@@ -1,28 +1,31 @@
 """The lists of photos."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 from PIL import Image
 from textual.binding import Binding
+from textual.content import Content
 
 from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.cases.answers import ANSWER_COLUMNS
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cells import Row
 from ageaudit.engine.tables.shared.plain_words import capitalised
+from ageaudit.engine.tables.shared.titles import factor_title, spelled_out, stage_title
 from ageaudit.engine.text import printable
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import bars, join_parts, line
-from ageaudit.tui.app.options import ERRORS, SCOPE, cycle_option, filters_of
+from ageaudit.tui.app.options import ERRORS, SCOPE, cycle_option
 from ageaudit.tui.app.photo_query import PhotoQuery, fetch_photos
 from ageaudit.tui.app.screens.context import PageContext
-from ageaudit.tui.app.screens.names import factor_title
 from ageaudit.tui.app.screens.panel_parts import legend
+from ageaudit.tui.app.screens.photo_detail import age_text
 from ageaudit.tui.app.screens.photo_list import ALL_PHOTOS, PhotoList
+from ageaudit.tui.app.state import Face
 from ageaudit.tui.app.table_model import TableModel, table_model
 from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.preview import Captioned, thumbnail
@@ -40,6 +43,8 @@ class LargestErrors(PhotoList):
     """
 
     NAME = "Photos"
+    NEEDS_ESTIMATES = True
+    IS_FILTERED = True
 
     def __init__(
         self,
@@ -53,9 +58,6 @@ class LargestErrors(PhotoList):
         self._query = PhotoQuery("All photos")
         self.OPTIONS = () if build_query else SCOPE
 
-    def filters(self, view: View) -> list[str]:
-        return filters_of(view)
-
     def fetch(self, view: View, limit: int) -> pd.DataFrame:
         if self._build_query:
             self._query = self._build_query()
@@ -67,7 +69,7 @@ class LargestErrors(PhotoList):
     def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
         query = self._query
         if view.by_influence:
-            order = "pull on r first"
+            order = "those that move r most first"
         else:
             order = "no estimate" if query.unanswered else "worst first"
         subset = ERRORS.label(view) if query.options.get("errors", "all") != "all" else ""
@@ -95,16 +97,14 @@ class MostMoved(PhotoList):
     """
 
     NAME = "Most moved"
+    NEEDS_ESTIMATES = True
     DEFAULT_CLASSES = "beside pair"
-    OPTIONS = ()
+    IS_FILTERED = True
 
     def __init__(self, context: PageContext, view: View, factor: str, dose: float) -> None:
         super().__init__(context, view)
         self._factor = factor
         self._dose = dose
-
-    def filters(self, view: View) -> list[str]:
-        return filters_of(view)
 
     def fetch(self, view: View, limit: int) -> pd.DataFrame:
         return view.study.stressed(self._factor, dose=self._dose, limit=limit, **view.scope)
@@ -144,7 +144,7 @@ class Person(PhotoList):
     """One person's photos, youngest first, whatever is filtered elsewhere. g shows them side by side."""
 
     NAME = "Person"
-    OPTIONS = ()
+    NEEDS_ESTIMATES = True
 
     def __init__(self, context: PageContext, view: View, subject: str) -> None:
         super().__init__(context, replace(view, ages=None, where=()))
@@ -185,8 +185,6 @@ class Outcomes(PhotoList):
     """The photos with one outcome at one stage, and the reasons."""
 
     NAME = "Photos"
-    OPTIONS = ()
-    NEEDS_ESTIMATES = False
     BINDINGS = (Binding("u", "undo", "Undo", tooltip="Count this photo again, if you excluded it"),)  # type: ignore[assignment]
 
     def __init__(self, context: PageContext, stage: str | None = None, outcome: str | None = None) -> None:
@@ -198,7 +196,10 @@ class Outcomes(PhotoList):
 
     def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
         titles = {(None, None): "Left out, at any stage", ("ingest", "ok"): "Every photo that counts"}
-        title = titles.get((self._stage, self._outcome), printable(f"{self._stage}: {self._outcome}"))
+        title = titles.get(
+            (self._stage, self._outcome),
+            f"{stage_title(str(self._stage))}: {spelled_out(str(self._outcome))}",
+        )
         return table_model(
             "outcomes",
             photos,
@@ -208,20 +209,22 @@ class Outcomes(PhotoList):
         )
 
 
-class SinglePhoto(PhotoList):
-    """One photo, found by its name."""
+class NamedPhotos(PhotoList):
+    """One photo that was asked for, or both photos of a near-copy, which g shows side by side."""
 
-    NAME = "Photo"
-    OPTIONS = ()
-    NEEDS_ESTIMATES = False
+    NAME = "Photos"
 
-    def __init__(self, context: PageContext, file: str) -> None:
+    def __init__(self, context: PageContext, faces: Sequence[Face], headline: Content | str = "") -> None:
         super().__init__(context, context.state.view)
-        self._file = file
+        self._faces, self._title = faces, headline
 
     def fetch(self, view: View, limit: int) -> pd.DataFrame:
-        photo = view.study.photo(self._file)
-        return pd.DataFrame([{"file": photo.file, "outcome": photo.outcome, "reason": photo.reason}])
+        rows = []
+        for file, box in self._faces:
+            photo = view.study.photo(file, box=box)
+            facts = {"subject": photo.subject, "age": age_text(photo), "outcome": photo.outcome}
+            rows.append({"file": file, "box": box, **facts, "reason": photo.reason})
+        return pd.DataFrame(rows)
 
     def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
-        return table_model("outcomes", photos)
+        return table_model("photos", photos, headline=self._title, optional=("subject",))

@@ -9,7 +9,7 @@ from ageaudit.tui.app.background import run_in_background, run_in_thread
 from ageaudit.tui.app.screens.dialogs import Choice, Picker
 from ageaudit.tui.app.screens.forms import find_photo_form
 from ageaudit.tui.app.screens.page import Page
-from ageaudit.tui.app.screens.photos import LargestErrors, Outcomes, SinglePhoto
+from ageaudit.tui.app.screens.photos import LargestErrors, NamedPhotos, Outcomes
 from ageaudit.tui.app.screens.review import Corrected, Review
 
 
@@ -50,4 +50,4 @@ class Photos(LargestErrors):
         if chosen in pages:
             self.app.push_screen(pages[chosen]())
         elif chosen and (file := await self.app.push_screen_wait(find_photo_form(self.view.study))):
-            self.app.push_screen(SinglePhoto(self.context, file))
+            self.app.push_screen(NamedPhotos(self.context, [(file, None)]))

@@ -6,14 +6,13 @@ import pandas as pd
 from textual.binding import Binding
 
 from ageaudit.engine.cells import Row, plain
+from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import MUTED, join_parts, line
 from ageaudit.tui.app.options import cycle_option
-from ageaudit.tui.app.screens.context import PageContext
-from ageaudit.tui.app.screens.names import attribute_title
 from ageaudit.tui.app.screens.page import Page
-from ageaudit.tui.app.screens.photo_detail import age_text
 from ageaudit.tui.app.screens.photo_list import PhotoList
+from ageaudit.tui.app.screens.photos import NamedPhotos
 from ageaudit.tui.app.table_model import TableModel, headline_of, notes_of, table_model
 from ageaudit.tui.app.view import View
 
@@ -35,7 +34,6 @@ class Review(PhotoList):
 
     NAME = "Review"
     OPTIONS = (cycle_option("o", "Next kind", "review_kind", KINDS),)
-    NEEDS_ESTIMATES = False
     BINDINGS = (Binding("enter", "open", "Photos"),)  # type: ignore[assignment]
 
     def fetch(self, view: View, limit: int) -> pd.DataFrame:
@@ -56,49 +54,19 @@ class Review(PhotoList):
         return replace(detail, text=join_parts([line((_reason(row), "$accent"), other), detail.text]))
 
     def drill_down(self, view: View, row: Row, column: str) -> Page:
-        return ReviewedPhotos(self.context, row)
+        faces, hint = [(row["file"], row["box"])], " v shows it."
+        if row["other"]:
+            faces, hint = [*faces, (row["other"], None)], " g shows them side by side."
+        return NamedPhotos(self.context, faces, line((_reason(row), "bold"), (hint, MUTED)))
 
     def action_open(self) -> None:
         Page.action_open(self)
-
-
-class ReviewedPhotos(PhotoList):
-    """The photo behind a row of the review, or both photos of a near-copy.
-
-    To compare the two, press g.
-    """
-
-    NAME = "Reviewed photos"
-    OPTIONS = ()
-    NEEDS_ESTIMATES = False
-
-    def __init__(self, context: PageContext, row: Row) -> None:
-        super().__init__(context, context.state.view)
-        self._row = row
-
-    def fetch(self, view: View, limit: int) -> pd.DataFrame:
-        faces = [(self._row["file"], self._row["box"])]
-        if self._row["other"]:
-            faces.append((self._row["other"], None))
-        rows = []
-        for file, box in faces:
-            photo = view.study.photo(file, box=box)
-            facts = {"subject": photo.subject, "age": age_text(photo), "outcome": photo.outcome}
-            rows.append({"file": file, "box": box, **facts, "reason": photo.reason})
-        return pd.DataFrame(rows)
-
-    def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
-        hint = "g shows them side by side." if self._row["other"] else "v shows it."
-        headline = line((_reason(self._row), "bold"), (f" {hint}", MUTED))
-        return table_model("photos", photos, headline=headline, optional=("subject",))
 
 
 class Corrected(PhotoList):
     """Each age or attribute that was corrected, with the reason. u undoes a photo's corrections."""
 
     NAME = "Corrected"
-    OPTIONS = ()
-    NEEDS_ESTIMATES = False
     BINDINGS = (Binding("u", "undo", "Undo", tooltip="Undo this photo's corrections"),)  # type: ignore[assignment]
 
     def fetch(self, view: View, limit: int) -> pd.DataFrame:
@@ -106,10 +74,8 @@ class Corrected(PhotoList):
 
     def model_of(self, view: View, photos: pd.DataFrame) -> TableModel:
         empty = "Nothing has been corrected. In any list of photos, c corrects an age or an attribute."
-        texts = {"attribute": lambda row: attribute_title(row["attribute"])}
-        return table_model("corrections", photos, empty=empty, optional=("made",), texts=texts)
+        return table_model("corrections", photos, empty=empty, optional=("made",))
 
 
 def _reason(row: Row) -> str:
-    reason = plain(row["reason"])
-    return f"{reason[0].upper()}{reason[1:]}."
+    return f"{capitalised(plain(row['reason']))}."

@@ -10,6 +10,7 @@ from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.plain_words import capitalised, condition_in_words, listed
 from ageaudit.engine.tables.shared.rough import marked
+from ageaudit.engine.tables.shared.titles import in_words
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import bars, paragraphs, section
@@ -23,6 +24,7 @@ from ageaudit.tui.app.screens.panel_parts import (
     group_photos,
     group_title,
     legend,
+    percentages,
     row_as_list,
 )
 from ageaudit.tui.app.table_model import TableModel, result_model
@@ -44,12 +46,13 @@ class Slices(AnalysisPage):
             texts={"slice": lambda row: capitalised(_in_words(view, row["conditions"]))},
             optional=("forest", "subjects", "q", "mae", "low", "n"),
             style=verdict_style,
+            name_width=3 * self.app.size.width // 5,
         )
         return with_forest_plot(model.with_heading("slice", "Photos"))
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         text = paragraphs(
-            marked(plain(row["sentence"])) or f"Photos {_in_words(view, row['conditions'])}.",
+            plain(row["sentence"]) or f"Photos {_in_words(view, row['conditions'])}.",
             row_as_list("slices", row, skip=["slice"]),
             _as_filter(row["conditions"]),
         )
@@ -96,7 +99,7 @@ class WhatIf(AnalysisPage):
         FormOption(
             "s",
             "Choose what to reject",
-            lambda view: f"reject {' or '.join(view.reject) or 'the faults found'}",
+            lambda view: f"reject {' or '.join(map(in_words, view.reject)) or 'faults'}",
             {"reject": Setting("Reject", parse_conditions, "face.blur > 0.5; face.size < 60", "attributes")},
         ),
     )
@@ -111,16 +114,18 @@ class WhatIf(AnalysisPage):
         table = _what_if(view).rows
         text = paragraphs(
             row_as_list("whatif", row, skip=["by", "group", "rules"]),
-            _as_filter(row["rules"], "The rules, as s takes them"),
+            _as_filter(row["rules"], "To type under s"),
         )
         bands = table[table["by"] == "age"]
         starts = [parse_ages(str(band))[0][0] for band in bands["group"]]
-        caption, figure, times = (
-            ("MAE", "mae", 1) if row["outcome"] == "absolute" else ("Rate, %", "rate", 100)
-        )
-        before, after = (
-            (times * bands[f"{figure}_{when}"].astype(float)).tolist() for when in ("before", "after")
-        )
+        if row["outcome"] == "absolute":
+            caption, before, after = "MAE", bands["mae_before"].tolist(), bands["mae_after"].tolist()
+        else:
+            caption, before, after = (
+                "Rate, %",
+                percentages(bands["rate_before"]),
+                percentages(bands["rate_after"]),
+            )
         series = [Series(starts, before), Series(starts, after, "accent")]
         chart = Chart(
             legend(caption, ("before", "primary"), ("after", "accent")), series, "first age of each band"

@@ -6,13 +6,14 @@ import pandas as pd
 from textual.content import Content
 
 from ageaudit.engine.cells import Row, plain, signed
+from ageaudit.engine.tables.dose_response import most_harmful_first
+from ageaudit.engine.tables.shared.titles import factor_title
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import MUTED, forest_plot, key_values, line, paragraphs, section
 from ageaudit.tui.app.options import GATE_OPTION, SCOPE, cycle_option
-from ageaudit.tui.app.screens.names import factor_title
 from ageaudit.tui.app.screens.page import Page
-from ageaudit.tui.app.screens.panel_parts import legend, reason_text
+from ageaudit.tui.app.screens.panel_parts import legend, percentages, reason_text
 from ageaudit.tui.app.screens.photos import MostMoved
 from ageaudit.tui.app.table_model import TableModel, records_of, result_model
 from ageaudit.tui.app.view import View
@@ -39,13 +40,13 @@ class Stress(Page):
     def load(self, view: View) -> TableModel:
         result = view.table("dose_response", **view.gate)
         if result.rows.empty:
-            return TableModel(empty=f"{result.table.empty} Press n to start one.")
+            other = ", or p for another provider" if len(self.state.providers) > 1 else ""
+            return TableModel(empty=f"{result.table.empty} Press n to start one{other}.")
         model = result_model(
             result,
-            result.rows if view.all_doses else _largest_doses(result.rows),
+            result.rows if view.all_doses else most_harmful_first(result.rows),
             first=("factor", "shift", "low", "crossed", "dose"),
             optional=("n", "error_change", "moved", "forest", "failed", "low", "lost"),
-            texts={"factor": lambda row: factor_title(row["factor"])},
             style=lambda row: "" if row["dose"] else "muted",
         )
         spans = [(row["low"], row["shift"], row["high"]) for row in model.records]
@@ -61,15 +62,6 @@ class Stress(Page):
 
     def drill_down(self, view: View, row: Row, column: str) -> Page:
         return MostMoved(self.context, view, row["factor"], row["dose"])
-
-
-def _largest_doses(curves: pd.DataFrame) -> pd.DataFrame:
-    """For each factor, the largest dose at which any face was still found."""
-    by_dose = curves.assign(answered=(curves["n"] > 0) & (curves["dose"] > 0)).sort_values(
-        ["answered", "dose"]
-    )
-    largest = by_dose.drop_duplicates("factor", keep="last").drop(columns="answered")
-    return largest.sort_values(["crossed", "shift"], key=abs, ascending=False)
 
 
 def _doses(view: View, curve: pd.DataFrame) -> Content | None:
@@ -90,16 +82,12 @@ def _doses(view: View, curve: pd.DataFrame) -> Content | None:
 def _chart(view: View, curve: pd.DataFrame) -> Chart:
     doses, unit = curve["dose"].tolist(), FACTORS[curve["factor"].iloc[0]].unit
     if view.scale.gives == "decision":
-        caption, keys, times = "Decisions changed, %", ("flipped_low", "flipped_high", "flipped_rate"), 100
+        caption = "Decisions changed, %"
+        lines = [percentages(curve[f"flipped_{key}"]) for key in ("low", "high", "rate")]
     else:
-        caption, keys, times = (
-            f"Shift, {'years' if view.scale.is_age else 'score'}",
-            ("low", "high", "shift"),
-            1,
-        )
-    low, high, middle = (
-        Series(doses, (times * curve[key].astype(float)).tolist(), "secondary") for key in keys
-    )
+        caption = f"Shift, {'years' if view.scale.is_age else 'score'}"
+        lines = [curve[key].tolist() for key in ("low", "high", "shift")]
+    low, high, middle = (Series(doses, values, "secondary") for values in lines)
     middle = replace(middle, colour="accent")
     return Chart(
         legend(caption, ("95%", "secondary")), [low, high, middle, replace(middle, kind="marks")], unit

@@ -18,23 +18,17 @@ from textual.screen import Screen
 from textual.widgets import Input, Static
 
 from ageaudit.engine.cells import Row
-from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.text import printable
 from ageaudit.tui.app.background import error_message, run_in_thread
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import join_parts, line, muted, paragraphs
-from ageaudit.tui.app.options import (
-    FILTER,
-    SCOPE,
-    Option,
-    filters_of,
-)
+from ageaudit.tui.app.options import FILTER, SCOPE, Option, filters_of
 from ageaudit.tui.app.screens.context import PageContext
 from ageaudit.tui.app.table_model import TableModel
 from ageaudit.tui.app.themes import TALL, WIDE
 from ageaudit.tui.app.view import View
-from ageaudit.tui.app.widgets.footer import PageFooter
 from ageaudit.tui.app.widgets.header import HeaderFacts, PageHeader
+from ageaudit.tui.app.widgets.key_bar import PageFooter
 from ageaudit.tui.app.widgets.panel import Panel
 from ageaudit.tui.app.widgets.table import Table
 
@@ -42,6 +36,8 @@ DEBOUNCE_SECONDS = 0.04
 """How long the cursor must stay on a cell before the panel follows, so that a held key is not slowed."""
 RELOAD_SECONDS = 10
 """While a job runs, the least time between two reloads of a table."""
+ROW_ACTIONS = ("open", "enlarge", "search", "view", "gallery", "exclude", "correct")
+"""The footer leaves these out while there is no row."""
 
 
 class SelectedCell(NamedTuple):
@@ -60,6 +56,8 @@ class TableScreen(Screen[None]):
 
     NAME: ClassVar[str]
     OPTIONS: tuple[Option, ...] = SCOPE
+    IS_FILTERED = False
+    """Whether the filter holds here although the page has no key for it."""
     NEEDS_ESTIMATES = True
     SHOWS_UPDATING = True
     """Whether the header says so while the table reloads."""
@@ -100,7 +98,7 @@ class TableScreen(Screen[None]):
 
     def filters(self, view: View) -> list[str]:
         """What narrows this page's photos. The header shows it."""
-        return filters_of(view) if FILTER in self.OPTIONS else []
+        return filters_of(view) if FILTER in self.OPTIONS or self.IS_FILTERED else []
 
     @property
     def view(self) -> View:
@@ -164,7 +162,9 @@ class TableScreen(Screen[None]):
         return self.has_class("-enlarged") or self._search_box is not None or self.is_drill_down
 
     def update_footer(self) -> None:
-        self._footer.show(self.all_bindings(), can_go_back=self.can_go_back)
+        idle = ROW_ACTIONS if self.has_class("-empty") else ()
+        bindings = [binding for binding in self.all_bindings() if binding.action not in idle]
+        self._footer.show(bindings, can_go_back=self.can_go_back)
 
     def sync(self) -> None:
         """Update the header, and reload the table if it is stale. The old table stays in the meantime."""
@@ -274,7 +274,7 @@ class TableScreen(Screen[None]):
             if cell == self.selected:
                 notes = (muted(printable(note)) for note in self.table.model.notes)
                 text = paragraphs(detail.text, join_parts(notes))
-                self.show_detail(replace(detail, title=marked(detail.title), text=text))
+                self.show_detail(replace(detail, text=text))
             else:
                 self._explained = None
         if cell is None:

@@ -18,17 +18,16 @@ from ageaudit.engine.triage.summary import Summary
 from ageaudit.engine.vision.decode import BadImage, Picture
 from ageaudit.tui.app.background import run_in_background, run_in_thread
 from ageaudit.tui.app.detail import Detail
-from ageaudit.tui.app.drawing import MUTED, join_parts, key_values, line
+from ageaudit.tui.app.drawing import MUTED, join_parts, key_values, line, progress_bar
 from ageaudit.tui.app.options import Option
 from ageaudit.tui.app.screens.context import PageContext
 from ageaudit.tui.app.screens.dialogs import Choice, Picker
-from ageaudit.tui.app.screens.photo_list import PhotoList
+from ageaudit.tui.app.screens.photo_list import GALLERY, VIEW, PhotoList
 from ageaudit.tui.app.table_model import TableModel, table_model
 from ageaudit.tui.app.view import View
 from ageaudit.tui.app.widgets.preview import thumbnail
 from ageaudit.tui.app.widgets.table import Table
 
-BAR_WIDTH = 20
 LISTS = (None, *VERDICTS)
 JUDGEMENTS = (
     Choice("minor", "Minor", "Under the legal age. The key < does the same"),
@@ -87,17 +86,16 @@ class Triage(PhotoList):
     """
 
     NAME = "Triage"
-    NEEDS_ESTIMATES = False
     SHOWS_UPDATING = False
     CAN_EDIT = False
     BINDINGS = (
         Binding("enter", "open", "Detail", show=False),
-        Binding("v", "view", "View", tooltip="Show this face, then the whole photo, then hide it"),
+        VIEW,
         Binding("less_than_sign", "judge('minor')", "Minor", tooltip="Judge this to be a minor"),
         Binding("greater_than_sign", "judge('adult')", "Adult", tooltip="Judge this to be an adult"),
         Binding("space", "choose_judgement", "Other", tooltip="Judge it minor, adult, unsure or nobody"),
         Binding("u", "undo", "Undo", tooltip="Undo the last judgement, or that of a row you move to"),
-        Binding("g", "gallery", "Gallery", tooltip="Show the faces in this list side by side, or hide them"),
+        GALLERY,
         Binding("o", "other", "Verdict", tooltip="List only one verdict, each in turn"),
     )
 
@@ -169,10 +167,8 @@ class Triage(PhotoList):
         return "Every row has been judged. Press m to list them, or w to write the report."
 
     def _headline_of(self, summary: Summary) -> Content:
-        done = BAR_WIDTH * summary.reviewed // max(summary.to_review, 1)
         progress = line(
-            ("━" * done, "$primary"),
-            ("╌" * (BAR_WIDTH - done), MUTED),
+            progress_bar(summary.reviewed / max(summary.to_review, 1)),
             (f"  {summary.reviewed:,} of {summary.to_review:,} judged", "bold"),
             (", of the rows that are not cleared", MUTED),
         )
@@ -187,7 +183,8 @@ class Triage(PhotoList):
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         facts = {
-            "Face": row["face"] and f"{row['face']}, at {row['box']}",
+            "Face": row["face"],
+            "Box, pixels": row["face"] and row["box"],
             "Result": answer_text(row) if row["outcome"] == "ok" else None,
             "Possible ages": possible_ages(row),
             "Note": row["reason"],

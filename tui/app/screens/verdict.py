@@ -11,6 +11,7 @@ from ageaudit.engine.cells import Row, percent, plain, years
 from ageaudit.engine.tables.criteria import SAFEGUARD, overall_verdict, what_is_limited
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.plain_words import capitalised
+from ageaudit.engine.tables.shared.titles import in_words, spelled_out
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import MUTED, join_parts, line, muted, paragraphs, section
 from ageaudit.tui.app.options import (
@@ -126,17 +127,19 @@ class Verdict(AnalysisPage):
                 "check": _check_title,
                 "value": lambda row: _amount(row, "value"),
                 "limit": lambda row: _amount(row, "limit"),
-                "reason": lambda row: in_app_words(row["reason"] or ""),
+                "reason": lambda row: in_app_words(in_words(row["reason"])),
             },
         )
 
     def explain(self, view: View, row: Row, column: str) -> Detail:
         if view.criteria:
             title, flags = row["name"] or row["title"], as_flags(criteria=view.criteria_file, **view.scope)
-            text = paragraphs(in_app_words(row["sentence"] or ""), line((plain(row["caution"]), "$warning")))
+            text = paragraphs(
+                in_app_words(in_words(row["sentence"] or "")), line((plain(row["caution"]), "$warning"))
+            )
         else:
             title, flags = _check_title(row), as_flags(**_limits(view), **view.scope)
-            text = paragraphs(reason_text(row["reason"]))
+            text = paragraphs(reason_text(in_words(row["reason"])))
         command = plain(shlex.join(["ageaudit", "check", *flags]))
         return Detail(plain(title), paragraphs(text, section("The same in a pipeline", [command])))
 
@@ -159,11 +162,12 @@ def photos_left_out(context: PageContext, view: View, rule: str | None) -> Page 
 
 def _numbered(row: Row) -> str:
     """The warnings speak of a limit by its place in the file."""
-    return f"{row['number']:.0f}. {what_is_limited(row)}" if row["number"] else what_is_limited(row)
+    title = in_words(what_is_limited(row))
+    return f"{row['number']:.0f}. {title}" if row["number"] else title
 
 
 def _check_title(row: Row) -> str:
-    return CHECK_TITLES.get(row["check"]) or capitalised(row["check"].replace("_", " "))
+    return CHECK_TITLES.get(row["check"]) or capitalised(spelled_out(row["check"]))
 
 
 def _amount(row: Row, key: str) -> str:

@@ -23,8 +23,8 @@ class Start:
 
 class Welcome(Screen[None]):
     BINDINGS = (  # type: ignore[assignment]
-        Binding("j", "step(1)", show=False),
-        Binding("k", "step(-1)", show=False),
+        Binding("j", "focused.cursor_down", show=False),
+        Binding("k", "focused.cursor_up", show=False),
         Binding("q", "app.quit"),
     )
 
@@ -47,10 +47,6 @@ class Welcome(Screen[None]):
             entries.append(join_parts([line((choice.title, "bold")), choice.description]))
         yield OptionList(*entries)
         yield Static(muted("↑↓ move · enter choose · q quit"))
-
-    def action_step(self, direction: int) -> None:
-        options = self.query_one(OptionList)
-        options.highlighted = ((options.highlighted or 0) + direction) % len(self._choices)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self._choices[event.option_index].run()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textual.content import Content
 
 from ageaudit.engine.text import printable
-from ageaudit.tui.app.drawing import MUTED, fit_to_width, join_parts, line
+from ageaudit.tui.app.drawing import MUTED, fit_to_width, join_parts, line, muted
 from ageaudit.tui.app.options import Option
 from ageaudit.tui.app.state import AppState
 from ageaudit.tui.app.view import View
@@ -47,8 +47,9 @@ class PageHeader(KeyBar):
     def show(self, facts: HeaderFacts, state: AppState) -> None:
         """This is called on every poll, so only a change redraws it."""
         width = self.app.size.width
-        status = _status(state, updating=facts.updating, with_name=width >= 100)
-        lines = [_tabs(facts.location, width), *_option_lines(facts, status, width), _filter(facts, width)]
+        name = _study_name(state, is_wide=width >= 100)
+        options = _option_lines(facts, _activity(state, updating=facts.updating), name, width)
+        lines = [_tabs(facts.location, width), *options, _filter(facts, width)]
         text = join_parts(lines)
         if not text.is_same(self._text):
             self._text = text
@@ -70,22 +71,23 @@ def _tabs(location: Location, width: int) -> Content:
     return text.truncate(width, pad=True).stylize_before("on $surface")
 
 
-def _status(state: AppState, *, updating: bool, with_name: bool) -> Content:
-    name = fit_to_width(printable(state.view.study.path.name), MAX_STUDY_NAME).rstrip() if with_name else ""
-    parts = [
-        line(("updating…", "italic $accent")) if updating else None,
-        line((state.activity, "$success" if state.running else "$warning")),
-        line(("synthetic demo" if with_name else "demo", "bold $warning"))
-        if state.status.is_demo
-        else line((name, MUTED)),
-    ]
-    return join_parts(parts, "  ")
+def _study_name(state: AppState, *, is_wide: bool) -> Content:
+    if state.status.is_demo:
+        return line(("synthetic demo" if is_wide else "demo", "bold $warning"))
+    return muted(
+        fit_to_width(printable(state.view.study.path.name), MAX_STUDY_NAME).rstrip() if is_wide else ""
+    )
 
 
-def _option_lines(facts: HeaderFacts, status: Content, width: int) -> list[Content]:
+def _activity(state: AppState, *, updating: bool) -> Content:
+    work = line((state.activity, "$success" if state.running else "$warning"))
+    return join_parts([line(("updating…", "italic $accent")) if updating else None, work], "  ")
+
+
+def _option_lines(facts: HeaderFacts, activity: Content, name: Content, width: int) -> list[Content]:
     """Wrapped here, so that a key stays on the same line as its value.
 
-    The status ends the last line, and may cover some of it: a line that came and went would move the page.
+    The name ends the last line. The activity may cover keys, since a line of its own would move the page.
     """
     hints = [line((f"{facts.location.page} ▸ ", MUTED), (facts.opened, "bold"))] if facts.opened else []
     for option in facts.options:
@@ -93,9 +95,10 @@ def _option_lines(facts: HeaderFacts, status: Content, width: int) -> list[Conte
             hints.append(clickable(option.key, (option.key, "bold $primary"), f" {label}"))
     lines = [Content()]
     for hint in hints:
-        if lines[-1] and lines[-1].cell_length + hint.cell_length + 3 > width:
+        if lines[-1] and lines[-1].cell_length + hint.cell_length + name.cell_length + 4 > width:
             lines.append(Content())
         lines[-1] = line(lines[-1], "  " if lines[-1] else " ", hint)
+    status = join_parts([activity, name], "  ")
     lines[-1] = line(lines[-1].truncate(max(width - status.cell_length - 2, 0), pad=True), " ", status)
     return lines
 
