@@ -5,7 +5,7 @@ import pandas as pd
 from ageaudit.db.corrections import AGE
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Heading, Points, Text, plain_table, table
-from ageaudit.engine.tables.shared.titles import STAGES, stage_title
+from ageaudit.engine.tables.shared.titles import STAGES, spelled_out, stage_title
 from ageaudit.engine.text import counted
 
 MOST_LISTED = 100
@@ -37,7 +37,7 @@ def stages(audit: Audit) -> pd.DataFrame:
 def section(audit: Audit) -> Blocks:
     status = stages(audit)
     rows: list[list[str | int]] = [
-        [stage_title(stage), outcome, count, _meaning(stage, outcome)]
+        [stage_title(stage), spelled_out(outcome), count, _meaning(stage, outcome)]
         for stage, outcome, count in status.to_numpy().tolist()
     ]
     if (status["outcome"] == "ok").all():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ageaudit.db import descriptions
+from ageaudit.db.study_file import connect
 from ageaudit.engine.cells import number, text
 from ageaudit.engine.reading.reader import View
 from ageaudit.engine.tables.shared.request import Request
@@ -22,11 +23,12 @@ class DescriptionsTable(Table):
     empty = "No flag has been described."
 
     def frame(self, request: Request) -> pd.DataFrame:
+        with connect(request.reader.study) as db:
+            described = descriptions.current(db)
+        if not described:  # Reading the cases takes long in a large study.
+            return pd.DataFrame(columns=self.keys)
+
         def rows(view: View) -> pd.DataFrame:
-            with view.connect() as db:
-                described = descriptions.current(db)
-            if not described:  # Reading the cases takes long in a large study.
-                return pd.DataFrame(columns=self.keys)
             cases = view.cases(None, {}, [name for name in described if name in view.snapshot.contents.kinds])
             flags = cases.reindex(columns=list(described))
             found = [
@@ -41,7 +43,7 @@ class DescriptionsTable(Table):
             ]
             return pd.DataFrame(found, columns=self.keys)
 
-        return request.reader.read(rows)
+        return request.cached((self, [(name, one.text, one.cut) for name, one in described.items()]), rows)
 
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if discarded := request.reader.read(View.discarded_descriptions):
