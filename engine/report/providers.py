@@ -7,6 +7,7 @@ from ageaudit.engine.records import StoredStep
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Text, table
 from ageaudit.engine.steps.providers.model_files import FILE, PLACE, READ, REVISION
+from ageaudit.engine.text import capitalised
 
 SHORT_REVISION = 12
 _KINDS = {
@@ -41,9 +42,8 @@ def in_brief(stored: StoredStep) -> str:
 
 
 def in_full(stored: StoredStep, audit: Audit) -> str:
-    brief = in_brief(stored)
     parts = [
-        f"{brief[0].upper()}{brief[1:]}",
+        capitalised(in_brief(stored)),
         f"gives {audit.scales[stored.name].description}",
         f"added {stored.added} UTC",
     ]

@@ -20,6 +20,7 @@ from ageaudit.engine.tables.criteria import (
 )
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.titles import in_words
+from ageaudit.engine.text import capitalised
 
 TITLE = "The verdict, limit by limit"
 RULE = (
@@ -59,7 +60,7 @@ def banner(verdicts: TableResult | None, longest: int) -> Banner:
     [verdict] = each.values()
     # The headline starts with the verdict, which the title gives.
     headline = verdicts.headline[0].text.removeprefix(f"{word(verdict)}: ")
-    sentences = [headline[0].upper() + headline[1:]]
+    sentences = [capitalised(headline)]
     worst = next(records(worst_first(verdicts.rows)))
     cautions = [warning.text for warning in verdicts.warnings]
     if verdict != "pass":

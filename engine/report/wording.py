@@ -8,6 +8,7 @@ from ageaudit.engine.cells import Row, exact, is_missing, is_vague_share, percen
 from ageaudit.engine.report.audit import Audit
 from ageaudit.engine.report.blocks import Blocks, Text
 from ageaudit.engine.text import counted
+from ageaudit.engine.text import listed as in_words
 
 MOST_NAMED = 4
 LONGEST_NAME = 36
@@ -15,10 +16,10 @@ LONGEST_NAME = 36
 
 def listed(names: Iterable[str]) -> str:
     """Such as `a, b and c`. A long list ends by counting the rest."""
-    *others, last = dict.fromkeys(names)
-    if len(others) > MOST_NAMED:
-        others, last = others[:MOST_NAMED], f"{len(others) + 1 - MOST_NAMED} others"
-    return f"{', '.join(others)} and {last}" if others else last
+    names = list(dict.fromkeys(names))
+    if len(names) > MOST_NAMED + 1:
+        names[MOST_NAMED:] = [f"{len(names) - MOST_NAMED} others"]
+    return in_words(names)
 
 
 def quoted(provider: str) -> str:

@@ -27,7 +27,7 @@ from ageaudit.engine.tables.shared.range_labels import has_ranges
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.sentences import amount
 from ageaudit.engine.tables.shared.table import EFFECT, SUBJECTS, effect_cells
-from ageaudit.engine.text import counted
+from ageaudit.engine.text import counted, first_few
 
 COLUMNS = (
     "attribute", "shape", "effect", "low", "high", "unit", "compares", "p", "q", "verdict", "small", "n",
@@ -177,10 +177,9 @@ class FindingsTable(OutcomeTable):
             yield BRACKETS
         doubted = rows[rows["sentence"].isin([MAY_BE_AGE, MAY_BE_WRONG_AGES])]
         if titles := list(dict.fromkeys(map(title_of, doubted["attribute"]))):
-            more = f" and {len(titles) - MOST_DOUBTED} more" if len(titles) > MOST_DOUBTED else ""
             yield (
                 "More than chance, but left unclear because wrong or inexact ages could explain it: "
-                f"{', '.join(titles[:MOST_DOUBTED])}{more}. A stress experiment needs no true ages."
+                f"{first_few(titles, MOST_DOUBTED)}. A stress experiment needs no true ages."
             )
         if len(rows) and rows["outcome"].iloc[0] == "absolute" and has_ranges(request):
             yield (

@@ -10,6 +10,7 @@ from ageaudit.engine.cases.frame import counted_subjects
 from ageaudit.engine.cases.groups import BY_AGE, By, groupings, levels_of, parts
 from ageaudit.engine.cases.minors import LEGAL_AGE, challenged, oldest_minors, sides
 from ageaudit.engine.cells import exact, is_missing, number, text
+from ageaudit.engine.criteria.wording import as_sentence
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import records
 from ageaudit.engine.stats.intervals import subjects_for_rate
@@ -233,7 +234,7 @@ def _reasons(verdicts: Iterable[Verdict]) -> list[str]:
 
 
 def _none_because(scale: Scale, reasons: list[str]) -> str:
-    sentences = [f"{reason[0].upper()}{reason[1:].removesuffix('.')}." for reason in reasons]
+    sentences = map(as_sentence, reasons)
     if scale.gives == "decision":
         return " ".join(["The decision is not shown to meet the target.", *sentences])
     return " ".join(["No threshold can be recommended.", *sentences])

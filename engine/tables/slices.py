@@ -25,11 +25,11 @@ from ageaudit.engine.tables.shared.age_doubts import MAY_BE_AGE
 from ageaudit.engine.tables.shared.caveats import ASSOCIATION, independence
 from ageaudit.engine.tables.shared.cuts import tail_conditions
 from ageaudit.engine.tables.shared.outcome_table import OutcomeTable, outcome_cells
-from ageaudit.engine.tables.shared.plain_words import against_others, condition_in_words, listed
+from ageaudit.engine.tables.shared.plain_words import against_others, condition_in_words
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.sentences import SYMPTOM, evidence, smallness
 from ageaudit.engine.tables.shared.table import EFFECT, SUBJECTS, effect_cells
-from ageaudit.engine.text import counted
+from ageaudit.engine.text import counted, listed
 
 COLUMNS = (
     "slice", "conditions", "photos", "n", "subjects", "mae", "effect", "low", "high", "p", "q", "verdict",

@@ -16,10 +16,9 @@ from ageaudit.engine.tables.dose_response import DoseResponseTable
 from ageaudit.engine.tables.findings import FindingsTable
 from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.harms import NOTABLE_DRIFT, WITHIN, Harm, harm_for
-from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import ProviderTable
-from ageaudit.engine.text import counted
+from ageaudit.engine.text import capitalised, counted
 from ageaudit.engine.vision.factors import FACTORS, OUTWARDS, Factor
 
 __all__ = ["LOSING_FACES", "NOTABLE_DRIFT", "WITHIN", "ToleranceTable"]

@@ -24,15 +24,11 @@ from ageaudit.engine.tables.shared.catalogue import fault_of, is_described, titl
 from ageaudit.engine.tables.shared.caveats import independence
 from ageaudit.engine.tables.shared.cuts import tail_conditions
 from ageaudit.engine.tables.shared.outcome_table import OutcomeTable, outcome_cells
-from ageaudit.engine.tables.shared.plain_words import (
-    against_others,
-    capitalised,
-    condition_in_words,
-    listed,
-)
+from ageaudit.engine.tables.shared.plain_words import against_others, condition_in_words
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.sentences import amount, evidence
 from ageaudit.engine.tables.shared.table import PHOTOS, effect_cells
+from ageaudit.engine.text import capitalised, listed
 
 COLUMNS = (
     "by", "group", "n", "subjects", "lost", "lost_share", "lost_low", "lost_high", "mae_before", "mae_after",

@@ -11,9 +11,8 @@ from ageaudit.engine.demo.audit import demo_path
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.records import Job
 from ageaudit.engine.study import Study
-from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.tables.shared.titles import spelled_out
-from ageaudit.engine.text import printable
+from ageaudit.engine.text import capitalised, printable
 from ageaudit.engine.vision.factors import FACTORS, doses
 from ageaudit.tui.app.background import run_in_thread
 from ageaudit.tui.app.options import filters_of, optional_whole_number

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from rich.cells import cell_len, set_cell_size
 
 from ageaudit.engine.tables.display import Shown
+from ageaudit.engine.text import first_few
 
 GAP = 2
 PROSE = ("reason", "sentence")
@@ -111,9 +112,7 @@ def _remarks(table: Shown, places: Sequence[int]) -> list[str]:
                 about.setdefault(row[place], []).append(row[0])
     remarks = []
     for text, rows in list(about.items())[:MOST_REMARKS]:
-        names = list(dict.fromkeys(rows))
-        more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
-        remarks.append(f"{', '.join(names[:MOST_NAMED])}{more}: {text}")
+        remarks.append(f"{first_few(list(dict.fromkeys(rows)), MOST_NAMED)}: {text}")
     if len(about) > MOST_REMARKS:
         remarks.append(f"--format csv gives the other {len(about) - MOST_REMARKS:,} notes.")
     return remarks

@@ -19,11 +19,11 @@ from ageaudit.engine.tables.shared.plain_words import (
     THESE,
     against_others,
     bound_in_words,
-    capitalised,
     comparison,
     end_in_words,
 )
 from ageaudit.engine.tables.shared.sentences import SYMPTOM, evidence, rounded, smallness
+from ageaudit.engine.text import capitalised
 
 OBSTACLES: dict[Obstacle | None, str] = {
     None: "",

@@ -1,7 +1,5 @@
 """The plain words that findings, slices and what-ifs share, so that all three say a result the same way."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
@@ -37,15 +35,6 @@ def comparison(
 def against_others(outcome: Outcome, effect: Effect, mean: float, here: str = THESE) -> str:
     """A whole clause on some photos against all the others of their age."""
     return f"the {outcome.noun} is {comparison(outcome, effect, mean, here, OTHERS)}"
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
-
-
-def listed(parts: Sequence[str], word: str) -> str:
-    """Such as `a, b and c`, where the word is `and`."""
-    return parts[0] if len(parts) == 1 else f"{', '.join(parts[:-1])} {word} {parts[-1]}"
 
 
 def share_in_words(share: float) -> str:

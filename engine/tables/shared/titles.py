@@ -6,9 +6,8 @@ from collections.abc import Iterable
 
 from ageaudit.engine.cases.groups import SKIN_TONE
 from ageaudit.engine.tables.shared.catalogue import everyday_unit_of, is_declared, is_rough, title_of
-from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.tables.shared.rough import MARK
-from ageaudit.engine.text import printable
+from ageaudit.engine.text import capitalised, printable
 
 _SPELLINGS = {"ssd": "SSD", "fce": "FCE", "ita": "ITA", "monk": "Monk", "luschan": "Luschan", "jpeg": "JPEG"}
 STAGES = {"ingest": "Reading", "measure": "Measuring"}

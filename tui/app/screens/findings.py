@@ -11,9 +11,8 @@ from ageaudit.engine.cells import Row, chance, plain, signed
 from ageaudit.engine.tables.findings import HOW_TO_READ
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.finding import FLAG_COMPARES, step_in_words
-from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.tables.shared.titles import attribute_title, spelled_out
-from ageaudit.engine.text import counted, printable
+from ageaudit.engine.text import capitalised, counted, printable
 from ageaudit.tui.app.detail import Chart, Detail
 from ageaudit.tui.app.drawing import (
     MUTED,

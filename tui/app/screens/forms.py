@@ -9,8 +9,8 @@ from ageaudit.engine.cases.filters import parse_condition
 from ageaudit.engine.cases.groups import SKIN_TONE
 from ageaudit.engine.errors import unknown
 from ageaudit.engine.study import Study
-from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.tables.shared.titles import distinct_titles, grouping_title
+from ageaudit.engine.text import capitalised
 from ageaudit.tui.app.background import run_in_thread
 from ageaudit.tui.app.options import FormOption, GroupingOption, Setting
 from ageaudit.tui.app.screens import suggestions

@@ -17,9 +17,8 @@ from ageaudit.engine.tables.gaps import RATES
 from ageaudit.engine.tables.result import TableResult
 from ageaudit.engine.tables.shared.catalogue import title_of
 from ageaudit.engine.tables.shared.matrix import ages_title
-from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.tables.shared.titles import grouping_title
-from ageaudit.engine.text import counted, printable
+from ageaudit.engine.text import capitalised, counted, printable
 from ageaudit.tui.app.detail import MARKS, Chart, Series
 from ageaudit.tui.app.drawing import MUTED, bars, density, join_parts, key_values, line, muted, section
 from ageaudit.tui.app.photo_query import PhotoQuery

@@ -10,10 +10,9 @@ from ageaudit.engine.cells import Row, plain, signed
 from ageaudit.engine.records import Result
 from ageaudit.engine.study import Photo
 from ageaudit.engine.tables.shared.catalogue import is_rough
-from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.tables.shared.rough import MARK
 from ageaudit.engine.tables.shared.titles import attribute_title, distinct_titles, spelled_out
-from ageaudit.engine.text import printable
+from ageaudit.engine.text import capitalised, printable
 from ageaudit.tui.app.drawing import MUTED, join_parts, key_values, line, muted, paragraphs, section
 
 AGE = "age"

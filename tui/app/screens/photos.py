@@ -13,9 +13,8 @@ from ageaudit.engine.attributes import OLDEST
 from ageaudit.engine.cases.answers import ANSWER_COLUMNS
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cells import Row
-from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.tables.shared.titles import factor_title, spelled_out, stage_title
-from ageaudit.engine.text import printable
+from ageaudit.engine.text import capitalised, printable
 from ageaudit.engine.vision.factors import FACTORS
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import bars, join_parts, line

@@ -6,7 +6,7 @@ import pandas as pd
 from textual.binding import Binding
 
 from ageaudit.engine.cells import Row, plain
-from ageaudit.engine.tables.shared.plain_words import capitalised
+from ageaudit.engine.text import capitalised
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import MUTED, join_parts, line
 from ageaudit.tui.app.options import cycle_option

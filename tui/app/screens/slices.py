@@ -8,10 +8,10 @@ from textual.content import Content
 from ageaudit.engine.cases.filters import parse_ages, parse_condition
 from ageaudit.engine.cells import Row, plain
 from ageaudit.engine.tables.result import TableResult
-from ageaudit.engine.tables.shared.plain_words import capitalised, condition_in_words, listed
+from ageaudit.engine.tables.shared.plain_words import condition_in_words
 from ageaudit.engine.tables.shared.rough import marked
 from ageaudit.engine.tables.shared.titles import in_words
-from ageaudit.engine.text import printable
+from ageaudit.engine.text import capitalised, listed, printable
 from ageaudit.tui.app.detail import Chart, Detail, Series
 from ageaudit.tui.app.drawing import bars, paragraphs, section
 from ageaudit.tui.app.options import SCOPE, FormOption, Setting, parse_conditions

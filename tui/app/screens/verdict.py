@@ -10,8 +10,8 @@ from ageaudit.engine.cases.minors import minor_condition
 from ageaudit.engine.cells import Row, percent, plain, years
 from ageaudit.engine.tables.criteria import SAFEGUARD, overall_verdict, what_is_limited
 from ageaudit.engine.tables.result import TableResult
-from ageaudit.engine.tables.shared.plain_words import capitalised
 from ageaudit.engine.tables.shared.titles import in_words, spelled_out
+from ageaudit.engine.text import capitalised
 from ageaudit.tui.app.detail import Detail
 from ageaudit.tui.app.drawing import MUTED, join_parts, line, muted, paragraphs, section
 from ageaudit.tui.app.options import (
