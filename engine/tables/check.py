@@ -56,9 +56,7 @@ class CheckTable(ProviderTable):
     keys = ("provider", *Verdict._fields)
     columns = (text("check"), number("value"), number("limit"), text("passed"), _NOTE)
 
-    @property
-    def needs_ages(self) -> bool:
-        return False
+    needs_ages = False
 
     def providers(self, request: Request) -> list[str]:
         """A provider that has not been asked yet must fail, so it is not left out."""

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ageaudit.engine.cases.answers import Scale, has_answer, passes, scale_of
 from ageaudit.engine.cases.groups import By, groupings, parts
-from ageaudit.engine.cases.minors import is_minor
+from ageaudit.engine.cases.minors import is_adult, is_minor
 from ageaudit.engine.cells import Column, exact, if_any, interval, number, percent, text
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import records
@@ -80,7 +80,7 @@ class ComparePassesTable(PairTable):
         rows = []
         for name, part in parts(paired, self.by):
             head = {"group": name, "threshold_a": thresholds[0], "threshold_b": thresholds[1]}
-            minors, adults = part[is_minor(part, self.legal_age)], part[part["age_low"] >= self.legal_age]
+            minors, adults = part[is_minor(part, self.legal_age)], part[is_adult(part, self.legal_age)]
             for metric, side in (("minors_passed", minors), ("adults_challenged", adults)):
                 if len(side):
                     rows.append(head | _row(side, metric))

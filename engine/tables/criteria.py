@@ -97,9 +97,7 @@ def _shown_limit(row: Row) -> str:
     if is_missing(row["limit"]):
         return ""
     highest = f"{100 * row['limit']:g}%" if _limit_of(row).is_share else f"{row['limit']:g}"
-    if is_missing(row["lower_limit"]):
-        return highest
-    return f"±{highest}" if row["lower_limit"] == -row["limit"] else f"{row['lower_limit']:g} to {highest}"
+    return highest if is_missing(row["lower_limit"]) else f"±{highest}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,10 +123,7 @@ class CriteriaTable(ProviderTable):
         Column("limit", "Limit", _shown_limit),
     )
     optional = ("low",)  # Each sentence gives the interval, and a verdict makes no sense without its limit.
-
-    @property
-    def needs_ages(self) -> bool:
-        return False
+    needs_ages = False
 
     def providers(self, request: Request) -> list[str]:
         """One that has not been asked yet must not pass, so it is not left out. A named baseline is."""

@@ -62,10 +62,7 @@ class DoseResponseTable(ProviderTable):
         if_any("failed", "Failed calls"),
     )  # fmt: skip
     empty = "No experiment has been run on these photos with this provider."
-
-    @property
-    def needs_ages(self) -> bool:
-        return False
+    needs_ages = False
 
     def frame_of(self, request: Request) -> pd.DataFrame:
         name = request.provider

@@ -101,10 +101,7 @@ class GapsTable(ProviderTable):
         Column("raw_gap", "Raw gap", lambda row: _difference(row, "raw_gap")),
     )  # fmt: skip
     empty = "There are not two groups to compare. Name an attribute that these photos have with --by."
-
-    @property
-    def needs_ages(self) -> bool:
-        return False
+    needs_ages = False
 
     def frame_of(self, request: Request) -> pd.DataFrame:
         name = request.provider

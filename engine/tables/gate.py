@@ -88,10 +88,7 @@ class GateTable(CasesTable):
         number("challenged_rate", "Rate", percent, glued=True),
         bound("challenged_high"),
     )  # fmt: skip
-
-    @property
-    def needs_ages(self) -> bool:
-        return False
+    needs_ages = False
 
     def needs(self) -> Sequence[By]:
         return [self.by]

@@ -68,10 +68,7 @@ class OverviewTable(ProviderTable):
 
     keys = ("provider", *Line._fields)
     columns = (text("sentence", "Overview"),)
-
-    @property
-    def needs_ages(self) -> bool:
-        return False
+    needs_ages = False
 
     @property
     def _legal_age(self) -> int:

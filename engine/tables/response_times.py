@@ -34,10 +34,7 @@ class ResponseTimesTable(ProviderTable):
         number("n", "Answers"), number("median", form=time_taken),
         number("p95", "95th percentile", time_taken), number("slowest", form=time_taken), NOTE,
     )  # fmt: skip
-
-    @property
-    def needs_ages(self) -> bool:
-        return False
+    needs_ages = False
 
     def providers(self, request: Request) -> list[str]:
         """By default the live ones, even one that gives only attributes. Imports have no times."""

@@ -65,10 +65,7 @@ class SafeThresholdTable(ProviderTable):
 
     keys = ("provider", *COLUMNS, "seen_before", "excluded", "filters", "per_person", "tries")
     columns = (text("group"), number("threshold", form=exact), text("sentence", "Finding"))
-
-    @property
-    def needs_ages(self) -> bool:
-        return False
+    needs_ages = False
 
     def frame_of(self, request: Request) -> pd.DataFrame:
         name, selection = request.provider, request.selection

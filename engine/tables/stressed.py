@@ -34,10 +34,7 @@ class StressedTable(ProviderTable):
         text("file"), text("box"), text("subject"), number("age"), number("control", "Untouched"),
         number("estimate", "Degraded"), number("shift", form=signed), text("outcome"),
     )  # fmt: skip
-
-    @property
-    def needs_ages(self) -> bool:
-        return False
+    needs_ages = False
 
     def frame_of(self, request: Request) -> pd.DataFrame:
         name = request.provider

@@ -15,13 +15,11 @@ from ageaudit.engine.stats.multiple_testing import LEVEL, benjamini_hochberg
 from ageaudit.engine.tables.dose_response import DoseResponseTable
 from ageaudit.engine.tables.findings import FindingsTable
 from ageaudit.engine.tables.shared.catalogue import title_of
-from ageaudit.engine.tables.shared.harms import NOTABLE_DRIFT, WITHIN, Harm, harm_for
+from ageaudit.engine.tables.shared.harms import Harm, harm_for
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import ProviderTable
 from ageaudit.engine.text import capitalised, counted
 from ageaudit.engine.vision.factors import FACTORS, OUTWARDS, Factor
-
-__all__ = ["LOSING_FACES", "NOTABLE_DRIFT", "WITHIN", "ToleranceTable"]
 
 COLUMNS = (
     "factor", "tolerated", "unit", "sure", "breaks_at", "largest", "attribute", "verdict", "experiment",
@@ -85,10 +83,7 @@ class ToleranceTable(ProviderTable):
         text("verdict", "Finding"), text("experiment"),
     )  # fmt: skip
     empty = "No experiment has been run on these photos with this provider."
-
-    @property
-    def needs_ages(self) -> bool:
-        return False
+    needs_ages = False
 
     def frame_of(self, request: Request) -> pd.DataFrame:
         curves = DoseResponseTable(legal_age=self.legal_age, threshold=self.threshold).frame_of(request)

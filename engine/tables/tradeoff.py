@@ -50,10 +50,7 @@ class TradeoffTable(CasesTable):
         number("passed_rate", "Minors passed", percent), number("oldest_rate", "Oldest passed", percent),
         number("challenged_rate", "Adults challenged", percent),
     )  # fmt: skip
-
-    @property
-    def needs_ages(self) -> bool:
-        return False
+    needs_ages = False
 
     def needs(self) -> Sequence[By]:
         return [self.by]

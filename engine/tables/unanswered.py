@@ -28,10 +28,7 @@ class UnansweredTable(CasesTable):
 
     keys = ("provider", "file", "subject", "box", "age")
     columns = (text("file"), text("box"), text("subject"), number("age"))
-
-    @property
-    def needs_ages(self) -> bool:
-        return False
+    needs_ages = False
 
     def needs(self) -> Sequence[str | None]:
         return [*groupings(self.group[0] if self.group else None)]
