@@ -85,6 +85,14 @@ def passes(cases: pd.DataFrame, threshold: float) -> pd.Series:
     return cases["decision"] == 1 if "decision" in cases else answer_of(cases) >= threshold
 
 
+def chosen_threshold(cases: pd.DataFrame, given: float | None, legal_age: int) -> float:
+    """The threshold that is given, or else the usual one. A decision keeps its own in any case."""
+    scale = scale_of(cases)
+    if given is None or scale.gives == "decision":
+        return usual_threshold(cases, legal_age)
+    return scale.threshold(given)
+
+
 def usual_threshold(cases: pd.DataFrame, legal_age: int) -> float:
     """The threshold to use when none is given. Give it all of a provider's cases, so that no filter moves it.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ageaudit.engine.cases.answers import answer_of, scale_of, usual_threshold
+from ageaudit.engine.cases.answers import answer_of, chosen_threshold, scale_of, usual_threshold
 from ageaudit.engine.cases.frame import with_errors
 from ageaudit.engine.cases.minors import LEGAL_AGE, is_minor
 from ageaudit.engine.cells import Column, exact, if_any, interval, number, out_of, signed, text, years
@@ -93,10 +93,7 @@ class DoseResponseTable(ProviderTable):
         photos = cases.loc[control.index, ["subject", "age_low", "age_high"]].assign(before=control["answer"])
         drift = (control["answer"] - answer_of(cases).loc[control.index]).abs().mean()
         scale = scale_of(cases)
-        if self.threshold is None or scale.gives == "decision":
-            threshold = usual_threshold(cases, self.legal_age)
-        else:
-            threshold = scale.threshold(self.threshold)
+        threshold = chosen_threshold(cases, self.threshold, self.legal_age)
         least_passing = 1 if scale.gives == "decision" else threshold
         rows = []
         for name, factor in FACTORS.items():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ageaudit.engine.cases.answers import has_answer, passes, scale_of, usual_threshold
+from ageaudit.engine.cases.answers import chosen_threshold, has_answer, passes
 from ageaudit.engine.cases.groups import BY_AGE, MISSING, SKIN_TONE, By, groupings, levels_of, split
 from ageaudit.engine.cases.minors import LEGAL_AGE, is_adult, is_minor
 from ageaudit.engine.cells import (
@@ -115,7 +115,9 @@ class GapsTable(ProviderTable):
     def rows(self, cases: pd.DataFrame, *, all_cases: pd.DataFrame | None = None) -> pd.DataFrame:
         """Where `cases` are filtered, `all_cases` are the provider's cases before that."""
         self._refuse_groups_with_no_gap()
-        threshold = self._threshold(cases if all_cases is None else all_cases)
+        threshold = chosen_threshold(
+            cases if all_cases is None else all_cases, self.threshold, self.legal_age
+        )
         groups = split(cases, self.by)
         names, codes = groups.cat.categories.tolist(), groups.cat.codes.to_numpy()
         # A photo whose group is unknown may belong to any, so it is on neither side.
@@ -144,12 +146,6 @@ class GapsTable(ProviderTable):
             raise AuditError("A gap is between groups of the same age, so age alone makes none.", advice)
         if "subject" in groupings(self.by):
             raise AuditError("A gap needs several people in each group, and a subject is one.", advice)
-
-    def _threshold(self, all_cases: pd.DataFrame) -> float:
-        scale = scale_of(all_cases)
-        if self.threshold is None or scale.gives == "decision":
-            return usual_threshold(all_cases, self.legal_age)
-        return scale.threshold(self.threshold)
 
     def _reference(self, names: Sequence[int | str]) -> int | str | None:
         if self.reference is not None and self.reference not in names:

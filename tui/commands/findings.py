@@ -214,22 +214,12 @@ def _say_what_is_next(tests: pd.DataFrame, *, everything: bool) -> None:
 @options.scope
 @options.study
 @options.output
-def slices(
-    study: Study,
-    outcome: str | None,
-    threshold: float | None,
-    legal_age: int,
-    limit: int,
-    seed: int,
-    scope: Scope,
-    form: str,
-) -> None:
+def slices(study: Study, scope: Scope, form: str, **how: Any) -> None:
     """Find the worst combinations of conditions.
 
     Slices of up to three conditions are discovered on some subjects, and reported on the others.
     """
-    tested = {"outcome": outcome, "threshold": threshold, "legal_age": legal_age}
-    result = study.table("slices", tested | {"seed": seed, "limit": limit}, **scope)
+    result = study.table("slices", how, **scope)
     if form == "table":
         found = result.rows[result.rows["verdict"] == "found"]
         _print_found(found, "What was found", named=result.rows["provider"].nunique() > 1)
@@ -250,23 +240,13 @@ def slices(
 @options.scope
 @options.study
 @options.output
-def whatif(
-    study: Study,
-    outcome: str | None,
-    threshold: float | None,
-    legal_age: int,
-    reject: tuple[str, ...],
-    seed: int,
-    scope: Scope,
-    form: str,
-) -> None:
+def whatif(study: Study, scope: Scope, form: str, **how: Any) -> None:
     """See what rejecting poor photos would gain and cost.
 
     Gives the error before and after, and the share of photos lost in each age band and each third of
     how light the face appears.
     """
-    tested = {"outcome": outcome, "threshold": threshold, "legal_age": legal_age}
-    show(study.table("whatif", tested | {"reject": reject, "seed": seed}, **scope), form)
+    show(study.table("whatif", how, **scope), form)
 
 
 @click.command()
