@@ -36,7 +36,6 @@ class Analyses(StudyBase):
         self,
         *,
         by: By = SKIN_TONE,
-        reference: str | None = None,
         threshold: float | None = None,
         legal_age: int = LEGAL_AGE,
         per_person: bool = False,
@@ -44,9 +43,7 @@ class Analyses(StudyBase):
         ages: Ages = None,
         where: Conditions = (),
     ) -> pd.DataFrame:
-        table = GapsTable(
-            by=by, reference=reference, threshold=threshold, legal_age=legal_age, per_person=per_person
-        )
+        table = GapsTable(by=by, threshold=threshold, legal_age=legal_age, per_person=per_person)
         return self._rows(table, provider, ages, where)
 
     @described_by(EstimatesTable)

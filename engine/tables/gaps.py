@@ -1,7 +1,7 @@
 """Gaps between groups at the same age. Raw figures for groups mostly show their mix of ages."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,7 +21,7 @@ from ageaudit.engine.cells import (
     signed,
     text,
 )
-from ageaudit.engine.errors import AuditError, unknown
+from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import records
 from ageaudit.engine.stats.arrays import ROUNDING, Floats, Mask
 from ageaudit.engine.stats.clusters import Clusters
@@ -81,14 +81,12 @@ class GapsTable(ProviderTable):
     Args:
         by: The groups: those of `skin_tone`, `source` or an attribute. Several are crossed, and may then
             include `age_band`.
-        reference: Compare each group with this one. By default, each is compared with all the others.
         threshold: The gate's threshold. By default the legal age or, for a score, its equal-error point.
         legal_age: The age of adulthood.
         per_person: Count each person once, however many photos they have.
     """
 
     by: By = SKIN_TONE
-    reference: str | None = None
     threshold: float | None = None
     legal_age: int = LEGAL_AGE
     per_person: bool = False
@@ -122,22 +120,23 @@ class GapsTable(ProviderTable):
         names, codes = groups.cat.categories.tolist(), groups.cat.codes.to_numpy()
         # A photo whose group is unknown may belong to any, so it is on neither side.
         known = [code for code, name in enumerate(names) if MISSING not in levels_of(name, self.by).values()]
-        reference = self._reference([names[code] for code in known])
         rows = []
         for metric, values in self._values(cases, threshold).items():
             counts = ~np.isnan(values) & np.isin(codes, known)
             photos = _Photos(values[counts], cases["group"].cat.codes[counts], cases["subject"][counts])
             group_of_photo = codes[counts]
             present = np.unique(group_of_photo)
+            if len(present) < 2:
+                continue
             for code in present:
-                own = group_of_photo == code
-                others = ~own if reference is None else ~own & (group_of_photo == names.index(reference))
-                if others.any() and names[code] != reference:
-                    other_groups = present[present != code] if reference is None else [names.index(reference)]
-                    against = names[other_groups[0]] if len(other_groups) == 1 else None
-                    row = {"metric": metric, "group": names[code], "against": against}
-                    row["threshold"] = threshold if metric in RATES else np.nan
-                    rows.append(row | photos.gap(own, others, metric in RATES, self.per_person))
+                others = present[present != code]
+                row = {
+                    "metric": metric,
+                    "group": names[code],
+                    "against": names[others[0]] if len(others) == 1 else None,
+                    "threshold": threshold if metric in RATES else np.nan,
+                }
+                rows.append(row | photos.gap(group_of_photo == code, metric in RATES, self.per_person))
         return pd.DataFrame(rows, columns=COLUMNS)
 
     def _refuse_groups_with_no_gap(self) -> None:
@@ -146,11 +145,6 @@ class GapsTable(ProviderTable):
             raise AuditError("A gap is between groups of the same age, so age alone makes none.", advice)
         if "subject" in groupings(self.by):
             raise AuditError("A gap needs several people in each group, and a subject is one.", advice)
-
-    def _reference(self, names: Sequence[int | str]) -> int | str | None:
-        if self.reference is not None and self.reference not in names:
-            raise unknown("group", self.reference, [str(name) for name in names])
-        return self.reference
 
     def _values(self, cases: pd.DataFrame, threshold: float) -> dict[str, Floats]:
         """Each metric's value for each photo, and NaN where it does not apply."""
@@ -180,8 +174,7 @@ class GapsTable(ProviderTable):
     def notes(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         if rows.empty:
             return
-        others = "all the other groups" if self.reference is None else f"“{self.reference}”"
-        yield f"Each gap is the group minus {others}, at the same age. The raw gap ignores age."
+        yield "Each gap is the group minus all the other groups, at the same age. The raw gap ignores age."
         if has_ranges(request):
             yield "Some ages are ranges. If one group is older inside a range, that alone can make a gap."
         thresholds = rows["threshold"].dropna()
@@ -207,10 +200,9 @@ class _Photos:
     def __init__(self, values: Floats, ages: pd.Series, subjects: pd.Series) -> None:
         self._values, self._ages, self._subjects = values, ages.to_numpy(), subjects.to_numpy()
 
-    def gap(self, own: Mask, others: Mask, is_rate: bool, per_person: bool) -> dict[str, object]:
-        both = own | others
-        values, own, subjects = self._values[both], own[both], self._subjects[both]
-        gap = gap_interval(values, own, self._ages[both], subjects, is_rate=is_rate, per_person=per_person)
+    def gap(self, own: Mask, is_rate: bool, per_person: bool) -> dict[str, object]:
+        values, subjects = self._values, self._subjects
+        gap = gap_interval(values, own, self._ages, subjects, is_rate=is_rate, per_person=per_person)
         if per_person:
             raw_others, raw = Summary(
                 values, Clusters.of(subjects, own.astype(int), 2), per_person=True

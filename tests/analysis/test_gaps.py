@@ -52,11 +52,11 @@ def test_gaps_equal_a_regression_with_a_fixed_effect_for_each_age():
             assert high - low < row.high - row.low < 2 * (high - low)
 
 
-def test_a_reference_group_and_each_person_once():
+def test_each_person_once():
     cases = mixed(added=1.5)
-    table = gaps(cases, by="label.x", reference="a", per_person=True).query("metric == 'bias'")
-    assert table[["group", "against"]].to_numpy().tolist() == [["b", "a"], ["c", "a"]]
     pair = cases[cases["label.x"] != "c"]
+    table = gaps(pair, by="label.x", per_person=True).query("metric == 'bias' and group == 'b'")
+    assert table["against"].tolist() == ["a"]
     weights = 1 / pair.groupby("subject")["age"].transform("size")
     assert set(pair["age"][pair["label.x"] == "a"]) >= set(range(12, 32))
     expected = regression(pair, "bias", pair["label.x"] == "b", weights).params["x"]
@@ -97,7 +97,7 @@ def test_too_little_to_compare_is_said():
     assert [row[3] for row in shown("gaps", table).rows] == ["too few people"] * 2 + ["no shared age"]
 
 
-@pytest.mark.parametrize("options", [{"by": "age"}, {"by": "subject"}, {"by": "label.x", "reference": "z"}])
+@pytest.mark.parametrize("options", [{"by": "age"}, {"by": "subject"}])
 def test_groups_that_have_no_gap_are_refused(options):
     with pytest.raises(AuditError):
         gaps(mixed(20), **options)

@@ -55,7 +55,6 @@ def accuracy(
     metavar="GROUPING",
     help="The groups of skin_tone (the default), source or an attribute. Repeat it to cross groups.",
 )
-@click.option("--reference", metavar="GROUP", help="Compare with this group. Default: with all the others.")
 @click.option(
     "--threshold", type=options.THRESHOLD, metavar="T", help="The gate's threshold. Default: the legal age."
 )
