@@ -7,13 +7,12 @@ import pandas as pd
 
 from ageaudit.engine.cases.filters import parse_ages
 from ageaudit.engine.cases.groups import FEW_VALUES, MISSING, SKIN_TONE, levels_of
-from ageaudit.engine.cells import is_missing
 from ageaudit.engine.export import records
 from ageaudit.engine.report.audit import Audit, stacked
 from ageaudit.engine.report.blocks import Blocks, Cell, Heading, Table, Text, stated, table
 from ageaudit.engine.report.wording import one_decimal
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
-from ageaudit.engine.tables.gaps import GapsTable
+from ageaudit.engine.tables.gaps import GapsTable, excludes_zero
 from ageaudit.engine.tables.shared.catalogue import title_of
 
 MOST_LABELS = 4
@@ -109,9 +108,10 @@ def _gaps(rows: pd.DataFrame, title: str) -> Blocks:
     gaps: dict[str, dict[str, Cell]] = {}
     for row in records(rows):
         text = f"{shown['gap'](row)} ({shown['low'](row)})" if shown["gap"](row) else shown["low"](row)
-        counts = not is_missing(row["low"]) and (row["low"] > 0 or row["high"] < 0)
         name = f"{row['provider']}: {row['group']}" if several else str(row["group"])
-        gaps.setdefault(name, {})[row["metric"]] = Cell(text, "number strong" if counts else "number")
+        gaps.setdefault(name, {})[row["metric"]] = Cell(
+            text, "number strong" if excludes_zero(row) else "number"
+        )
     caption = (
         f"Gaps by {title} at the same age, with likely ranges in brackets. Above zero, the group's figure is "
         "higher than the others'. A gap that counts is in bold."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection
+from functools import cache
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
@@ -51,6 +52,7 @@ def measures_named(setup: Setup, names: Collection[str]) -> list[Measure]:
     return [kind(name, setup) for name, kind in measure_kinds().items() if name in names]
 
 
+@cache
 def measured_attributes() -> dict[str, Attribute]:
     return {one.name: one for kind in measure_kinds().values() for one in kind.attributes}
 

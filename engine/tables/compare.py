@@ -75,9 +75,8 @@ class CompareTable(PairTable):
                 yield f"This table needs ages, and {name} gives only {scale.description}."
                 return
         *_, overall = records(replace(self, by=None).frame(request) if self.by else rows)
-        if overall["seen_before_a"] or overall["seen_before_b"]:
-            seen = " and ".join(overall[side] for side in "ab" if overall[f"seen_before_{side}"])
-            yield f"{self.a} and {self.b} cannot be compared here: {seen} may have seen these photos."
+        if reason := self.why_not_comparable(request):
+            yield reason
         elif overall["better"]:
             better, worse = (self.a, self.b) if overall["better"] == "a" else (self.b, self.a)
             gap = years(abs(overall["mae_difference"]))

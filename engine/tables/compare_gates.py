@@ -71,6 +71,9 @@ class CompareGatesTable(PairTable):
         return pd.DataFrame(rows, columns=COLUMNS)
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
+        if reason := self.why_not_comparable(request):
+            yield reason
+            return
         if rows.empty:
             yield "Two decisions cannot be set to an equal cost to adults."
         known = records(rows.dropna(subset=["passed_rate_a", "passed_rate_b"]))

@@ -12,7 +12,6 @@ from ageaudit.engine.cells import Column, exact, if_any, interval, number, perce
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.export import records
 from ageaudit.engine.stats.paired import rate_difference
-from ageaudit.engine.tables.shared.caveats import has_memorised
 from ageaudit.engine.tables.shared.pairs import PairTable, aligned
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.sentences import short_percent
@@ -87,9 +86,8 @@ class ComparePassesTable(PairTable):
         return pd.DataFrame(rows, columns=COLUMNS)
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
-        if seen := [name for name in (self.a, self.b) if has_memorised(request.about(name))]:
-            who = " and ".join(dict.fromkeys(seen))
-            yield f"{self.a} and {self.b} cannot be compared here: {who} may have seen these photos."
+        if reason := self.why_not_comparable(request):
+            yield reason
             return
         for row in records(replace(self, by=None).frame(request) if self.by else rows):
             if row["n"]:

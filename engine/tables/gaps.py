@@ -54,8 +54,8 @@ def _difference(row: Row, key: str) -> str:
     return f"{100 * row[key]:+z.1f}" if row["metric"] in RATES else signed(row[key])
 
 
-def _is_shown(row: Row) -> bool:
-    """Whether the interval excludes zero, by more than rounding can."""
+def excludes_zero(row: Row) -> bool:
+    """Whether a gap's interval excludes zero, by more than rounding can."""
     return not is_missing(row["low"]) and (row["low"] > ROUNDING or row["high"] < -ROUNDING)
 
 
@@ -158,7 +158,7 @@ class GapsTable(ProviderTable):
 
     def headline(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         at = "Within the same age range" if has_ranges(request) else "At the same age"
-        shown = [row for row in records(rows) if _is_shown(row)]
+        shown = [row for row in records(rows) if excludes_zero(row)]
         for metric in dict.fromkeys(row["metric"] for row in shown):
             own = [row for row in shown if row["metric"] == metric]
             # The group that is worst off leads, if there is one.

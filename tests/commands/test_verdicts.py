@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from ageaudit.engine.cases.seen_before import SEEN_BEFORE
+from ageaudit.engine.cases.seen_before import KNOWS_THE_BIRTHDAY, SEEN_BEFORE
 from tests.support.lab import Lab
 
 GATE = ("--threshold", "25", "--max-minors-passed", "0.05")
@@ -49,6 +49,22 @@ def test_a_memorising_provider_is_named_wherever_its_accuracy_is(imported):
         "compare fair crib",
     ):
         assert imported.command(*command.split()).output.count(SEEN_BEFORE) == 1, command
+
+
+@pytest.mark.parametrize("answer", ["--decision", "--score"])
+def test_a_memorising_decision_or_score_is_named_wherever_its_rates_are(lab, answer):
+    rng = np.random.default_rng(0)
+    lines = ["file,age,fair,crib"]
+    for number in range(1200):
+        age = 12 + number % 12
+        lines.append(f"{number}.jpg,{age},{int(age + rng.normal(0, 2) >= 18)},{int(age >= 18)}")
+    lab.command("import", lab.table("t.csv", *lines), answer, "fair", answer, "crib", "--over", "18")
+    assert KNOWS_THE_BIRTHDAY not in lab.command("gate", "--provider", "fair").output
+    for command in ("gate", "gate --summary", "gate --ages 12-14"):
+        assert lab.command(*command.split(), "--provider", "crib").output.count(KNOWS_THE_BIRTHDAY) == 1
+    assert "cannot be compared" in lab.command("compare", "fair", "crib").output
+    lab.command("report", str(lab.home / "audit.html"))
+    assert "too surely to be judging their faces" in (lab.home / "audit.html").read_text()
 
 
 @pytest.mark.parametrize(

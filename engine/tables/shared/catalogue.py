@@ -92,12 +92,7 @@ def fault_of(name: str) -> Fault | None:
 
 
 def _measured(name: str) -> Attribute | None:
-    return _measures().get(name.partition("=")[0])
-
-
-@cache
-def _measures() -> dict[str, Attribute]:
-    return {one.name: one for kind in registry.measure_kinds().values() for one in kind.attributes}
+    return registry.measured_attributes().get(name.partition("=")[0])
 
 
 @cache
@@ -105,5 +100,8 @@ def _faults_by_short_name() -> dict[str, Fault]:
     from ageaudit.engine.steps.remote import aws_responses, azure_responses
 
     reported = [one.attribute for one in (*aws_responses.FIELDS, *azure_responses.FIELDS)]
-    faults = {one.name.rpartition(".")[2]: one.fault for one in (*_measures().values(), *reported)}
+    faults = {
+        one.name.rpartition(".")[2]: one.fault
+        for one in (*registry.measured_attributes().values(), *reported)
+    }
     return {name: fault for name, fault in faults.items() if fault and name not in _AMBIGUOUS}

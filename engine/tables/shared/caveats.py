@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from ageaudit.engine.cases.seen_before import SEEN_BEFORE, seen_before
+from ageaudit.engine.cases.seen_before import sign_of_memorising
 from ageaudit.engine.reading.reader import View
 from ageaudit.engine.tables.shared.request import Request
 
@@ -20,17 +20,17 @@ ASSOCIATION = "These are associations. Only a stress experiment shows a cause."
 
 
 def has_memorised(request: Request) -> bool:
-    """Whether the provider seems to have seen the photos before. No filter changes that."""
-
-    def compute(view: View) -> pd.DataFrame:
-        return pd.DataFrame({"seen_before": [seen_before(view.cases(request.provider, {}, []))]})
-
-    return bool(request.reader.table(("seen_before", request.provider), compute)["seen_before"].iloc[0])
+    return any(memorised(request))
 
 
 def memorised(request: Request) -> Iterator[str]:
-    if has_memorised(request):
-        yield SEEN_BEFORE
+    """A warning if the provider seems to have seen the photos before. No filter changes that."""
+
+    def compute(view: View) -> pd.DataFrame:
+        sign = sign_of_memorising(view.cases(request.provider, {}, []))
+        return pd.DataFrame({"warning": [sign] if sign else []})
+
+    yield from request.reader.table(("seen_before", request.provider), compute)["warning"]
 
 
 def independence(request: Request) -> Iterator[str]:

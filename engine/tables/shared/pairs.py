@@ -8,7 +8,7 @@ import pandas as pd
 from ageaudit.engine.cases.answers import answer_columns
 from ageaudit.engine.cases.minors import LEGAL_AGE
 from ageaudit.engine.reading.reader import View
-from ageaudit.engine.tables.shared.caveats import memorised
+from ageaudit.engine.tables.shared.caveats import has_memorised, memorised
 from ageaudit.engine.tables.shared.request import Request
 from ageaudit.engine.tables.shared.table import Table
 
@@ -36,6 +36,14 @@ class PairTable(Table):
             return rows.assign(a=self.a, b=self.b)[["a", "b", *rows.columns]]
 
         return request.cached(self, compute)
+
+    def why_not_comparable(self, request: Request) -> str | None:
+        """A sentence to stand in place of the headline, if either provider has memorised the photos."""
+        seen = [name for name in dict.fromkeys((self.a, self.b)) if has_memorised(request.about(name))]
+        if not seen:
+            return None
+        who = " and ".join(seen)
+        return f"{self.a} and {self.b} cannot be compared here: {who} may have seen these photos."
 
     def warnings(self, request: Request, rows: pd.DataFrame) -> Iterator[str]:
         for name in dict.fromkeys((self.a, self.b)):

@@ -10,7 +10,7 @@ import pandas as pd
 from ageaudit.engine.cases.answers import answer_of
 from ageaudit.engine.cases.columns import column, column_names
 from ageaudit.engine.cases.echoes import EchoDetector, is_own
-from ageaudit.engine.cases.seen_before import KNOWS_THE_BIRTHDAY, SEEN_BEFORE, knows_the_birthday, seen_before
+from ageaudit.engine.cases.seen_before import sign_of_memorising
 from ageaudit.engine.criteria import limits
 from ageaudit.engine.errors import AuditError
 from ageaudit.engine.stats.intervals import FEW_SUBJECTS
@@ -72,10 +72,8 @@ def study_verdicts(all_cases: pd.DataFrame, omissions: Omissions, max_unanswered
             "or import them with --decision or --score"
         )
         yield Verdict("estimates_are_ages", all_cases["estimate"].max(), 1, False, reason)
-    if seen_before(all_cases):
-        yield Verdict("seen_before", 1, 0, False, SEEN_BEFORE)
-    elif knows_the_birthday(all_cases):
-        yield Verdict("seen_before", 1, 0, False, KNOWS_THE_BIRTHDAY)
+    if sign := sign_of_memorising(all_cases):
+        yield Verdict("seen_before", 1, 0, False, sign)
     else:
         yield Verdict("seen_before", 0, 0, True, "no sign that the provider has memorised the photos")
 
