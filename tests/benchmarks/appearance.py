@@ -1,6 +1,5 @@
 """What the appearance model costs a face, beside its plain float32 pass: alone, and in a whole process."""
 
-import os
 import resource
 import statistics
 import tempfile
@@ -12,15 +11,16 @@ from ageaudit.engine.vision.appearance.attributes import describe_face, referenc
 from ageaudit.engine.vision.appearance.prompt_store import load_prompts
 from ageaudit.engine.vision.decode import Picture
 from tests.benchmarks import jobs
-from tests.benchmarks.timing import DATA, seconds
+from tests.benchmarks.timing import DATA, MODELS, seconds
+from tests.support import loopback
 from tests.vision.appearance.heads import head_in
 
-MODELS = Path(os.environ["AGEAUDIT_MODELS"])
 FACES, EXTRA_PHOTOS = 20, 120
 OPTIONS = ("--appearance", "--provider", "reference")
 
 
 def main():
+    loopback.confine()
     if not (files.is_installed() and files.locate(MODELS)):
         print("Skipped: the appearance extra or its model is absent.")
         return

@@ -6,7 +6,6 @@ FOLDER, which must be outside the project, keeps the vectors and gets the sheets
 about six minutes. Empty it after any change to the encoder.
 """
 
-import os
 import sys
 from pathlib import Path
 
@@ -18,10 +17,9 @@ from ageaudit.engine.vision.appearance import encoder, files
 from ageaudit.engine.vision.appearance.attributes import describe_face, reference_age
 from ageaudit.engine.vision.appearance.catalogue import CATEGORIES, FLAGS
 from ageaudit.engine.vision.appearance.prompt_store import load_prompts
-from tests.benchmarks.timing import DATA
+from tests.benchmarks.timing import DATA, MODELS
 from tests.vision.appearance.heads import SETS, head_in, is_held_out, labels_of
 
-MODELS = Path(os.environ["AGEAUDIT_MODELS"])
 SHEET_COLUMNS, SHEET_ROWS = 6, 4
 
 

@@ -1,16 +1,13 @@
 """The paper's recipe written the plain way on stock libraries: what ageaudit's speed is compared with."""
 
-import os
-import sys
 from functools import cache
-from pathlib import Path
 
 import cv2
 import dlib
 import numpy as np
 from sklearn.cluster import KMeans
 
-MODELS = Path(os.environ.get("AGEAUDIT_MODELS", Path(sys.prefix) / "test-models"))
+from tests.benchmarks.timing import MODELS
 
 
 @cache

@@ -11,6 +11,7 @@ from pathlib import Path
 import psutil
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
+MODELS = Path(sys.prefix) / "test-models"
 
 
 def seconds(work, *arguments, runs=2):
