@@ -18,7 +18,7 @@ HEAD_RISE = 0.08
 """How far the head's centre is above the box's, in the same unit."""
 HAIRLINE = 0.3
 """How far the hair begins above the box, whose top is at the brows, in the same unit."""
-RECIPE = 1
+RECIPE = 2
 """Raise this with any change to the crop or the layers that alters the vectors."""
 
 

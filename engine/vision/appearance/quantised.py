@@ -12,11 +12,15 @@ class IntegerLinear:
     """Multiplies in 8-bit integers. It overwrites the weights that it is given.
 
     Each row of weights has its own scale, and so has each patch of the image. With one scale for the
-    whole image, a few patches with huge values would take all the precision.
+    whole image, a few patches with huge values would take all the precision. Inputs that have
+    large weights are first scaled up, and their weights down, as in SmoothQuant (Xiao et al., 2023).
     """
 
     def __init__(self, weights: Tensor, bias: Tensor) -> None:
         self.bias = bias
+        importance = weights.norm(dim=0)
+        self.input_scales = (importance / importance.mean()).clamp_(min=1e-3).sqrt_()
+        weights.div_(self.input_scales)
         self.scales = weights.abs().amax(dim=1) / WEIGHT_STEPS
         self.zero_points = torch.zeros(len(weights), dtype=torch.long)
         integers = weights.div_(self.scales[:, None]).round_()
@@ -24,11 +28,11 @@ class IntegerLinear:
         self.packed = torch.ops.onednn.qlinear_prepack(integers.to(torch.int8), None)
 
     def __call__(self, batch: Tensor) -> Tensor:
-        (patches,) = batch
+        (patches,) = batch * self.input_scales
         low = patches.amin(dim=1, keepdim=True)
         step = (patches.amax(dim=1, keepdim=True) - low).clamp_(min=1e-12) / INPUT_STEPS
         # Casting rounds down, so half a step is added first. It is quicker by way of 32 bits.
-        integers = (patches - (low - step / 2)).mul_(1 / step).to(torch.int32).to(torch.uint8)
+        integers = patches.sub_(low - step / 2).mul_(1 / step).to(torch.int32).to(torch.uint8)
         product: Tensor = torch.ops.onednn.qlinear_pointwise(
             qx=integers,
             x_scale=1.0,

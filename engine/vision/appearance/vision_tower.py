@@ -16,6 +16,8 @@ from torch.nn import functional
 from ageaudit.engine.vision.appearance.quantised import IntegerLinear
 
 LAYERS, HEADS, PATCH = 12, 12, 16
+MOST_SENSITIVE = "encoder.layers.0.mlp.fc1"
+"""Rounding in this layer moves some faces' vectors far more than in any other, so it stays in float32."""
 Function = Callable[[Tensor], Tensor]
 
 
@@ -35,7 +37,7 @@ class Weights:
 
     def linear(self, *names: str, integers: bool = False) -> Function:
         weight, bias = self.weight_and_bias(*names)
-        if integers:
+        if integers and MOST_SENSITIVE not in names:
             return IntegerLinear(weight, bias)
         return partial(functional.linear, weight=weight, bias=bias)
 
