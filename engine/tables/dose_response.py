@@ -66,15 +66,17 @@ class DoseResponseTable(ProviderTable):
 
     def frame_of(self, request: Request) -> pd.DataFrame:
         name = request.provider
+        answers = request.reader.read(lambda view: view.experiments(name))
 
         def rows(view: View) -> pd.DataFrame:
             threshold = self.threshold
             if threshold is None and view.scale(name).gives == "score":
                 threshold = usual_threshold(view.cases(name, {}, []), self.legal_age)
             cases = view.cases(name, request.selection, [])
-            return replace(self, threshold=threshold).rows(cases, view.experiments(name))
+            return replace(self, threshold=threshold).rows(cases, answers)
 
-        return request.reader.read(rows)
+        # An experiment does not change the study's revision, so its answers are part of the key.
+        return request.cached((self, int(pd.util.hash_pandas_object(answers).sum())), rows)
 
     @classmethod
     def columns_for(cls, rows: pd.DataFrame) -> list[Column]:
