@@ -99,7 +99,7 @@ FLAGS = (
         retake=False,
         signs=(_MOUSTACHE, _BEARD),
         rivals=(_SHAVEN,),
-        cut=0.05,
+        cut=0.06,
     ),
     Flag(
         name="appearance.sideburns",
